@@ -1,0 +1,1 @@
+"""A disposable repository, a local GitHub and a scripted agent."""

@@ -1,0 +1,1 @@
+"""Answer a pull request's review threads with your coding agent. The commands are the interface."""

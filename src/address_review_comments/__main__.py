@@ -1,0 +1,3 @@
+from address_review_comments.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The user's coding agent, over the Agent Client Protocol."""

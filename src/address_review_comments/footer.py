@@ -1,0 +1,22 @@
+"""The line under every reply that names the agent and its supervisor."""
+
+import re
+
+_FOOTER = re.compile(
+    r"^> `[^`\n]*` agent using `address-review-comments`, supervised by @\S+\s*\Z", re.MULTILINE
+)
+
+
+def add_footer(reply: str, agent: str, login: str) -> str:
+    # An agent names itself, so its name must not be able to leave the code span.
+    name = re.sub(r"[^\w .@/+-]", "", agent).strip()[:60] or "unnamed"
+    return f"{reply}\n\n> `{name}` agent using `address-review-comments`, supervised by @{login}"
+
+
+def has_footer(body: str) -> bool:
+    return _FOOTER.search(body) is not None
+
+
+def strip_footer(body: str) -> str:
+    found = _FOOTER.search(body)
+    return body[: found.start()].rstrip() if found else body

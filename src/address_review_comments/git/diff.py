@@ -1,0 +1,147 @@
+"""Differences between two trees, from plumbing that the user's diff settings do not change."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from address_review_comments.git.runner import Git
+
+_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
+_SECTION_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
+
+
+class DiffLine(NamedTuple):
+    kind: Literal["hunk", "context", "added", "removed", "note"]
+    text: str
+    old_number: int | None = None
+    new_number: int | None = None
+
+
+@dataclass(frozen=True)
+class ChangedPath:
+    # git's letter: Added, Deleted, Modified, Renamed or Type changed.
+    status: str
+    path: str
+    old_path: str
+    old_mode: str
+    new_mode: str
+    old_blob: str
+    new_blob: str
+
+
+@dataclass(frozen=True)
+class FileDiff(ChangedPath):
+    patch: bytes
+    is_generated: bool = False
+
+    @property
+    def is_binary(self) -> bool:
+        return b"\0" in self.patch
+
+    @cached_property
+    def lines(self) -> list[DiffLine]:
+        return [] if self.is_binary else parse_hunks(self.patch.decode(errors="surrogateescape"))
+
+    @cached_property
+    def added(self) -> int:
+        return sum(line.kind == "added" for line in self.lines)
+
+    @cached_property
+    def removed(self) -> int:
+        return sum(line.kind == "removed" for line in self.lines)
+
+
+def changed_paths(git: Git, old: str, new: str, *, renames: bool = False) -> list[ChangedPath]:
+    fields = iter(git.run(*_diff_tree(renames), "--raw", "-z", old, new).fields)
+    changes = []
+    for entry in fields:
+        old_mode, new_mode, old_blob, new_blob, status = entry[1:].split()
+        old_path = next(fields)
+        path = next(fields) if status[0] == "R" else old_path
+        changes.append(
+            ChangedPath(status[0], path, old_path, old_mode, new_mode, old_blob, new_blob)
+        )
+    return changes
+
+
+def diff_trees(
+    git: Git, old: str, new: str, *, context: int = 3, applicable: bool = False
+) -> list[FileDiff]:
+    """Each file's patch: for reading, or with `applicable` for `git apply`, binary files too."""
+    changes = changed_paths(git, old, new, renames=True)
+    if not changes:
+        return []
+    # --text: a `-diff` attribute must not hide a change from the person who approves it.
+    form = "--binary" if applicable else "--text"
+    output = git.run(*_diff_tree(True), "-p", f"-U{context}", form, old, new).stdout
+    sections = iter(_SECTION_START.split(output)[1:])
+    return [
+        # git prints a change of type as a deletion and a creation.
+        FileDiff(
+            **vars(change), patch=next(sections) + (next(sections) if change.status == "T" else b"")
+        )
+        for change in changes
+    ]
+
+
+def mark_generated(git: Git, files: list[FileDiff], tree: str) -> list[FileDiff]:
+    """Flag the files that `tree`'s own .gitattributes mark as `linguist-generated`."""
+    if not files:
+        return files
+    with git.scratch_index(tree) as scratch:
+        fields = scratch.run(
+            *("check-attr", "--cached", "-z", "--stdin", "linguist-generated"),
+            stdin=nul_separated(file.path for file in files),
+        ).fields
+    return [
+        replace(file, is_generated=value not in ("unspecified", "unset", "false"))
+        for file, value in zip(files, fields[2::3], strict=True)
+    ]
+
+
+def parse_hunks(patch: str) -> list[DiffLine]:
+    """Number the lines of a patch, or of GitHub's `diffHunk`, which is shorter than it claims."""
+    lines: list[DiffLine] = []
+    old = new = 0
+    in_hunk = False
+    # Not splitlines(): a form feed or a lone CR is part of a line.
+    for raw in patch.removesuffix("\n").split("\n"):
+        if header := _HUNK_HEADER.match(raw):
+            old, new, in_hunk = int(header[1]), int(header[2]), True
+            lines.append(DiffLine("hunk", raw))
+        elif not in_hunk or raw.startswith("diff --git "):
+            in_hunk = False
+        elif raw.startswith("+"):
+            lines.append(DiffLine("added", raw[1:], None, new))
+            new += 1
+        elif raw.startswith("-"):
+            lines.append(DiffLine("removed", raw[1:], old, None))
+            old += 1
+        elif raw.startswith("\\"):
+            lines.append(DiffLine("note", raw[2:]))
+        else:
+            lines.append(DiffLine("context", raw[1:], old, new))
+            old, new = old + 1, new + 1
+    return lines
+
+
+def fingerprint(files: Iterable[FileDiff]) -> str:
+    """Equal for two diffs that read the same, wherever in their files the hunks now lie."""
+    digest = hashlib.sha256()
+    for file in files:
+        body = [(line.kind, "" if line.kind == "hunk" else line.text) for line in file.lines]
+        blob = file.new_blob if file.is_binary else ""
+        digest.update(ascii((file.old_path, file.path, file.new_mode, blob, body)).encode())
+    return digest.hexdigest()
+
+
+def nul_separated(items: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(item) + b"\0" for item in items)
+
+
+def _diff_tree(renames: bool) -> list[str]:
+    return ["diff-tree", "-r", "--full-index", "-M" if renames else "--no-renames"]

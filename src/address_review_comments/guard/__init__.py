@@ -1,0 +1,1 @@
+"""Keeps a well-meaning agent from going round the picker."""

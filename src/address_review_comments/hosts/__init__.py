@@ -1,0 +1,1 @@
+"""Setting up agent hosts, and the hook that they call."""

@@ -1,0 +1,1 @@
+"""The SQLite journal and the locks: the only place where processes meet."""

@@ -1,0 +1,44 @@
+-- Format version 1. `data` columns hold the JSON of a model.
+
+CREATE TABLE runs (
+    pull_request TEXT PRIMARY KEY,
+    checkout TEXT NOT NULL,
+    artifacts TEXT NOT NULL,
+    last_tool_call REAL NOT NULL DEFAULT 0,
+    saved_at REAL NOT NULL,
+    data TEXT NOT NULL
+);
+
+CREATE TABLE records (
+    pull_request TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    -- Grows with every write, so that another process can ask what is new.
+    revision INTEGER NOT NULL,
+    data TEXT NOT NULL,
+    PRIMARY KEY (pull_request, thread_id)
+);
+CREATE INDEX records_by_revision ON records (pull_request, revision);
+
+-- The user's reviews of the agent's local changes.
+CREATE TABLE local_reviews (
+    id TEXT PRIMARY KEY,
+    state TEXT NOT NULL,
+    created_at REAL NOT NULL,
+    data TEXT NOT NULL
+);
+
+-- The agent's reviews of the user's changes.
+CREATE TABLE self_reviews (
+    id TEXT PRIMARY KEY,
+    created_at REAL NOT NULL,
+    data TEXT NOT NULL
+);
+
+-- Where a checkout stood when an agent's conversation first touched it.
+CREATE TABLE first_touches (
+    conversation TEXT NOT NULL,
+    checkout TEXT NOT NULL,
+    base TEXT NOT NULL,
+    last_seen REAL NOT NULL,
+    PRIMARY KEY (conversation, checkout)
+);

@@ -1,0 +1,1 @@
+"""Opens a screen where the user is."""

@@ -1,0 +1,146 @@
+"""A pull request's review, as every layer sees it. Artifacts and the journal store these."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Severity = Literal["bug", "flagged", "unrated", "warning", "info"]
+SEVERITIES: tuple[Severity, ...] = ("bug", "flagged", "unrated", "warning", "info")
+
+
+class Model(BaseModel):
+    # A command pays only for the validators that it uses.
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Repository(Model):
+    host: str
+    owner: str
+    name: str
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner}/{self.name}"
+
+
+class PullRequest(Model):
+    number: int
+    title: str
+    body: str
+    author: str
+    base_branch: str
+    head_branch: str
+    head_sha: str
+    id: str = ""
+    url: str = ""
+    state: Literal["open", "closed", "merged"] = "open"
+    base_sha: str = ""
+    # None once a fork has been deleted.
+    head_repository: Repository | None = None
+    maintainer_can_modify: bool = False
+
+
+class Comment(Model):
+    """A comment in a thread, a review's summary, or a comment on the pull request."""
+
+    body: str
+    author: str
+    author_is_bot: bool
+    id: str = ""
+    url: str = ""
+    created_at: str = ""
+    # The pull request's author, an owner, a member, a collaborator or an installed app.
+    author_is_trusted: bool = True
+    # It ended in our footer, which `body` no longer has.
+    had_footer: bool = False
+    # What GitHub holds, where a footer or a bot's boilerplate was taken out of `body`.
+    raw_body: str | None = None
+
+    @property
+    def exact_body(self) -> str:
+        return self.body if self.raw_body is None else self.raw_body
+
+
+class ReviewThread(Model):
+    """Something to answer: a thread, or (without `has_thread`) a finding that has none."""
+
+    id: str
+    is_resolved: bool
+    is_outdated: bool
+    path: str | None
+    diff_hunk: str
+    current_start_line: int | None
+    current_end_line: int | None
+    comments: list[Comment]
+    original_start_line: int | None = None
+    original_end_line: int | None = None
+    diff_side: Literal["LEFT", "RIGHT"] = "RIGHT"
+    is_file_level: bool = False
+    can_reply: bool = True
+    can_resolve: bool = True
+    has_thread: bool = True
+    severity: Severity = "unrated"
+    # Other threads on overlapping lines, which one fix may answer too.
+    same_lines_as: list[str] = []
+
+    @property
+    def reviewer(self) -> str:
+        return self.comments[0].author
+
+    @property
+    def url(self) -> str:
+        return self.comments[0].url
+
+    @property
+    def lines(self) -> tuple[int, int] | None:
+        """First and last line; an outdated thread has only those of the commit it was made on."""
+        if self.is_file_level:
+            return None
+        if self.current_end_line is not None:
+            return self.current_start_line or self.current_end_line, self.current_end_line
+        if self.original_end_line is not None:
+            return self.original_start_line or self.original_end_line, self.original_end_line
+        return None
+
+    @property
+    def location(self) -> str:
+        if self.path is None:
+            return "the pull request"
+        if self.lines is None:
+            return self.path
+        first, last = self.lines
+        return f"{self.path}:{last}" if first == last else f"{self.path}:{first}-{last}"
+
+
+class StackEntry(Model):
+    position: int
+    number: int
+    title: str
+    status: Literal["open", "draft", "queued", "merged", "closed"]
+    head_branch: str
+    base_branch: str
+    url: str
+    is_current: bool
+
+
+class Stack(Model):
+    # None for a chain of branches that GitHub does not know as a stack.
+    number: int | None
+    trunk: str
+    size: int
+    entries: list[StackEntry]
+
+
+class Review(Model):
+    """All that was read about one pull request."""
+
+    repository: Repository
+    login: str
+    pull_request: PullRequest
+    # Resolved ones too, in GitHub's order; each has at least one comment.
+    threads: list[ReviewThread]
+    summaries: list[Comment]
+    comments: list[Comment]
+    stack: Stack | None = None
+    has_pending_review: bool = False
+    warnings: list[str] = []

@@ -1,0 +1,1 @@
+"""Every write to GitHub. Only the picker's process loads this."""

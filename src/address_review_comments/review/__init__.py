@@ -1,0 +1,1 @@
+"""Reviewing local changes."""

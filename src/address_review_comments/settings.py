@@ -1,0 +1,168 @@
+"""Settings, strongest first: flags, ADDREV_* variables, the project's file, the user's file."""
+
+import difflib
+import json
+import os
+import re
+import shlex
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, ValidationError
+
+from address_review_comments.errors import Problem, UsageProblem
+from address_review_comments.models import Model
+from address_review_comments.paths import user_settings_file
+
+FORMAT_VERSION = 1
+PROJECT_FILE = ".address-review-comments.toml"
+# The project's file comes with the branch under review, so it may not name commands or hosts.
+_PROJECT_KEYS = {"bot_logins"}
+_PI_FILE = "extensions/address-review-comments.json"
+
+
+def _split_with(split: Callable[[str], list[str]]) -> BeforeValidator:
+    return BeforeValidator(lambda value: split(value) if isinstance(value, str) else value)
+
+
+class Values(Model):
+    agent: str | None = None
+    agent_args: Annotated[list[str], _split_with(shlex.split)] = []
+    author_comments: bool = False
+    jobs: Annotated[int, Field(ge=1, le=32)] | None = None
+    push_first: bool = False
+    no_commit: bool = False
+    stack: bool = False
+    repo: str | None = None
+    bot_logins: Annotated[list[str], _split_with(re.compile(r"[^,\s]+").findall)] = []
+    reply_style: str | None = None
+    theme: str | None = None
+    terminal: str | None = None
+    worktree_setup: str | None = None
+    visualizer: str | None = None
+    decision_log: Path | None = None
+
+
+class Settings(Values):
+    sources: dict[str, str] = Field(default_factory=dict)
+    warnings: list[str] = Field(default_factory=list)
+
+
+def load_settings(project: Path | None, flags: Mapping[str, object] | None = None) -> Settings:
+    """`project` is the checkout's top folder. A flag that is None was not given."""
+    warnings: list[str] = []
+    layers = [(str(user_settings_file()), _read_user_file())]
+    if project is not None:
+        layers.append((str(project / PROJECT_FILE), _read_project_file(project, warnings)))
+    for name in Values.model_fields:
+        variable = f"ADDREV_{name.upper()}"
+        if value := os.environ.get(variable, "").strip():
+            layers.append((variable, {name: value}))
+    for name, flag in (flags or {}).items():
+        if flag is not None:
+            layers.append((f"--{name.replace('_', '-')}", {name: flag}))
+
+    values: dict[str, Any] = {}
+    sources: dict[str, str] = {}
+    for source, layer in layers:
+        values |= _checked(layer, source)
+        sources |= dict.fromkeys(layer, source)
+    if pi_file := _find_pi_file(project):
+        values["bot_logins"] = [*values.get("bot_logins", []), *_read_pi_logins(pi_file)]
+        sources["bot_logins"] = ", ".join(filter(None, [sources.get("bot_logins"), str(pi_file)]))
+    if values.get("push_first") and values.get("no_commit"):
+        raise UsageProblem(
+            "--push-first waits for commits, and --no-commit makes none.",
+            f"Drop one of them (set by {sources['push_first']} and {sources['no_commit']}).",
+        )
+    return Settings(**values, sources=sources, warnings=warnings)
+
+
+def remember_agent(name: str) -> None:
+    import tomlkit
+
+    path = user_settings_file()
+    document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
+    document.setdefault("version", FORMAT_VERSION)
+    document["agent"] = name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.resolve().with_suffix(".new")
+    draft.write_text(tomlkit.dumps(document), "utf-8")
+    draft.replace(path.resolve())
+
+
+def _checked(layer: Mapping[str, object], source: str) -> dict[str, Any]:
+    tidy = {key: value.strip() if isinstance(value, str) else value for key, value in layer.items()}
+    try:
+        return Values.model_validate(tidy).model_dump(exclude_unset=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        kind = UsageProblem if source.startswith("--") else Problem
+        raise kind(
+            f"{first['loc'][0]} cannot be {first['input']!r} ({source}): {first['msg'].lower()}.",
+            "Correct it or take it out.",
+        ) from None
+
+
+def _read_user_file() -> dict[str, Any]:
+    path = user_settings_file()
+    values = _read_toml(path)
+    for key in values:
+        if key not in Values.model_fields:
+            close = difflib.get_close_matches(key, Values.model_fields, n=1)
+            known = ", ".join(Values.model_fields)
+            raise Problem(
+                f"{path} sets {key!r}, which is not a setting.",
+                f"Did you mean {close[0]}?" if close else f"The settings are {known}.",
+            )
+    return values
+
+
+def _read_project_file(project: Path, warnings: list[str]) -> dict[str, Any]:
+    values = _read_toml(project / PROJECT_FILE)
+    if ignored := sorted(values.keys() - _PROJECT_KEYS):
+        warnings.append(f"{PROJECT_FILE} may set only bot_logins; ignored: {', '.join(ignored)}.")
+    return {key: value for key, value in values.items() if key in _PROJECT_KEYS}
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    written = _parse(path, tomllib.loads)
+    values = {key.strip().lower().replace("-", "_"): value for key, value in written.items()}
+    if len(values) < len(written):
+        raise Problem(f"{path} has one setting in two spellings.", "Keep one of them.")
+    if (version := values.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise Problem(
+            f"{path} has version {version!r}, and this release reads version {FORMAT_VERSION}.",
+            "Upgrade address-review-comments, or correct the version.",
+        )
+    return values
+
+
+def _find_pi_file(project: Path | None) -> Path | None:
+    folders = [*([project / ".pi"] if project else []), Path.home() / ".pi" / "agent"]
+    return next((folder / _PI_FILE for folder in folders if (folder / _PI_FILE).is_file()), None)
+
+
+def _read_pi_logins(path: Path) -> list[str]:
+    written = _parse(path, json.loads)
+    if not isinstance(written, dict):
+        raise Problem(f"{path} is not a JSON object.", 'Write it as {"botLogins": ["name"]}.')
+    logins = [value for key, value in written.items() if key.strip().lower() == "botlogins"]
+    return [
+        login
+        for value in logins
+        for login in _checked({"bot_logins": value}, str(path))["bot_logins"]
+    ]
+
+
+def _parse(path: Path, loads: Callable[[str], Any]) -> Any:
+    try:
+        return loads(path.read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise Problem(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
+    except ValueError as error:
+        raise Problem(f"{path} cannot be read: {error}.", "Correct that line.") from None

@@ -1,0 +1,1 @@
+"""MCP tools: the agent's side, which can propose but never post."""

@@ -1,0 +1,1 @@
+"""Reading a review: severity, stacks, CI."""

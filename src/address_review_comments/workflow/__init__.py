@@ -1,0 +1,1 @@
+"""Supervised replies: a thread's way from the agent to an approval."""
