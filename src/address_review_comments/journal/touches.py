@@ -1,0 +1,56 @@
+"""Where a checkout stood when an agent's conversation first touched it. The hook loads this."""
+
+import os
+import time
+from pathlib import Path
+
+from address_review_comments.git.runner import Git
+from address_review_comments.journal.database import journal_file, reading, writing
+
+# A conversation that has left a checkout alone for this long starts afresh there.
+STALE_SECONDS = 24 * 3600
+# Spares most tool calls a write to disk.
+_REFRESH_SECONDS = 60
+
+
+def record_touch(conversation: str, path: Path, now: float | None = None) -> None:
+    """`path` is any file or folder, existing or not. Outside a checkout nothing is recorded."""
+    now = time.time() if now is None else now
+    checkout = _checkout_of(path)
+    if checkout is None:
+        return
+    latest = _latest(checkout, now)
+    if latest and latest[0] == conversation and now - latest[2] < _REFRESH_SECONDS:
+        return
+    head = Git(checkout).commit_id("HEAD") or ""
+    with writing() as journal:
+        journal.execute("DELETE FROM first_touches WHERE last_seen < ?", (now - STALE_SECONDS,))
+        journal.execute(
+            "INSERT INTO first_touches VALUES (?, ?, ?, ?)"
+            " ON CONFLICT (conversation, checkout) DO UPDATE SET last_seen = excluded.last_seen",
+            (conversation, str(checkout), head, now),
+        )
+
+
+def first_touch(checkout: Path) -> str | None:
+    """The commit that the most recently seen conversation found there, if there was one."""
+    latest = _latest(checkout.resolve(), time.time())
+    return Git(checkout).commit_id(latest[1]) if latest and latest[1] else None
+
+
+def _latest(checkout: Path, now: float) -> tuple[str, str, float] | None:
+    if not journal_file().exists():
+        return None
+    with reading() as journal:
+        row: tuple[str, str, float] | None = journal.execute(
+            "SELECT conversation, base, last_seen FROM first_touches"
+            " WHERE checkout = ? AND last_seen >= ? ORDER BY last_seen DESC LIMIT 1",
+            (str(checkout), now - STALE_SECONDS),
+        ).fetchone()
+    return row
+
+
+def _checkout_of(path: Path) -> Path | None:
+    # Asking git would cost a process on every tool call. os.path never raises on odd paths.
+    real = Path(os.path.realpath(path))
+    return next((each for each in (real, *real.parents) if os.path.lexists(each / ".git")), None)

@@ -1,0 +1,119 @@
+"""Opening one of our screens in a new pane or window of the user's terminal."""
+
+import os
+import re
+import shlex
+import subprocess
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
+
+from address_review_comments.errors import ANSWER_WAS_NO, Problem
+from address_review_comments.paths import STATE_DIR_VARIABLE, state_dir
+
+PLACEHOLDER = "{command}"
+
+
+class Terminal(NamedTuple):
+    name: str
+    # Set in every process that runs inside this terminal.
+    variable: str
+    template: str
+
+
+_TOO_SMALL = "#{||:#{e|<:#{pane_width},100},#{e|<:#{pane_height},24}}"
+
+# Multiplexers come first, because they run inside the others.
+TERMINALS = (
+    # A split, because a popup needs an attached client and is dropped while another is open.
+    Terminal(
+        "tmux",
+        "TMUX",
+        f"tmux split-window -fh -l 65% {PLACEHOLDER} ; if -F '{_TOO_SMALL}' 'resize-pane -Z'",
+    ),
+    Terminal("Zellij", "ZELLIJ", f"zellij run --close-on-exit --in-place -- {PLACEHOLDER}"),
+    Terminal("WezTerm", "WEZTERM_PANE", f"wezterm cli spawn -- {PLACEHOLDER}"),
+    Terminal("kitty", "KITTY_LISTEN_ON", f"kitty @ launch --type=tab {PLACEHOLDER}"),
+    # Without a control socket, kitty's remote control would share the keyboard with the host.
+    Terminal("kitty", "KITTY_WINDOW_ID", f"kitty --detach {PLACEHOLDER}"),
+)
+
+_PASSED_ON = re.compile(r"ADDREV_\w+|XDG_\w+|GH_(HOST|REPO|CONFIG_DIR)|GITHUB_\w+_URL|PATH|HOME")
+# The table's commands end once the pane exists. The user's may last as long as its window.
+_TABLE_PATIENCE_SECONDS = 5.0
+_SETTING_PATIENCE_SECONDS = 0.5
+
+
+def open_in_terminal(
+    argv: Sequence[str],
+    cwd: Path,
+    template: str | None,
+    env: Mapping[str, str] = MappingProxyType({}),
+) -> str | None:
+    """The name of the terminal that now runs `argv`, or None. `env` must hold no secret."""
+    command = ["/bin/sh", "-c", _pane_script(argv, cwd, env)]
+    if template and (words := template_words(template)):
+        opened = _start(_fill(words, command), _SETTING_PATIENCE_SECONDS)
+        return Path(words[0]).name if opened else None
+    for terminal in terminals_here():
+        if _start(_fill(template_words(terminal.template), command), _TABLE_PATIENCE_SECONDS):
+            return terminal.name
+    return None
+
+
+def terminals_here() -> list[Terminal]:
+    return [terminal for terminal in TERMINALS if os.environ.get(terminal.variable)]
+
+
+def template_words(template: str) -> list[str]:
+    try:
+        return shlex.split(template)
+    except ValueError as error:
+        raise Problem(
+            f"The terminal setting cannot be read: {str(error).lower()}.",
+            f"Write it as a command line, such as: alacritty -e {PLACEHOLDER}",
+        ) from None
+
+
+def _pane_script(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> str:
+    """A new pane has neither our folder nor our variables, and closes when its command ends."""
+    variables = {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)}
+    variables |= {STATE_DIR_VARIABLE: str(state_dir()), **env}
+    exports = shlex.join(f"{name}={value}" for name, value in variables.items())
+    return (
+        f"export {exports}; cd {shlex.quote(str(cwd.absolute()))} && {shlex.join(argv)}; "
+        f"case $? in 0|{ANSWER_WAS_NO}) ;; *) echo; echo 'Press any key to close.'; "
+        "stty -icanon -echo min 1; dd bs=1 count=1 >/dev/null 2>&1;; esac"
+    )
+
+
+def _fill(words: list[str], command: list[str]) -> list[str]:
+    """As a word of its own the placeholder becomes arguments; inside a word, one shell command."""
+    if not any(PLACEHOLDER in word for word in words):
+        return [*words, *command]
+    filled = []
+    for word in words:
+        filled += (
+            command if word == PLACEHOLDER else [word.replace(PLACEHOLDER, shlex.join(command))]
+        )
+    return filled
+
+
+def _start(argv: list[str], patience: float) -> bool:
+    try:
+        process = subprocess.Popen(
+            argv,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+    except OSError:
+        return False
+    try:
+        return process.wait(patience) == 0
+    except subprocess.TimeoutExpired:
+        threading.Thread(target=process.wait, daemon=True).start()
+        return True
