@@ -1,0 +1,103 @@
+"""What both apps share. First paint comes before pydantic is imported, so this must not load it."""
+
+import os
+import sys
+from typing import Any, TypeVar
+
+from rich.segment import Segment
+from textual.app import App
+from textual.binding import Binding
+from textual.color import Color
+from textual.filter import LineFilter
+from textual.worker import WorkerFailed
+
+from address_review_comments.errors import Problem
+from address_review_comments.text import UNSEEN
+from address_review_comments.tui.help import HelpScreen
+
+T = TypeVar("T")
+
+
+def in_browser() -> bool:
+    """Whether this process was started by the web server, to draw on a page."""
+    return "web_driver" in os.environ.get("TEXTUAL_DRIVER", "")
+
+
+def has_terminal() -> bool:
+    # Textual draws on stderr, so stdout may go to a file or a pipe.
+    return in_browser() or (os.isatty(0) and os.isatty(2))
+
+
+def require_terminal(hint: str = "Run it in a terminal.") -> None:
+    if not has_terminal():
+        raise Problem("This command needs a terminal, and has none.", hint)
+
+
+class _StrayControls(LineFilter):
+    """The last line of defence, for text that reached a widget without `visible`."""
+
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [
+            segment
+            if segment.text.isprintable()
+            else Segment(UNSEEN.sub("\ufffd", segment.text), segment.style, segment.control)
+            for segment in segments
+        ]
+
+
+_STRAY_CONTROLS = _StrayControls()
+
+
+class BaseApp(App[T]):
+    """A `Problem` or `OSError` in a handler or worker closes the app and is raised by `run`."""
+
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS = [
+        Binding("question_mark", "help", "Help", tooltip="Show this list."),
+        Binding("ctrl+t", "toggle_dark", "Theme", show=False, tooltip="Switch light and dark."),
+    ]
+
+    def __init__(self, theme: str | None = None) -> None:
+        super().__init__()
+        self._problem: Problem | OSError | None = None
+        self.use_theme(theme)
+
+    def use_theme(self, setting: str | None) -> None:
+        """Apply the `theme` setting: `dark`, `light`, or the name of one of Textual's themes."""
+        if not setting:
+            return
+        name = "-".join(setting.lower().replace("_", " ").split())
+        name = f"textual-{name}" if name in ("dark", "light") else name
+        if name not in self.available_themes:
+            raise Problem(
+                f"The theme setting is {setting!r}, which is not a theme.",
+                f"Use dark, light, or one of {', '.join(sorted(self.available_themes))}.",
+            )
+        self.theme = name
+
+    def get_line_filters(self) -> list[LineFilter]:
+        return [*super().get_line_filters(), _STRAY_CONTROLS]
+
+    def action_help(self) -> None:
+        if not isinstance(self.screen, HelpScreen):
+            self.push_screen(
+                HelpScreen([active.binding for active in self.active_bindings.values()])
+            )
+
+    async def run_async(self, **options: Any) -> T | None:
+        result = await super().run_async(**options)
+        if self._problem is not None:
+            raise self._problem
+        return result
+
+    def _fatal_error(self) -> None:
+        # Textual's own report prints every local variable, and has no public switch for that.
+        from rich.traceback import Traceback
+
+        error = sys.exception()
+        cause = error.error if isinstance(error, WorkerFailed) else error
+        if isinstance(cause, Problem | OSError):
+            self._problem = self._problem or cause
+            self.panic()
+        else:
+            self.panic(Traceback(show_locals=False, width=None))

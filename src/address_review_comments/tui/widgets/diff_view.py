@@ -1,0 +1,215 @@
+"""The one diff widget. It wraps every line, and colours and paints only those in view."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from pathlib import Path
+
+from textual import events
+from textual.binding import Binding
+from textual.content import Content
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from address_review_comments.git.diff import FileDiff
+from address_review_comments.text import one_line
+from address_review_comments.tui.widgets import diff_view_rows as rows
+from address_review_comments.tui.widgets.diff_view_hunk import HunkView
+from address_review_comments.tui.widgets.diff_view_rows import Gutter, Row
+from address_review_comments.tui.widgets.lines import MUTED, language_of_file, paint, part
+
+__all__ = ["DiffView", "HunkView"]
+
+_CURSOR = Content.styled("▌", "$accent")
+_CURSOR_BACKGROUND = "$primary 22%"
+_MOST_REMEMBERED_LINES = 1000
+
+
+class DiffView(ScrollView, can_focus=True):
+    """Enter, Esc, digits and most letters are left to the screen."""
+
+    DEFAULT_CSS = Path(__file__).with_suffix(".tcss").read_text("utf-8")
+    ALLOW_SELECT = False
+    BINDINGS = [
+        Binding("up,k", "move(-1)", "Up", show=False),
+        Binding("down,j", "move(1)", "Down", show=False),
+        Binding("pageup", "page(-1)", "Page up", show=False),
+        Binding("pagedown", "page(1)", "Page down", show=False),
+        Binding("home,g", "edge(False)", "Top", show=False),
+        Binding("end,G", "edge(True)", "Bottom", show=False),
+        Binding("space", "fold", "Fold", tooltip="Fold or unfold the file at the cursor."),
+        Binding("]", "file(1)", "Next file", show=False, tooltip="Go to the next file."),
+        Binding("[", "file(-1)", "Previous file", show=False, tooltip="Go back by one file."),
+    ]
+
+    class CursorMoved(Message):
+        pass
+
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self.files: list[FileDiff] = []
+        self.folded: set[int] = set()
+        self.rows: list[Row] = []
+        self.cursor = 0
+        self._empty_message = ""
+        self._width = 0
+        self._gutter = Gutter(1, 1)
+        self._points: list[Sequence[int]] = []
+        # The screen line on which each row starts, and then the height of all.
+        self._tops = [0]
+        self._painted: dict[tuple[int, bool], Strip] = {}
+        self.show([])
+
+    def show(self, files: Sequence[FileDiff], empty_message: str = "") -> None:
+        """Showing the same files again keeps the place and the folds."""
+        if list(files) != self.files:
+            self.files = list(files)
+            self.folded = {index for index in range(len(files)) if self.starts_folded(index)}
+            self.cursor = 0
+            self.scroll_y = self.scroll_target_y = 0
+        self._empty_message = empty_message
+        self.rebuild()
+
+    def starts_folded(self, index: int) -> bool:
+        return self.files[index].is_generated
+
+    def build_rows(self) -> Iterator[Row]:
+        if not self.files:
+            yield rows.words(Content.styled(one_line(self._empty_message), f"italic {MUTED}"))
+        for index, file in enumerate(self.files):
+            yield from rows.file_rows(file, index, index in self.folded)
+
+    def rebuild(self) -> None:
+        self.rows = list(self.build_rows())
+        self.cursor = min(self.cursor, len(self.rows) - 1)
+        self._wrap()
+
+    def is_marked(self, index: int) -> bool:
+        return index == self.cursor and self.has_focus and bool(self.files)
+
+    def go_to(self, index: int, *, lines_above: int | None = None) -> None:
+        """Move the cursor, and scroll just enough, or so as to leave `lines_above` it."""
+        self.cursor = max(0, min(index, len(self.rows) - 1))
+        if self._width:
+            top, bottom = self._tops[self.cursor : self.cursor + 2]
+            if lines_above is None:
+                region = Region(0, top, 1, min(bottom - top, self._height))
+                self.scroll_to_region(region, animate=False, immediate=True)
+            else:
+                self.scroll_to(y=top - lines_above, animate=False)
+        self.refresh()
+        self.post_message(self.CursorMoved())
+
+    def header_of(self, file: int) -> int:
+        return next(i for i, row in enumerate(self.rows) if row.is_header and row.file == file)
+
+    def row_under(self, event: events.MouseEvent) -> int | None:
+        offset = event.get_content_offset(self)
+        if offset is None or offset.y + self.scroll_offset.y >= self._tops[-1]:
+            return None
+        return self._row_at(offset.y + self.scroll_offset.y)
+
+    def action_move(self, step: int) -> None:
+        self._bring_cursor_into_view()
+        top, bottom = self._tops[self.cursor : self.cursor + 2]
+        y = self.scroll_offset.y
+        if (bottom > y + self._height) if step > 0 else (top < y):
+            self.scroll_to(y=y + step, animate=False)  # the rest of a wrapped line comes first
+        else:
+            self.go_to(self.cursor + step)
+
+    def action_page(self, step: int) -> None:
+        before = self.scroll_offset.y
+        self.scroll_to(y=before + step * max(self._height - 1, 1), animate=False)
+        if self.scroll_offset.y == before:
+            self.action_edge(step > 0)
+        self._bring_cursor_into_view()
+
+    def action_edge(self, is_end: bool) -> None:
+        self.go_to(len(self.rows) if is_end else 0)
+        self.scroll_to(y=self.max_scroll_y if is_end else 0, animate=False)
+
+    def action_file(self, step: int) -> None:
+        self._bring_cursor_into_view()
+        ahead = range(self.cursor + step, len(self.rows) if step > 0 else -1, step)
+        if (index := next((i for i in ahead if self.rows[i].is_header), None)) is not None:
+            self.go_to(index, lines_above=0)
+
+    def action_fold(self) -> None:
+        self._bring_cursor_into_view()
+        if (file := self.rows[self.cursor].file) is not None:
+            self.folded ^= {file}
+            self.rebuild()
+            header = self.header_of(file)
+            place = self._tops[header] - self.scroll_offset.y
+            is_cramped = file not in self.folded and place > self._height - 4
+            self.go_to(header, lines_above=0 if is_cramped else None)
+
+    def on_click(self, event: events.Click) -> None:
+        if (index := self.row_under(event)) is not None:
+            self.cursor = index
+            self.refresh()
+            self.post_message(self.CursorMoved())
+            if self.rows[index].is_header:
+                self.action_fold()
+
+    def on_resize(self) -> None:
+        if self.scrollable_content_region.width != self._width:
+            first = self._row_at(self.scroll_offset.y)
+            self._wrap()
+            self.scroll_to(y=self._tops[first], animate=False)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._painted = {}
+
+    def render_line(self, y: int) -> Strip:
+        y += self.scroll_offset.y
+        if y >= self._tops[-1]:
+            return Strip.blank(self.size.width, self.rich_style)
+        index = self._row_at(y)
+        key = (y, self.is_marked(index))
+        if key not in self._painted:
+            if len(self._painted) > _MOST_REMEMBERED_LINES:
+                self._painted = {}
+            self._painted[key] = self._paint(index, y - self._tops[index], is_marked=key[1])
+        return self._painted[key]
+
+    def _paint(self, index: int, number: int, is_marked: bool) -> Strip:
+        row = self.rows[index]
+        language = None if row.file is None else language_of_file(self.files[row.file].path)
+        line = rows.screen_line(row, part(self._points[index], number), self._gutter, language)
+        if is_marked:
+            return paint(self, _CURSOR + line, self._width, _CURSOR_BACKGROUND)
+        return paint(self, line.pad_left(1), self._width, rows.background(row))
+
+    def _wrap(self) -> None:
+        self._width = self.scrollable_content_region.width if self.is_mounted else 0
+        highest = max((rows.highest_number(file.lines) for file in self.files), default=0)
+        self._gutter = Gutter.fitting(highest, self._width)
+        self._points = [
+            rows.wrap(row, self._gutter, self._width - 1) if self._width else (0,)
+            for row in self.rows
+        ]
+        self._tops = [0, *accumulate(map(len, self._points))]
+        self._painted = {}
+        self.virtual_size = Size(self._width, self._tops[-1])
+        self.refresh()
+
+    @property
+    def _height(self) -> int:
+        return self.scrollable_content_region.height
+
+    def _row_at(self, y: int) -> int:
+        return min(bisect_right(self._tops, y), len(self.rows)) - 1
+
+    def _bring_cursor_into_view(self) -> None:
+        """The wheel scrolls without the cursor; a key must act on what is in view."""
+        y = self.scroll_offset.y
+        nearest = max(self._row_at(y), min(self.cursor, self._row_at(y + self._height - 1)))
+        if nearest != self.cursor:
+            self.cursor = nearest
+            self.refresh()
+            self.post_message(self.CursorMoved())

@@ -1,0 +1,116 @@
+"""Wrapping and colouring one line of text, cheaply enough to wrap 20,000 and paint a screenful."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import PurePosixPath
+
+from pygments.lexer import Lexer
+from pygments.lexers import get_all_lexers, get_lexer_by_name
+from pygments.token import Token
+from rich.cells import cell_len
+from textual.content import Content, Span
+from textual.strip import Strip
+from textual.visual import Visual
+from textual.widget import Widget
+
+from address_review_comments.text import visible
+
+MUTED = "$foreground 60%"
+# Longer lines are data, not code, and some lexers take quadratic time on them.
+LONGEST_COLOURED = 500
+_LONGEST_MEASURED = 70_000
+_TOKEN_STYLES = {
+    Token.Comment: f"italic {MUTED}",
+    Token.Keyword: "$text-accent",
+    Token.Operator.Word: "$text-accent",
+    Token.String: "$text-success",
+    Token.Number: "$text-warning",
+    Token.Name.Builtin: "$text-primary",
+    Token.Name.Decorator: "$text-primary",
+    Token.Name.Attribute: "$text-primary",
+    Token.Name.Tag: "$text-primary",
+    Token.Name.Function: "bold $text-primary",
+    Token.Name.Class: "bold $text-primary",
+    Token.Generic.Heading: "bold",
+    Token.Generic.Subheading: "bold",
+    Token.Generic.Inserted: "$text-success",
+    Token.Generic.Deleted: "$text-error",
+}
+
+
+def printable(line: str) -> str:
+    return line if line.isprintable() else visible(line).expandtabs(4)
+
+
+def wrap_points(text: str, width: int, *, at_words: bool = False) -> Sequence[int]:
+    """Where each screen line of `text` starts."""
+    width = max(width, 2)
+    # Measuring is slow, and no character is wider than two cells.
+    if 2 * len(text) - len(text.encode("ascii", "ignore")) <= width:
+        return (0,)
+    if text.isascii() and not at_words:
+        return range(0, len(text), width)
+    if len(text) > _LONGEST_MEASURED:
+        return range(0, len(text), width // 2)
+    points, start = [], 0
+    while start < len(text):
+        points.append(start)
+        piece = text[start : start + width]
+        while (excess := cell_len(piece) - width) > 0:
+            piece = piece[: -((excess + 1) // 2)]
+        end = start + len(piece)
+        if at_words and end < len(text):
+            # A space that falls just past the edge may hang there.
+            end = text.rfind(" ", start + 1, end + 1) + 1 or end
+        start = end
+    return points
+
+
+def part(points: Sequence[int], number: int) -> slice:
+    return slice(points[number], points[number + 1] if number + 1 < len(points) else None)
+
+
+def coloured(line: str, language: str | None) -> Content:
+    """Each line is lexed alone: a hunk may start inside a string, which would spoil the rest."""
+    if language is None or len(line) > LONGEST_COLOURED:
+        return Content(line)
+    spans = []
+    for start, token, value in _lexer(language).get_tokens_unprocessed(line + "\n"):
+        while token not in _TOKEN_STYLES and token.parent is not None:
+            token = token.parent
+        end = min(start + len(value), len(line))
+        if token in _TOKEN_STYLES and start < end:
+            spans.append(Span(start, end, _TOKEN_STYLES[token]))
+    return Content(line, spans)
+
+
+def language_of_file(path: str) -> str | None:
+    file = PurePosixPath(path)
+    return _languages().get(file.name) or _languages().get(f"*{file.suffix.lower()}")
+
+
+def language_named(name: str) -> str | None:
+    return _languages().get(f"*.{name.lower()}")
+
+
+def paint(widget: Widget, content: Content, width: int, background: str = "") -> Strip:
+    """One screen line, in the current theme. The widget's style must have `text-wrap: nowrap`."""
+    line = content.truncate(width, pad=True)
+    # The terminal's own 16 colours cannot be thinned to a tint.
+    if background and not widget.app.current_theme.ansi:
+        line = line.stylize_before(f"on {background}")
+    strips = Visual.to_strips(widget, line, width, 1, widget.visual_style, apply_selection=False)
+    return strips[0] if strips else Strip.blank(width)
+
+
+@cache
+def _languages() -> dict[str, str]:
+    # Pygments' own search by file name compiles a thousand patterns first.
+    lexers = [lexer for lexer in get_all_lexers(plugins=False) if lexer[1]]
+    by_file = {name: aliases[0] for _, aliases, names, _ in reversed(lexers) for name in names}
+    return by_file | {f"*.{alias}": alias for _, aliases, _, _ in lexers for alias in aliases}
+
+
+@cache
+def _lexer(language: str) -> Lexer:
+    return get_lexer_by_name(language, startinline=True)
