@@ -1,0 +1,54 @@
+"""The two ways to propose: the MCP tool and its CLI twin. Each returns (ok, text)."""
+
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from address_review_comments_mock.agent.rpc import Message, Peer
+
+TOOL = "github_review_checkpoint"
+
+
+class McpServer:
+    def __init__(self, config: Message, cwd: Path) -> None:
+        self.name: str = config["name"]
+        process = subprocess.Popen(
+            [config["command"], *config["args"]],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd=cwd,
+            env={**os.environ, **{each["name"]: each["value"] for each in config["env"]}},
+        )
+        assert process.stdout and process.stdin
+        self._peer = Peer(process.stdout, process.stdin)
+        self._is_initialized = False
+        threading.Thread(target=self._peer.listen, args=[lambda _: None], daemon=True).start()
+
+    def propose(self, arguments: Message) -> tuple[bool, str]:
+        # Not sooner: the server starts up while the first turn is played.
+        if not self._is_initialized:
+            client = {"name": "scripted-agent", "version": "1"}
+            self._peer.request(
+                "initialize",
+                {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client},
+            )
+            self._peer.send(method="notifications/initialized")
+            self._is_initialized = True
+        result = self._peer.request("tools/call", {"name": TOOL, "arguments": arguments})
+        text = "".join(block.get("text", "") for block in result["content"])
+        return not result.get("isError"), text
+
+
+def propose_by_command(arguments: Message, cwd: Path) -> tuple[bool, str]:
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in arguments.items()]
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "address_review_comments", "checkpoint", *flags],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        cwd=cwd,
+        check=False,
+    )
+    return done.returncode == 0, done.stdout + done.stderr

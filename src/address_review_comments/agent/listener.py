@@ -1,0 +1,100 @@
+"""Our side of ACP: turns what the agent sends into events."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from acp import schema
+
+from address_review_comments.agent.events import (
+    OnEvent,
+    PermissionAsked,
+    PermissionOption,
+    Said,
+    Thought,
+    ToolCalled,
+)
+from address_review_comments.agent.tool_calls import Report, ToolCall
+
+
+class Listener:
+    def __init__(self, on_event: OnEvent, is_own_tool: Callable[[ToolCall], bool]) -> None:
+        self._on_event = on_event
+        self._is_own_tool = is_own_tool
+        self._calls: dict[str, ToolCall] = {}
+        self._said: list[str] = []
+        self._questions: set[asyncio.Future[str | None]] = set()
+        self._takes_questions = False
+
+    @property
+    def said(self) -> str:
+        return "".join(self._said)
+
+    def begin_turn(self) -> None:
+        self._calls.clear()
+        self._said.clear()
+        self._takes_questions = True
+
+    def withdraw_questions(self) -> None:
+        """Cancel the open permission requests, and any more until the next turn."""
+        self._takes_questions = False
+        for answer in self._questions:
+            answer.cancel()
+
+    def report_stray_line(self, line: str) -> None:
+        title = f"Ignored output that is not ACP: {line}"
+        self._on_event(ToolCalled("stray output", title, "failed", "other"))
+
+    async def session_update(self, session_id: str, update: object, **_: Any) -> None:
+        match update:
+            case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
+                self._said.append(text)
+                self._on_event(Said(text))
+            case schema.AgentThoughtChunk(content=schema.TextContentBlock(text=text)):
+                self._on_event(Thought(text))
+            case schema.ToolCallStart() | schema.ToolCallProgress():
+                self._on_event(self._merged(update).as_event())
+
+    async def request_permission(
+        self,
+        session_id: str,
+        tool_call: schema.ToolCallUpdate,
+        options: list[schema.PermissionOption],
+        **_: Any,
+    ) -> schema.RequestPermissionResponse:
+        offered = [PermissionOption(each.option_id, each.name, each.kind) for each in options]
+        chosen = await self._choose(self._merged(tool_call), offered)
+        return schema.RequestPermissionResponse(
+            outcome=schema.DeniedOutcome(outcome="cancelled")
+            if chosen is None
+            else schema.AllowedOutcome(outcome="selected", option_id=chosen)
+        )
+
+    def _merged(self, report: Report) -> ToolCall:
+        call = self._calls.setdefault(report.tool_call_id, ToolCall(report.tool_call_id))
+        call.merge(report)
+        return call
+
+    async def _choose(self, call: ToolCall, options: list[PermissionOption]) -> str | None:
+        if not self._takes_questions:
+            return None
+        # Only once: "always" would be written to the user's settings.
+        if self._is_own_tool(call) and (once := _first(options, "allow_once")):
+            return once
+        answer: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        self._questions.add(answer)
+        try:
+            title = call.as_event().title
+            self._on_event(PermissionAsked(title, call.detail, call.command, options, answer))
+            await asyncio.wait([answer])
+        finally:
+            self._questions.remove(answer)
+            answer.cancel()
+        if answer.cancelled():
+            return None
+        # To some agents "cancelled" ends the turn, where a refusal lets them try another way.
+        return answer.result() or _first(options, "reject_once")
+
+
+def _first(options: list[PermissionOption], kind: str) -> str | None:
+    return next((option.id for option in options if option.kind == kind), None)

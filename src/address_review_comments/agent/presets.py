@@ -1,0 +1,123 @@
+"""Which program to start for `--agent NAME|COMMAND`."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from address_review_comments.errors import Problem
+
+
+@dataclass(frozen=True)
+class Preset:
+    # The command that speaks ACP: the agent itself, or an adapter for it.
+    argv: tuple[str, ...]
+    # Each program that must be on PATH, with the npm package that holds it.
+    needs: Mapping[str, str]
+    login: str
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+# Each name is also the name of the agent's own program.
+PRESETS = {
+    "claude": Preset(
+        ("claude-agent-acp",),
+        needs={"claude-agent-acp": "@agentclientprotocol/claude-agent-acp"},
+        login="Log in with `claude-agent-acp --cli auth login`",
+        # Otherwise the model has to search for an MCP tool before it can call it.
+        env={"ENABLE_TOOL_SEARCH": "false"},
+    ),
+    "codex": Preset(
+        ("codex-acp",),
+        needs={"codex-acp": "@agentclientprotocol/codex-acp"},
+        login="Log in with `codex-acp cli login`",
+    ),
+    "opencode": Preset(
+        ("opencode", "acp"),
+        needs={"opencode": "opencode-ai"},
+        login="Log in with `opencode auth login`",
+    ),
+    "gemini": Preset(
+        ("gemini", "--acp"),
+        needs={"gemini": "@google/gemini-cli"},
+        login="Run `gemini` and log in with /auth",
+    ),
+    "pi": Preset(
+        ("pi-acp",),
+        needs={"pi": "@earendil-works/pi-coding-agent", "pi-acp": "pi-acp"},
+        login="Run `pi` and log in with /login",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class AgentCommand:
+    # The preset's name, or None for any other command line.
+    name: str | None
+    argv: tuple[str, ...]
+    # Variables that the agent gets unless its environment has them already.
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        return self.name or Path(self.argv[0]).name
+
+
+def installed_presets() -> list[str]:
+    """The agents that the user has, even where the adapter is still to be installed."""
+    return [
+        name
+        for name, preset in PRESETS.items()
+        if shutil.which(name) or shutil.which(preset.argv[0])
+    ]
+
+
+def resolve_agent(choice: str, extra_args: Sequence[str] = ()) -> AgentCommand:
+    program, *arguments = _split(choice)
+    # `claude --model opus` means the preset; `opencode acp` is a whole command line.
+    if program.lower() in PRESETS and not any(word.endswith("acp") for word in arguments):
+        return _preset_command(program.lower(), [*arguments, *extra_args])
+    found = _find(os.path.expanduser(program))  # noqa: PTH111 - Path would drop a leading ./
+    if found is None:
+        raise Problem(
+            f"The agent {program!r} is neither a preset nor a program that can be run.",
+            f"Give --agent one of {', '.join(PRESETS)}, or a command that speaks ACP.",
+        )
+    return AgentCommand(None, (found, *arguments, *extra_args))
+
+
+def _split(choice: str) -> list[str]:
+    if " " in choice.strip() and _find(choice.strip()):
+        return [choice.strip()]
+    try:
+        words = shlex.split(choice)
+    except ValueError as error:
+        raise Problem(
+            f"The agent's command {choice!r} cannot be read: {str(error).lower()}.",
+            "Quote it as you would in a shell.",
+        ) from None
+    if not words:
+        raise Problem("The agent's name is empty.", f"Give --agent one of {', '.join(PRESETS)}.")
+    return words
+
+
+def _preset_command(name: str, arguments: Sequence[str]) -> AgentCommand:
+    preset = PRESETS[name]
+    missing = {program: package for program, package in preset.needs.items() if not _find(program)}
+    found = _find(preset.argv[0])
+    if missing or found is None:
+        raise Problem(
+            f"{name} is installed, but its ACP adapter {preset.argv[0]} is not."
+            if _find(name)
+            else f"{name} is not installed, or is not on PATH.",
+            f"Install it with `npm install -g {' '.join(missing.values())}` (Node 22 or newer).",
+        )
+    return AgentCommand(name, (found, *preset.argv[1:], *arguments), preset.env)
+
+
+def _find(program: str) -> str | None:
+    """An absolute path, because the agent may be started in another folder."""
+    found = shutil.which(program)
+    return str(Path(found).absolute()) if found else None

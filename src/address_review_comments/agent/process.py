@@ -1,0 +1,181 @@
+"""The agent's process: JSON lines in and out, and a process group that ends when we do."""
+
+import asyncio
+import json
+import os
+import signal
+import subprocess
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, suppress
+from pathlib import Path
+from typing import Any
+
+_GRACE_SECONDS = 2
+_TAIL_BYTES = 2000
+_LINE_LIMIT_BYTES = 64 * 2**20
+# A stray log line does no harm; this many in a row is not an agent that speaks ACP.
+_STRAY_LINE_LIMIT = 200
+
+# Its input closes when our process ends, however that happens.
+_WATCHDOG = f"""
+read -r group || exit
+read -r _
+kill -s TERM -- "-$group" && sleep {_GRACE_SECONDS} && kill -s KILL -- "-$group"
+"""
+
+
+class AgentProcess(asyncio.SubprocessProtocol):
+    """To asyncio a subprocess protocol, and to the ACP library a message transport."""
+
+    _transport: asyncio.SubprocessTransport
+
+    def __init__(self, watchdog: subprocess.Popen[bytes]) -> None:
+        self._watchdog = watchdog
+        self.on_stray_line: Callable[[str], object] = lambda line: None
+        # Why the conversation is over, as in "The agent ___".
+        self.ending: str | None = None
+        self._messages: asyncio.Queue[dict[str, Any] | None] = asyncio.Queue()
+        self._unfinished_line = bytearray()
+        self._stray_lines = 0
+        self._tail = b""
+        self._gone = asyncio.Event()
+        self._stopping: asyncio.Task[None] | None = None
+
+    @property
+    def last_output(self) -> str:
+        """The end of all that it printed outside the protocol."""
+        return self._tail.decode(errors="replace").strip()
+
+    def stop(self, ending: str | None = None) -> asyncio.Future[None]:
+        """End the whole process group. The result need not be awaited."""
+        if self._stopping is None:
+            self.ending = ending
+            self._stopping = asyncio.create_task(self._end_group())
+        return asyncio.shield(self._stopping)
+
+    async def send(self, message: dict[str, Any]) -> None:
+        if self._stopping is None:
+            self._stdin.write(json.dumps(message).encode() + b"\n")
+
+    async def receive(self) -> dict[str, Any] | None:
+        return await self._messages.get()
+
+    async def close(self) -> None:
+        await self.stop("was closed")
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        assert isinstance(transport, asyncio.SubprocessTransport)
+        self._transport = transport
+        assert self._watchdog.stdin is not None
+        self._watchdog.stdin.write(b"%d\n" % transport.get_pid())
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self._keep(data)
+        elif self.ending is None:
+            self._unfinished_line += data
+            if b"\n" in data:
+                *lines, self._unfinished_line = self._unfinished_line.split(b"\n")
+                for line in lines:
+                    self._take_line(bytes(line))
+            if len(self._unfinished_line) > _LINE_LIMIT_BYTES:
+                self.stop("printed a line of more than 64 MiB")
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == 1:
+            self._take_line(bytes(self._unfinished_line))
+            # Usually it is exiting, and a signal now would hide its own exit status.
+            asyncio.get_running_loop().call_later(0.5, self.stop, "closed its output")
+
+    def process_exited(self) -> None:
+        self.stop()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._gone.set()
+
+    @property
+    def _stdin(self) -> asyncio.WriteTransport:
+        pipe = self._transport.get_pipe_transport(0)
+        assert isinstance(pipe, asyncio.WriteTransport)
+        return pipe
+
+    def _keep(self, output: bytes) -> None:
+        self._tail = (self._tail + output)[-_TAIL_BYTES:]
+
+    def _take_line(self, line: bytes) -> None:
+        if self.ending is not None or not line.strip():
+            return
+        with suppress(ValueError, RecursionError):
+            message = json.loads(line)
+            if isinstance(message, dict) and "jsonrpc" in message:
+                self._stray_lines = 0
+                self._messages.put_nowait(message)
+                return
+        self._keep(line + b"\n")
+        self._stray_lines += 1
+        if self._stray_lines == 1:
+            self.on_stray_line(line[:200].decode(errors="replace").strip())
+        elif self._stray_lines > _STRAY_LINE_LIMIT:
+            self.stop("kept printing text that is not ACP")
+
+    async def _end_group(self) -> None:
+        try:
+            self._stdin.close()
+            self._signal(signal.SIGTERM)
+            await self._wait_until_gone(_GRACE_SECONDS)
+        finally:
+            self._signal(signal.SIGKILL)
+        # A child that left the group can hold the pipes open for ever.
+        await self._wait_until_gone(0.5)
+        status = self._transport.get_returncode() or 0
+        self.ending = self.ending or (
+            f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        )
+        self._messages.put_nowait(None)
+        # The group's number may now be given to a stranger.
+        _dismiss(self._watchdog)
+
+    async def _wait_until_gone(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._gone.wait(), seconds)
+
+    def _signal(self, number: signal.Signals) -> None:
+        # macOS answers "not permitted" for a group of zombies.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._transport.get_pid(), number)
+
+
+@asynccontextmanager
+async def start_process(
+    argv: Sequence[str], cwd: Path, env: Mapping[str, str]
+) -> AsyncIterator[AgentProcess]:
+    # Sessions of their own: neither can draw on our terminal, or gets its Ctrl-C and hang-up.
+    watchdog = subprocess.Popen(
+        ["/bin/sh", "-c", _WATCHDOG],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={"PATH": os.environ.get("PATH", os.defpath)},
+        cwd="/",
+        bufsize=0,
+        start_new_session=True,
+    )
+    assert watchdog.stdin is not None
+    with closing(watchdog.stdin):
+        try:
+            transport, process = await asyncio.get_running_loop().subprocess_exec(
+                lambda: AgentProcess(watchdog), *argv, cwd=cwd, env=env, start_new_session=True
+            )
+        except BaseException:
+            _dismiss(watchdog)
+            raise
+        with closing(transport):
+            try:
+                yield process
+            finally:
+                await process.close()
+
+
+def _dismiss(watchdog: subprocess.Popen[bytes]) -> None:
+    watchdog.kill()
+    watchdog.wait()

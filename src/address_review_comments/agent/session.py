@@ -1,0 +1,241 @@
+"""One agent process with one conversation. Importing this loads `acp`, which is slow."""
+
+import asyncio
+import logging
+import re
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, cast
+
+import acp
+from acp import schema
+from pydantic import ValidationError
+
+from address_review_comments.agent.events import OnEvent
+from address_review_comments.agent.listener import Listener
+from address_review_comments.agent.presets import PRESETS, AgentCommand
+from address_review_comments.agent.process import AgentProcess, start_process
+from address_review_comments.agent.tool_calls import ToolCall
+from address_review_comments.errors import Problem
+from address_review_comments.program import NAME
+
+START_SECONDS = 90.0
+INTERRUPT_SECONDS = 5.0
+# How long a program that opens with other text has to begin speaking ACP.
+_BANNER_SECONDS = 20.0
+_AUTHENTICATION_REQUIRED = -32000
+_SOUNDS_LIKE_LOGIN = re.compile(r"authenticat|api.?key|log ?in\b|unauthori[sz]ed", re.IGNORECASE)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+# The library logs a traceback for each message that it does not know, onto our screen.
+logging.getLogger("acp").addHandler(logging.NullHandler())
+logging.getLogger("acp").propagate = False
+
+
+@dataclass(frozen=True)
+class ToolServer:
+    """A stdio MCP server for the agent to start. `tool` is allowed without asking the user."""
+
+    name: str
+    argv: Sequence[str]
+    env: Mapping[str, str] = field(default_factory=dict)
+    tool: str = "github_review_checkpoint"
+
+
+@dataclass(frozen=True)
+class Turn:
+    # end_turn, cancelled, refusal, max_tokens or max_turn_requests.
+    stop_reason: str
+    # All that the agent said.
+    text: str
+
+
+class Agent:
+    def __init__(
+        self,
+        command: AgentCommand,
+        process: AgentProcess,
+        tool_server: ToolServer | None,
+        on_event: OnEvent,
+    ) -> None:
+        self.name = command.label
+        self.has_tools = tool_server is not None
+        self._command = command
+        self._process = process
+        self._tool_server = tool_server
+        self._listener = Listener(on_event, self._is_own_tool)
+        # We offer neither files nor terminals, so the rest of `Client` is never called.
+        self._connection = acp.connect_to_agent(cast(acp.Client, self._listener), process)
+        self._session_id = ""
+        self._idle = asyncio.Event()
+        self._idle.set()
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.ending is None
+
+    async def prompt(self, text: str) -> Turn:
+        """One turn. Cancelling this call ends the agent; `interrupt` keeps it."""
+        self._listener.begin_turn()
+        self._idle.clear()
+        # JSON cannot carry the bytes of a file that were not UTF-8.
+        block = schema.TextContentBlock(type="text", text=text.encode(errors="replace").decode())
+        try:
+            with self._explained():
+                response = await self._connection.prompt(self._session_id, [block])
+        except asyncio.CancelledError:
+            self._process.stop("was stopped")
+            raise
+        finally:
+            self._listener.withdraw_questions()
+            self._idle.set()
+        return Turn(response.stop_reason, self._listener.said)
+
+    async def interrupt(self, patience: float = INTERRUPT_SECONDS) -> None:
+        """Returns when the turn is over. An agent that goes on is ended, and `prompt` raises."""
+        if self._idle.is_set():
+            return
+        with suppress(ConnectionError):
+            await self._connection.cancel(self._session_id)
+        self._listener.withdraw_questions()
+        try:
+            await asyncio.wait_for(self._idle.wait(), patience)
+        except TimeoutError:
+            await self._process.stop("did not stop when interrupted, so it was ended")
+
+    async def start(self, cwd: Path, seconds: float) -> None:
+        try:
+            with self._explained():
+                await self._initialize(seconds)
+                await asyncio.wait_for(self._new_session(cwd), seconds)
+        except TimeoutError:
+            raise Problem(
+                f"The agent {self.name} did not answer in ACP at start-up{self._last_words()}.",
+                self._hint(),
+            ) from None
+        self._process.on_stray_line = self._listener.report_stray_line
+
+    async def close(self) -> None:
+        self._listener.withdraw_questions()
+        await self._connection.close()
+
+    async def _initialize(self, seconds: float) -> None:
+        soon = asyncio.get_running_loop().time() + min(seconds, _BANNER_SECONDS)
+
+        def hurry(line: str) -> None:
+            if not limit.expired():
+                limit.reschedule(soon)
+
+        async with asyncio.timeout(seconds) as limit:
+            self._process.on_stray_line = hurry
+            try:
+                hello = await self._connection.initialize(
+                    acp.PROTOCOL_VERSION,
+                    client_info=schema.Implementation(name=NAME, version=version(NAME)),
+                )
+            finally:
+                self._process.on_stray_line = lambda line: None
+        if hello.protocol_version != acp.PROTOCOL_VERSION:
+            raise Problem(
+                f"The agent {self.name} speaks ACP version {hello.protocol_version}, "
+                f"and this release speaks version {acp.PROTOCOL_VERSION}.",
+                "Upgrade the older of the two.",
+            )
+        own_name = hello.agent_info.name.strip() if hello.agent_info else ""
+        self.name = self._command.name or own_name or self.name
+        # pi's adapter accepts MCP servers and never starts them.
+        if self._command.name == "pi" or own_name == "pi-acp":
+            self.has_tools = False
+
+    async def _new_session(self, cwd: Path) -> None:
+        servers: list[Any] = []
+        if server := self._tool_server:
+            env = [schema.EnvVariable(name=name, value=value) for name, value in server.env.items()]
+            program, *arguments = server.argv
+            servers = [
+                schema.McpServerStdio(name=server.name, command=program, args=arguments, env=env)
+            ]
+        session = await self._connection.new_session(
+            str(cwd),
+            mcp_servers=servers,
+            # Codex would begin the turn without a server that is still starting.
+            mcpStartupAwaitTimeoutMs=60_000,
+        )
+        self._session_id = session.session_id
+
+    def _is_own_tool(self, call: ToolCall) -> bool:
+        server = self._tool_server
+        return server is not None and call.is_mcp_tool(server.name, server.tool)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except acp.RequestError as error:
+            raise self._refusal(error) from None
+        except ValidationError:
+            raise Problem(
+                f"The agent {self.name} gave an answer that is not valid ACP.", self._hint()
+            ) from None
+        except ConnectionError:
+            self._process.stop("sent a message that is not valid ACP")
+            ending = self._process.ending or "ended"
+            raise Problem(
+                f"The agent {self.name} {ending}{self._last_words()}.", self._hint()
+            ) from None
+
+    def _refusal(self, error: acp.RequestError) -> Problem:
+        details = error.data.values() if isinstance(error.data, dict) else [error.data]
+        parts = dict.fromkeys(part for part in (str(error), *details) if isinstance(part, str))
+        said = " ".join(": ".join(parts).split())[:400].rstrip(".")
+        preset = PRESETS.get(self._command.name or "")
+        login = preset.login if preset else "Log in as the agent's own manual says"
+        if error.code == _AUTHENTICATION_REQUIRED:
+            return Problem(
+                f"The agent {self.name} is not logged in ({said}).", f"{login}, then try again."
+            )
+        # OpenCode reports a missing login as an internal error with no cause.
+        may_be_login = self._command.name == "opencode" or _SOUNDS_LIKE_LOGIN.search(said)
+        return Problem(
+            f"The agent {self.name} failed: {said}.",
+            f"{login} if you have not, then try again." if may_be_login else self._hint(),
+        )
+
+    def _last_words(self) -> str:
+        words = " ".join(_COLOUR.sub("", self._process.last_output).split())
+        return f"; it last printed: {words[-600:].rstrip('.')}" if words else ""
+
+    def _hint(self) -> str:
+        if self._session_id or self._command.name:
+            return "Try again; if it repeats, check that the agent works on its own."
+        return "Check that the --agent command speaks the Agent Client Protocol on stdio."
+
+
+@asynccontextmanager
+async def open_agent(
+    command: AgentCommand,
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    tool_server: ToolServer | None = None,
+    on_event: OnEvent = lambda event: None,
+    start_seconds: float = START_SECONDS,
+) -> AsyncIterator[Agent]:
+    """Start the agent in `cwd`. It inherits nothing but `env`. `on_event` must not block."""
+    async with AsyncExitStack() as stack:
+        try:
+            process = await stack.enter_async_context(
+                start_process(command.argv, cwd, {**command.env, **env})
+            )
+        except OSError as error:
+            raise Problem(
+                f"The agent {command.label} cannot be started: {error}.",
+                "Check that its command runs in your shell.",
+            ) from None
+        agent = Agent(command, process, tool_server, on_event)
+        stack.push_async_callback(agent.close)
+        await agent.start(cwd.absolute(), start_seconds)
+        yield agent
