@@ -1,0 +1,70 @@
+"""What is written about an item outside its thread: an answer to it, or a follow-up issue."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import quote
+
+from address_review_comments.models import Comment, PullRequest, ReviewThread
+from address_review_comments.text import UNSEEN
+from address_review_comments.triage.markup import Masked, spans_between, without
+from address_review_comments.triage.threadless import reference_of
+from address_review_comments.triage.titles import shortened, title_of
+
+_ANSWER = re.compile(r"In reply to .* \(ref `([0-9a-f]+)`\):\r?$", re.MULTILINE)
+_MENTION = re.compile(r"(?<!`)(`[^`\n]++`)(?!`)|(?<![a-zA-Z0-9])@[a-zA-Z0-9][\w/@-]*+|`")
+_QUOTE_LENGTH = 200
+_FOLLOW_UP_QUOTE_LENGTH = 4000
+
+
+def answer_body(item: ReviewThread, reply: str) -> str:
+    """The pull-request comment, before its footer, that answers an item with no thread."""
+    title = shortened(title_of(item.comments[0].body), _QUOTE_LENGTH)
+    opening = f"In reply to {_source(item)} (ref `{reference_of(item)}`):"
+    return "\n\n".join(filter(None, [opening, title and f"> {_inert(title)}", reply]))
+
+
+def answered_references(comments: Iterable[Comment], login: str) -> set[str]:
+    """Only the user's own comments count, or anyone could hide a finding."""
+    own = (comment for comment in comments if comment.author.lower() == login.lower())
+    return {found[1] for comment in own if (found := _ANSWER.match(comment.body))}
+
+
+def is_answer(comment: Comment) -> bool:
+    return _ANSWER.match(comment.body) is not None
+
+
+def follow_up_body(item: ReviewThread, text: str, pull_request: PullRequest) -> str:
+    masked = Masked(item.comments[0].body[:_FOLLOW_UP_QUOTE_LENGTH])
+    said = without(masked.text, spans_between(masked.text, "<!--", "-->")).strip()
+    lines = UNSEEN.sub("", masked.restore(_inert(said, keep="\0"))).split("\n")
+    if len(item.comments[0].body) > _FOLLOW_UP_QUOTE_LENGTH:
+        lines.append("…")
+    quotation = "\n".join(f"> {line}".rstrip() for line in lines)
+    origin = f"From {_source(item)} in #{pull_request.number}:"
+    return "\n\n".join(filter(None, [text.strip(), origin, quotation]))
+
+
+def _source(item: ReviewThread) -> str:
+    kind = "review" if item.id.startswith("PRR_") else "comment"
+    author = re.sub(r"[^\w-]", "", item.reviewer.removesuffix("[bot]"))
+    name = f"{author}'s {kind}"
+    link = f"[{name}]({quote(item.url, safe=':/#?=&%')})" if item.url else name
+    place = UNSEEN.sub("", re.sub(r"[`\n]", "", item.location))
+    return f"{link} on `{place}`" if item.path else link
+
+
+def _inert(text: str, keep: str = "") -> str:
+    """It goes out under the user's name, so it may ping nobody, load nothing and hide nothing."""
+    text = UNSEEN.sub(lambda found: found[0] if found[0] == keep else "", text)
+    pieces, position = [], 0
+    for found in _MENTION.finditer(text):
+        pieces.append(_escaped(text[position : found.start()]))
+        piece = found[1] or (r"\`" if found[0] == "`" else f"`{found[0]}`")
+        # Backticks that touch would open a longer span.
+        pieces.append(f" {piece}" if position == found.start() > 0 else piece)
+        position = found.end()
+    return "".join(pieces) + _escaped(text[position:])
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\<\[&]", r"\\\g<0>", text)

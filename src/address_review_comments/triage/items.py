@@ -1,0 +1,95 @@
+"""From all that was said on a pull request to the list of what needs an answer."""
+
+from collections import defaultdict
+
+from address_review_comments.models import SEVERITIES, Comment, Model, Review, ReviewThread
+from address_review_comments.triage.answers import answered_references, is_answer
+from address_review_comments.triage.cleaning import cleaned
+from address_review_comments.triage.overlaps import same_lines
+from address_review_comments.triage.severity import copilot_ratings, severity_of
+from address_review_comments.triage.threadless import gist_of, reference_of, threadless_items
+
+
+class WorkItems(Model):
+    # Most severe first, then in GitHub's order, threads before what has none.
+    items: list[ReviewThread]
+    # Open threads left out because nobody but the pull request's author wrote in them.
+    author_only: int
+    # Open threads whose last word is a reply that the user approved here.
+    awaiting_reviewer: int
+
+
+def work_items(review: Review, *, author_comments: bool, include_done: bool = False) -> WorkItems:
+    """With `include_done`, an answered item that has no thread comes with `is_resolved` set."""
+    author = review.pull_request.author.lower()
+    ratings = copilot_ratings(review.summaries)
+    items, author_only, awaiting = [], 0, 0
+    for thread in review.threads:
+        waits = awaits_reviewer(thread, review.login)
+        awaiting += waits
+        is_done = thread.is_resolved or waits
+        # Deleted accounts are all called ghost.
+        is_own = author != "ghost" and all(
+            each.author.lower() == author for each in thread.comments
+        )
+        if is_own and not author_comments:
+            author_only += not is_done
+        elif include_done or not is_done:
+            severity = ratings.get(thread.url[thread.url.rfind("#") :])
+            read = {
+                "severity": severity or severity_of(thread.comments[0]),
+                "comments": [cleaned(comment) for comment in thread.comments],
+            }
+            items.append(thread.model_copy(update=read))
+    threadless = _threadless(review, author_comments)
+    items += [item for item in threadless if include_done or not item.is_resolved]
+    items.sort(key=lambda item: SEVERITIES.index(item.severity))
+    neighbours = same_lines([item for item in items if not item.is_resolved])
+    return WorkItems(
+        items=[
+            item.model_copy(update={"same_lines_as": neighbours.get(item.id, [])}) for item in items
+        ],
+        author_only=author_only,
+        awaiting_reviewer=awaiting,
+    )
+
+
+def awaits_reviewer(thread: ReviewThread, login: str) -> bool:
+    last = thread.comments[-1]
+    return not thread.is_resolved and last.had_footer and last.author.lower() == login.lower()
+
+
+def _threadless(review: Review, author_comments: bool) -> list[ReviewThread]:
+    ours = {review.login.lower(), review.pull_request.author.lower()} - {"ghost"}
+
+    def may_ask(source: Comment) -> bool:
+        if source.author.lower() not in ours:
+            return True
+        return author_comments and not source.had_footer and not is_answer(source)
+
+    items = threadless_items(filter(may_ask, review.summaries), filter(may_ask, review.comments))
+    answered = answered_references(review.comments, review.login)
+    return [
+        item.model_copy(update={"is_resolved": True}) if reference_of(item) in answered else item
+        for item in _without_echoes(items, review)
+    ]
+
+
+def _without_echoes(items: list[ReviewThread], review: Review) -> list[ReviewThread]:
+    """Bots list their threads again in summaries. That is news only after the thread was closed."""
+    bots = {item.reviewer for item in items if item.comments[0].author_is_bot}
+    # Until when a mention of the thread says nothing new; for an open thread, for ever.
+    covered_until: dict[object, str] = defaultdict(str)
+    for thread in review.threads:
+        if thread.reviewer in bots:
+            is_done = thread.is_resolved or awaits_reviewer(thread, review.login)
+            until = thread.comments[-1].created_at if is_done else "9999"
+            gist = gist_of(cleaned(thread.comments[0]))
+            for key in ((gist, thread.path), (gist, None)):
+                covered_until[key] = max(covered_until[key], until)
+
+    def is_echo(item: ReviewThread) -> bool:
+        key = gist_of(item.comments[0]), item.path
+        return key in covered_until and item.comments[0].created_at <= covered_until[key]
+
+    return [item for item in items if not is_echo(item)]

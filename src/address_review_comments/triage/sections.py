@@ -1,0 +1,163 @@
+"""The findings that a bot lists inside one body."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from urllib.parse import unquote
+
+from address_review_comments.models import Severity
+from address_review_comments.triage.cleaning import boilerplate_spans, clean
+from address_review_comments.triage.markup import Fold, Masked, folds_of, plain, without
+from address_review_comments.triage.rules import Bot, Section, any_of
+from address_review_comments.triage.severity import marked_severity
+
+_FILE_SUMMARY = re.compile(r"(.+) \(\d+\)")
+_LINKED_PLACE = re.compile(
+    r"\[(?P<path>[^\[\]\s]++)\[R(?P<first>\d{1,9})(?:-R?(?P<last>\d{1,9}))?\]"
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    body: str
+    # The lines of GitHub's text that it was read from.
+    raw: str
+    severity: Severity
+    path: str | None = None
+    lines: tuple[int, int] | None = None
+    is_fixed: bool = False
+
+
+class Listing:
+    """One review body or comment, read by its bot's rules."""
+
+    def __init__(self, body: str, bot: Bot) -> None:
+        self._bot = bot
+        self._masked = Masked(body)
+        self.text = self._masked.text
+        self._raw_lines = body.split("\n")
+        self._breaks = [found.start() for found in re.finditer("\n", self.text)]
+        self._fold_edges, self._innermost = _nesting(folds_of(self.text))
+        self._boilerplate = _merged(boilerplate_spans(self.text, bot))
+        self.findings: list[Finding] = []
+        taken = []
+        for section, heading, start, end in self._sections():
+            self.findings += self._read_section(section, heading, start, end)
+            taken.append((start, end))
+        # What is neither a finding nor boilerplate.
+        self.rest = self._masked.restore(clean(without(self.text, taken), bot))
+
+    def _sections(self) -> Iterator[tuple[Section, re.Match[str], int, int]]:
+        headings: dict[int, tuple[Section, re.Match[str]]] = {}
+        for section in self._bot.sections:
+            for heading in self._matches(section.heading, 0, len(self.text)):
+                fold = self._fold_at(heading.end() - 1)
+                start = fold.start if fold and heading.end() <= fold.inside else heading.start()
+                headings.setdefault(start, (section, heading))
+        position = 0
+        for start, following in pairwise([*sorted(headings), len(self.text)]):
+            if start >= position:
+                fold = self._fold_at(start)
+                if fold and fold.start == start:
+                    position = fold.end
+                else:
+                    position = min(following, fold.inside_end) if fold else following
+                yield *headings[start], start, position
+
+    def _read_section(
+        self, section: Section, heading: re.Match[str], start: int, end: int
+    ) -> list[Finding]:
+        entries: list[re.Match[str]] = []
+        matches = (self._matches(entry, heading.end(), end) for entry in section.entries)
+        for entry in sorted((found for each in matches for found in each), key=re.Match.start):
+            if not entries or entry.start() >= entries[-1].end():
+                entries.append(entry)
+        limits = [*(entry.start() for entry in entries[1:]), end]
+        ends = list(map(self._entry_end, entries, limits))
+        findings = [self._read_entry(section, *each) for each in zip(entries, ends, strict=True)]
+        expected = heading.groupdict().get("count")
+        is_notice = any_of(*self._bot.notices).match(self.text, heading.start())
+        if len(findings) < (int(expected) if expected else not is_notice):
+            # Some are in a shape that no rule knows, so they are shown as they are.
+            read = zip((entry.start() for entry in entries), ends, strict=True)
+            unread = without(self.text[start:end], [(a - start, b - start) for a, b in read])
+            body = self._masked.restore(clean(unread, self._bot))
+            findings.append(Finding(body, self._raw(start, end), section.severity))
+        return [finding for finding in findings if finding.body]
+
+    def _read_entry(self, section: Section, entry: re.Match[str], end: int) -> Finding:
+        title, text = entry.groupdict().get("title") or "", self.text[entry.end() : end]
+        severity = marked_severity(title, self._bot)
+        if severity == "unrated":
+            severity = marked_severity(text, self._bot)
+        body = clean(text, self._bot)
+        # CodeRabbit repeats a fold's title inside the fold.
+        if title and not any(f"**{part}**" in body for part in plain(title).split(" · ")):
+            body = f"**{plain(clean(title, self._bot))}**\n\n{body}".strip()
+        path, lines = self._place(entry, text)
+        return Finding(
+            body=self._masked.restore(body),
+            raw=self._raw(entry.start(), end),
+            severity=section.severity if severity == "unrated" else severity,
+            path=path,
+            lines=lines,
+            is_fixed=bool(any_of(*self._bot.fixed).search(f"{title}\n{text}")),
+        )
+
+    def _entry_end(self, entry: re.Match[str], limit: int) -> int:
+        fold = self._fold_at(entry.end() - 1)
+        return min(limit, fold.inside_end) if fold else limit
+
+    def _place(self, entry: re.Match[str], text: str) -> tuple[str | None, tuple[int, int] | None]:
+        told = entry.groupdict()
+        if not told.get("first") and (linked := _LINKED_PLACE.search(text)):
+            told = linked.groupdict()
+        if not told.get("first"):
+            return None, None
+        path = told.get("path") or unquote(told.get("url_path") or "")
+        fold = self._fold_at(entry.start())
+        if not path and fold and (named := _FILE_SUMMARY.fullmatch(fold.summary[:1000])):
+            path = named[1]
+        first, last = sorted([int(told["first"]), int(told.get("last") or told["first"])])
+        # Copilot puts a zero-width space after each slash.
+        return self._masked.restore(path).replace("\u200b", "") or None, (first, last)
+
+    def _matches(self, pattern: str, start: int, end: int) -> Iterator[re.Match[str]]:
+        for found in any_of(pattern).finditer(self.text, start, end):
+            if bisect_right(self._boilerplate, found.end() - 1) % 2 == 0:
+                yield found
+
+    def _fold_at(self, position: int) -> Fold | None:
+        return self._innermost[bisect_right(self._fold_edges, position)]
+
+    def _raw(self, start: int, end: int) -> str:
+        first, last = bisect_left(self._breaks, start), bisect_left(self._breaks, end - 1)
+        return "\n".join(self._raw_lines[first : last + 1])
+
+
+def _nesting(folds: list[Fold]) -> tuple[list[int], list[Fold | None]]:
+    """Where any fold opens or closes, and the innermost fold before and after each such edge."""
+    closing = [(fold.end, False, fold) for fold in folds]
+    edges = sorted([*closing, *((fold.start, True, fold) for fold in folds)], key=lambda e: e[:2])
+    opened: list[Fold | None] = [None]
+    innermost: list[Fold | None] = [None]
+    for _, opens, fold in edges:
+        if opens:
+            opened.append(fold)
+        else:
+            opened.pop()
+        innermost.append(opened[-1])
+    return [position for position, _, _ in edges], innermost
+
+
+def _merged(spans: list[tuple[int, int]]) -> list[int]:
+    """Starts and ends in turn: a position is in a span if an odd number of them precede it."""
+    edges: list[int] = []
+    for start, end in sorted(spans):
+        if edges and start <= edges[-1]:
+            edges[-1] = max(edges[-1], end)
+        else:
+            edges += [start, end]
+    return edges

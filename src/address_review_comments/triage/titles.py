@@ -1,0 +1,31 @@
+"""The few words that say what a comment is about."""
+
+import re
+
+from address_review_comments.triage.markup import prose
+
+_BOLD_LINE = re.compile(r"(?:#++ (.++)|[^\w*]*+\*\*((?:[^*]|\*(?!\*))++)\*\*\W*+)")
+# CodeRabbit's kind and level, and Bugbot's level, which have a line to themselves.
+_RATING = re.compile(r"_[^_]++_(?: \| .*)?|\*\*[^*]++\*\* [|·] .*|\*\*\w++ Severity\*\*")
+_LINK = re.compile(r"\[([^\[\]]*+)\]\([^()]*+\)")
+
+
+def title_of(body: str) -> str:
+    """A cleaned body's own title, or else its first paragraph, as one line."""
+    paragraph: list[str] = []
+    for line in map(str.strip, prose(body).split("\n")):
+        if not line or line.startswith(">") or _RATING.fullmatch(line):
+            if paragraph:
+                break
+        elif not paragraph and (bold := _BOLD_LINE.fullmatch(line)):
+            paragraph = [bold[1] or bold[2]]
+            break
+        else:
+            paragraph.append(line)
+    return " ".join(_LINK.sub(r"\1", " ".join(paragraph)).replace("**", "").split())
+
+
+def shortened(text: str, length: int) -> str:
+    if len(text) <= length:
+        return text
+    return (text[:length].rpartition(" ")[0] or text[: length - 1]) + "…"
