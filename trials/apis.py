@@ -1,0 +1,186 @@
+"""The model APIs that the hosts speak: how to read a request, and how to stream an answer."""
+
+import json
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from trials.script import Call, Request, Say
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Api:
+    read: Callable[[Json], Request]
+    whole: Callable[[Say | Call], Json]
+    # The same answer as server-sent events.
+    events: Callable[[Json], list[Json]]
+
+
+def api_for(path: str) -> Api | None:
+    endings = {
+        "/messages": Api(_read_anthropic, _anthropic, _anthropic_events),
+        "/chat/completions": Api(_read_chat, _chat, _chat_events),
+        "/responses": Api(_read_responses, _responses, _responses_events),
+        "generatecontent": Api(_read_gemini, _gemini, lambda whole: [whole]),
+    }
+    return next((api for ending, api in endings.items() if path.lower().endswith(ending)), None)
+
+
+def _new_id(prefix: str) -> str:
+    return f"{prefix}_{uuid.uuid4().hex}"
+
+
+def _text(content: str | list[Json] | None) -> str:
+    if isinstance(content, list):
+        return "\n".join(part["text"] for part in content if "text" in part)
+    return content or ""
+
+
+def _prompts(messages: list[Json], key: str = "content") -> list[str]:
+    texts = (_text(message[key]) for message in messages if message.get("role") == "user")
+    return [text for text in texts if text]
+
+
+def _read_anthropic(body: Json) -> Request:
+    contents = [each["content"] for each in body["messages"] if isinstance(each["content"], list)]
+    blocks = [block for content in contents for block in content]
+    return Request(
+        [tool["name"] for tool in body.get("tools", [])],
+        _prompts(body["messages"]),
+        [_text(block.get("content")) for block in blocks if block["type"] == "tool_result"],
+    )
+
+
+def _anthropic(step: Say | Call) -> Json:
+    if isinstance(step, Say):
+        block: Json = {"type": "text", "text": step.text}
+    else:
+        block = {"type": "tool_use", "id": _new_id("toolu"), "name": step.name}
+        block["input"] = step.arguments
+    return {
+        "id": _new_id("msg"),
+        "type": "message",
+        "role": "assistant",
+        "model": "scripted",
+        "content": [block],
+        "stop_reason": "end_turn" if isinstance(step, Say) else "tool_use",
+        "usage": {"input_tokens": 1, "output_tokens": 1},
+    }
+
+
+def _anthropic_events(message: Json) -> list[Json]:
+    [block] = message["content"]
+    if block["type"] == "text":
+        empty, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
+    else:
+        empty = {**block, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+    end = {"stop_reason": message["stop_reason"]}
+    return [
+        {"type": "message_start", "message": {**message, "content": [], "stop_reason": None}},
+        {"type": "content_block_start", "index": 0, "content_block": empty},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": end, "usage": message["usage"]},
+        {"type": "message_stop"},
+    ]
+
+
+def _read_chat(body: Json) -> Request:
+    return Request(
+        [tool["function"]["name"] for tool in body.get("tools", [])],
+        _prompts(body["messages"]),
+        [_text(each["content"]) for each in body["messages"] if each["role"] == "tool"],
+    )
+
+
+def _chat(step: Say | Call) -> Json:
+    if isinstance(step, Say):
+        message: Json = {"content": step.text}
+    else:
+        function = {"name": step.name, "arguments": json.dumps(step.arguments)}
+        call = {"index": 0, "id": _new_id("call"), "type": "function", "function": function}
+        message = {"tool_calls": [call]}
+    finish = "stop" if isinstance(step, Say) else "tool_calls"
+    return {
+        "id": _new_id("chatcmpl"),
+        "object": "chat.completion",
+        "created": 0,
+        "model": "scripted",
+        "choices": [
+            {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": finish}
+        ],
+        "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
+    }
+
+
+def _chat_events(completion: Json) -> list[Json]:
+    [choice] = completion["choices"]
+    delta = {"index": 0, "delta": choice["message"], "finish_reason": choice["finish_reason"]}
+    return [{**completion, "object": "chat.completion.chunk", "choices": [delta]}]
+
+
+def _read_responses(body: Json) -> Request:
+    tools = []
+    for tool in body.get("tools", []):
+        if tool["type"] == "namespace":
+            tools += [f"{tool['name']}.{inner['name']}" for inner in tool["tools"]]
+        elif "name" in tool:
+            tools.append(tool["name"])
+    outputs = [each for each in body["input"] if each.get("type") == "function_call_output"]
+    return Request(tools, _prompts(body["input"]), [_text(each["output"]) for each in outputs])
+
+
+def _responses(step: Say | Call) -> Json:
+    if isinstance(step, Say):
+        content = [{"type": "output_text", "text": step.text, "annotations": []}]
+        item: Json = {"type": "message", "role": "assistant", "content": content}
+    else:
+        namespace, _, name = step.name.rpartition(".")
+        item = {"type": "function_call", "call_id": _new_id("call"), "name": name}
+        item["arguments"] = json.dumps(step.arguments)
+        if namespace:
+            item["namespace"] = namespace
+    return {
+        "id": _new_id("resp"),
+        "object": "response",
+        "status": "completed",
+        "output": [{"id": _new_id("item"), **item}],
+        "usage": {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2},
+    }
+
+
+def _responses_events(response: Json) -> list[Json]:
+    [item] = response["output"]
+    return [
+        {"type": "response.created", "response": {"id": response["id"]}},
+        {"type": "response.output_item.done", "output_index": 0, "item": item},
+        {"type": "response.completed", "response": response},
+    ]
+
+
+def _read_gemini(body: Json) -> Request:
+    groups = [group.get("functionDeclarations", []) for group in body.get("tools", [])]
+    parts = [part for content in body["contents"] for part in content["parts"]]
+    responses = [
+        part["functionResponse"]["response"] for part in parts if "functionResponse" in part
+    ]
+    return Request(
+        [tool["name"] for group in groups for tool in group],
+        _prompts(body["contents"], "parts"),
+        [response.get("output") or json.dumps(response) for response in responses],
+    )
+
+
+def _gemini(step: Say | Call) -> Json:
+    if isinstance(step, Say):
+        part: Json = {"text": step.text}
+    else:
+        part = {"functionCall": {"name": step.name, "args": step.arguments}}
+    return {
+        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+        "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
+    }
