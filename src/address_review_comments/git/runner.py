@@ -70,7 +70,8 @@ class Git:
             with self.lend_terminal() if may_prompt else nullcontext():
                 done = subprocess.run(
                     ["git", "-C", str(self.root), *arguments],
-                    input=stdin,
+                    # gpg and ssh-keygen look for the terminal on stdin.
+                    input=None if may_prompt else stdin,
                     capture_output=True,
                     env=env,
                     # Without a controlling terminal, nothing can draw a prompt over our screen.

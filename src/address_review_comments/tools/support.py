@@ -1,0 +1,123 @@
+"""What all tools share: the repository, errors, progress and the size limit.
+
+def register(server: MCPServer) -> None:
+    @tool(server, title="Count things", read_only=True)
+    async def count_things(folder: Folder, repo_path: RepoPath = None) -> Counts: ...
+"""
+
+import asyncio
+import functools
+import inspect
+import itertools
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.mcpserver.resolve import ListRoots, Resolve
+from mcp.types import ListRootsResult, ToolAnnotations
+from pydantic import BaseModel, Field
+
+from address_review_comments.errors import Problem, as_problem
+from address_review_comments.git.runner import Git
+from address_review_comments.journal import waiting
+
+MAX_RESULT_BYTES = 1024 * 1024
+_PROGRESS_SECONDS = 5
+
+Handler = TypeVar("Handler", bound=Callable[..., Awaitable[BaseModel]])
+ToolContext = Context[Any, Any]
+RepoPath = Annotated[
+    str | None,
+    Field(description="A folder in the repository. Default: the client's root or working folder."),
+]
+
+
+def _roots(ctx: ToolContext, repo_path: str | None) -> ListRoots | ListRootsResult:
+    offered = ctx.client_capabilities is not None and ctx.client_capabilities.roots is not None
+    return ListRoots() if offered and not repo_path else ListRootsResult(roots=[])
+
+
+def _folder(roots: Annotated[ListRootsResult, Resolve(_roots)], repo_path: str | None) -> Path:
+    if repo_path:
+        return Path(repo_path.strip()).expanduser().absolute()
+    folders = [Path(url2pathname(urlparse(str(root.uri)).path)) for root in roots.roots]
+    checkouts = (folder for folder in folders if Git(folder).ask("rev-parse", "--git-dir"))
+    return next(checkouts, Path.cwd())
+
+
+def _patience(ctx: ToolContext) -> float:
+    has_progress = "progress_token" in (ctx.request_context.meta or {})
+    return waiting.SECONDS_WITH_PROGRESS if has_progress else waiting.SECONDS_WITHOUT_PROGRESS
+
+
+# Filled in by the server, and unseen by the model. `Folder` needs a `repo_path` parameter.
+Folder = Annotated[Path, Resolve(_folder)]
+Patience = Annotated[float, Resolve(_patience)]
+
+
+def tool(
+    server: MCPServer, *, title: str, read_only: bool, idempotent: bool = True
+) -> Callable[[Handler], Handler]:
+    """Offer an async function as a tool, under its own name and with its docstring."""
+
+    def offer(handler: Handler) -> Handler:
+        @functools.wraps(handler)
+        async def call(progress_context: ToolContext, **arguments: object) -> BaseModel:
+            heartbeat = asyncio.create_task(_report_progress(progress_context, title))
+            try:
+                return _within_limit(await handler(**arguments))
+            except Problem as problem:
+                raise ToolError(str(problem)) from None
+            except OSError as error:
+                raise ToolError(str(as_problem(error))) from None
+            finally:
+                heartbeat.cancel()
+
+        _declare_context(call)
+        server.add_tool(
+            call,
+            title=title,
+            description=inspect.getdoc(handler),
+            annotations=ToolAnnotations(
+                read_only_hint=read_only, destructive_hint=False, idempotent_hint=idempotent
+            ),
+            # Claude Code otherwise hides the tool behind its tool search.
+            meta={"anthropic/alwaysLoad": True},
+        )
+        return handler
+
+    return offer
+
+
+def _declare_context(call: Callable[..., object]) -> None:
+    """The server reads signatures, so `call` must show the handler's parameters and its own."""
+    signature = inspect.signature(call)
+    context = inspect.Parameter(
+        "progress_context", inspect.Parameter.KEYWORD_ONLY, annotation=ToolContext
+    )
+    call.__signature__ = signature.replace(  # type: ignore[attr-defined]
+        parameters=[*signature.parameters.values(), context]
+    )
+    call.__annotations__ = {**call.__annotations__, context.name: ToolContext}
+
+
+async def _report_progress(ctx: ToolContext, title: str) -> None:
+    for beat in itertools.count():
+        await ctx.report_progress(beat * _PROGRESS_SECONDS, None, title)
+        await asyncio.sleep(_PROGRESS_SECONDS)
+
+
+def _within_limit(result: BaseModel) -> BaseModel:
+    # A result travels twice: as structured content, and as text.
+    size = 2 * len(result.model_dump_json().encode())
+    if size > MAX_RESULT_BYTES:
+        raise Problem(
+            f"The result is {size:,} bytes, over the limit of 1 MiB.",
+            "Narrow the request (one pull request, fewer items), or send the output of "
+            "the matching command with --json to a file.",
+        )
+    return result
