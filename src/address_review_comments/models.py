@@ -1,6 +1,6 @@
 """A pull request's review, as every layer sees it. Artifacts and the journal store these."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -11,6 +11,9 @@ SEVERITIES: tuple[Severity, ...] = ("bug", "flagged", "unrated", "warning", "inf
 class Model(BaseModel):
     # A command pays only for the validators that it uses.
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
 
 
 class Repository(Model):
