@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.support.github"]
+
 KEPT_VARIABLES = ("PATH", "CI", "GITHUB_SCHEMA_PATH", "TMPDIR", "PYTEST_", "TEXTUAL_SNAPSHOT_")
 
 
