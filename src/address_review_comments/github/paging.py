@@ -1,0 +1,91 @@
+"""Reading connections to their end."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
+
+from address_review_comments.errors import Problem
+from address_review_comments.github.client import Json, PageSize
+
+# Given a cursor (None at the end where paging starts), returns a page of the connection.
+ReadPage = Callable[[str | None], Awaitable[Json]]
+_T = TypeVar("_T")
+
+
+def dig(data: Any, *path: str) -> Json:
+    """The object at `path`; empty if anything on the way is null."""
+    for key in path:
+        data = (data or {}).get(key)
+    return data or {}
+
+
+def nodes_of(page: Json) -> list[Json]:
+    return [node for node in page.get("nodes") or () if node]
+
+
+def has_more(page: Json) -> bool:
+    return bool(dig(page, "pageInfo").get("hasNextPage"))
+
+
+async def together(*work: Coroutine[Any, Any, _T]) -> list[_T]:
+    """Run all at once. The first failure cancels the rest, and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(one) for one in work]
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    return [task.result() for task in tasks]
+
+
+async def all_nodes(page: Json, read_after: ReadPage) -> list[Json]:
+    """The nodes of `page` and of every page after it."""
+    nodes, cursors = nodes_of(page), set[str | None]([None])
+    while has_more(page):
+        page = await read_after(_fresh(page["pageInfo"]["endCursor"], cursors))
+        nodes += nodes_of(page)
+    return nodes
+
+
+async def all_nodes_from_both_ends(
+    page: Json, read_after: ReadPage, read_before: ReadPage, size: PageSize
+) -> list[Json]:
+    """As `all_nodes`, in half the round trips. Pages need `totalCount`, and nodes an `id`."""
+    total = page["totalCount"]
+    front = _by_id(page)
+    back: dict[str, Json] = {}
+    cursors = set[str | None]([None])
+    before: str | None = None
+    is_steady = True
+
+    async def forwards() -> Json:
+        return await read_after(_fresh(page["pageInfo"]["endCursor"], cursors))
+
+    async def backwards() -> Json:
+        return await read_before(before)
+
+    while has_more(page):
+        missing = total - len(front) - len(back)
+        if is_steady and missing <= 0:
+            return [*front.values(), *reversed(back.values())]
+        both = is_steady and missing > size.value and (before is not None or not back)
+        page, *tails = await together(forwards(), *([backwards()] if both else []))
+        front |= _by_id(page)
+        for tail in tails:
+            back |= reversed(_by_id(tail).items())
+            before = dig(tail, "pageInfo").get("startCursor")
+        for shared in front.keys() & back.keys():
+            del back[shared]
+        # Once the list has changed, counting proves nothing: walk the front to the very end.
+        is_steady &= all(one.get("totalCount") == total for one in (page, *tails))
+    return list(front.values())
+
+
+def _by_id(page: Json) -> dict[str, Json]:
+    return {node["id"]: node for node in nodes_of(page)}
+
+
+def _fresh(cursor: str | None, used: set[str | None]) -> str | None:
+    if cursor in used:
+        raise Problem("GitHub sent the same page twice.", "Try again in a moment.")
+    used.add(cursor)
+    return cursor
