@@ -4,7 +4,6 @@ import os
 import time
 from pathlib import Path
 
-from address_review_comments.git.runner import Git
 from address_review_comments.journal.database import journal_file, reading, writing
 
 # A conversation that has left a checkout alone for this long starts afresh there.
@@ -22,7 +21,7 @@ def record_touch(conversation: str, path: Path, now: float | None = None) -> Non
     latest = _latest(checkout, now)
     if latest and latest[0] == conversation and now - latest[2] < _REFRESH_SECONDS:
         return
-    head = Git(checkout).commit_id("HEAD") or ""
+    head = _commit_id(checkout, "HEAD") or ""
     with writing() as journal:
         journal.execute("DELETE FROM first_touches WHERE last_seen < ?", (now - STALE_SECONDS,))
         journal.execute(
@@ -35,7 +34,14 @@ def record_touch(conversation: str, path: Path, now: float | None = None) -> Non
 def first_touch(checkout: Path) -> str | None:
     """The commit that the most recently seen conversation found there, if there was one."""
     latest = _latest(checkout.resolve(), time.time())
-    return Git(checkout).commit_id(latest[1]) if latest and latest[1] else None
+    return _commit_id(checkout, latest[1]) if latest and latest[1] else None
+
+
+def _commit_id(checkout: Path, revision: str) -> str | None:
+    # Most of the hook's calls never get here, and should not pay for the import.
+    from address_review_comments.git.runner import Git
+
+    return Git(checkout).commit_id(revision)
 
 
 def _latest(checkout: Path, now: float) -> tuple[str, str, float] | None:

@@ -1,0 +1,112 @@
+"""Which shell commands would go round the picker."""
+
+import re
+from itertools import pairwise
+from pathlib import Path
+
+from address_review_comments.guard.advice import Offence, refusal_text
+from address_review_comments.guard.programs import programs, split_git
+from address_review_comments.guard.shell import Command, Unreadable
+
+Finding = tuple[str, Offence]
+
+_GH = {
+    "pr view": Offence.READS_THREADS,
+    "pr diff": Offence.READS_DIFF,
+    "pr comment": Offence.SPEAKS,
+    "pr review": Offence.SPEAKS,
+    # It takes the number of a pull request too.
+    "issue comment": Offence.SPEAKS,
+    "pr merge": Offence.MERGES,
+    "pr checkout": Offence.DISTURBS_TREE,
+}
+_DRY_RUN = re.compile(r"-[dfqxX]*n|--dry-run")
+_HTTP_CLIENTS = {"curl", "wget", "http", "https", "xh"}
+_REST = re.compile(r"\bpulls/[^/\s]|\bissues/([^/\s]+/)?comments")
+_WEB_PAGE = re.compile(r"/pull/[\d$]")
+_GRAPHQL = re.compile(r"reviewThread|PullRequest", re.IGNORECASE)
+# A document that comes from a file or another command could ask for anything.
+_UNSEEN_DOCUMENT = re.compile(r"query=[@$`]|--input|^(-d|--data\S*=)?[@$`]", re.MULTILINE)
+_WRITES = re.compile(r"\bmutation\b|\b(POST|PUT|PATCH|DELETE)\b|\bbody\W{0,2}[=:]")
+
+
+def refusal(command: str, artifacts: Path, *, in_host: bool) -> str | None:
+    """Why the agent may not run this during a run, and what to do instead; None if it may."""
+    try:
+        for program in programs(command):
+            found = _judge(program)
+            if found and (in_host or found[1] is not Offence.DISTURBS_TREE):
+                return refusal_text(found[0], artifacts, found[1])
+    except Unreadable:
+        return refusal_text("a command that it cannot parse", artifacts, Offence.UNREADABLE)
+    return None
+
+
+def _judge(command: Command) -> Finding | None:
+    name = command.words[0]
+    if name == "git":
+        return _judge_git(split_git(command.words)[1])
+    if name == "gh":
+        return _judge_gh(command)
+    return _judge_request(name, command) if name in _HTTP_CLIENTS else None
+
+
+def _judge_git(words: list[str]) -> Finding | None:
+    match words:
+        case [_, "--help" | "-h"] | ["stash", "list" | "show", *_]:
+            return None
+        case ["push" | "send-pack", *_] | ["subtree" | "lfs", "push", *_]:
+            return "`git push`", Offence.PUSHES
+        case ["clean", *options] if any(map(_DRY_RUN.match, options)):
+            return None
+        case ["commit" | "stash" | "reset" | "switch" | "clean" as name, *_]:
+            return f"`git {name}`", Offence.DISTURBS_TREE
+        case ["checkout", *arguments] if _switches_branch(arguments):
+            return (
+                "`git checkout` of a branch (for a file, use `git restore`)",
+                Offence.DISTURBS_TREE,
+            )
+    return None
+
+
+def _switches_branch(arguments: list[str]) -> bool:
+    if {"-b", "-B", "--detach", "--orphan", "-"} & set(arguments):
+        return True
+    operands = [word for word in arguments if not word.startswith("-")]
+    return "--" not in arguments and len(operands) == 1 and "." not in operands[0]
+
+
+def _judge_gh(command: Command) -> Finding | None:
+    words = command.words
+    if words[-1] in ("--help", "-h") and len(words) <= 4:
+        return None
+    operands = [
+        word
+        for before, word in pairwise(words)
+        if not word.startswith("-") and before not in ("-R", "--repo")
+    ]
+    if operands[:1] == ["api"]:
+        return _judge_request("gh api", command)
+    name = " ".join(operands[:2])
+    return (f"`gh {name}`", _GH[name]) if name in _GH else None
+
+
+def _judge_request(client: str, command: Command) -> Finding | None:
+    request = "\n".join([*command.words, command.stdin])
+    to_github = client == "gh api" or "github" in request.lower()
+    reaches: object
+    if re.search(r"(^|/)graphql\b|GRAPHQL_URL", request, re.MULTILINE):
+        reaches = _GRAPHQL.search(request) or (
+            to_github and (_UNSEEN_DOCUMENT.search(request) or "mutation" in request)
+        )
+    else:
+        reaches = (to_github or "repos/" in request) and (
+            _REST.search(request) or _WEB_PAGE.search(request)
+        )
+    if not reaches:
+        return None
+    what = f"`{client}` on a pull request or its threads"
+    if _WRITES.search(request):
+        return what, Offence.SPEAKS
+    wants_diff = re.search(r"\.(diff|patch)\b|/files\b", request)
+    return what, Offence.READS_DIFF if wants_diff else Offence.READS_THREADS
