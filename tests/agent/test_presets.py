@@ -1,5 +1,8 @@
+import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -68,3 +71,32 @@ def test_presets_and_events_load_without_the_protocol_library():
         "sys.exit('acp' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_claudes_arguments_travel_in_the_session(install):
+    install("claude-agent-acp")
+    command = resolve_agent("claude", ["--model", "opus", "--verbose", "--effort=low"])
+    extra = {"model": "opus", "verbose": None, "effort": "low"}
+    assert command.session_meta == {"claudeCode": {"options": {"extraArgs": extra}}}
+
+
+def test_codexs_arguments_join_its_configuration(install, monkeypatch):
+    install("codex-acp")
+    monkeypatch.setenv("CODEX_CONFIG", '{"model": "old", "kept": 1}')
+    command = resolve_agent("codex", ["-m", "new", "-c", "a.b=true", "--config=c=high"])
+    config = {"model": "new", "kept": 1, "a.b": True, "c": "high"}
+    assert json.loads(command.env["CODEX_CONFIG"]) == config
+
+
+def test_pis_arguments_reach_it_untouched_by_the_shell(install):
+    Path(install("pi", "pi-acp")).write_text('#!/bin/sh\nprintf "[%s]" "$@"\n')
+    env = resolve_agent("pi", ["--name", "it's $HOME"]).env
+    printed = subprocess.check_output([env["PI_ACP_PI_COMMAND"], "rpc"], env=os.environ | env)
+    assert printed == b"[rpc][--name][it's $HOME]"
+
+
+@pytest.mark.parametrize("choice", ["claude -c", "claude --add-dir a b", "codex --oss"])
+def test_an_argument_that_the_adapter_would_drop_is_refused(install, choice):
+    install("claude-agent-acp", "codex-acp")
+    with pytest.raises(Problem, match="adapter cannot pass on"):
+        resolve_agent(choice)

@@ -192,6 +192,15 @@ async def test_interrupting_withdraws_the_question_and_keeps_the_agent(scripted)
         assert await agent.prompt("Go on") == Turn("end_turn", "Back.")
 
 
+async def test_a_cancelled_prompt_interrupts_the_turn(scripted):
+    async with scripted.open([{"ask": "make"}, {"pause": 600}], [{"say": "Back."}]) as agent:
+        turn = asyncio.create_task(agent.prompt("Go"))
+        question = await scripted.question()
+        turn.cancel()
+        await eventually(question.answer.cancelled)
+        assert await agent.prompt("Go on") == Turn("end_turn", "Back.")
+
+
 async def test_an_agent_that_ignores_the_interruption_is_ended(scripted):
     async with scripted.open([BACKGROUND_CHILD, {"hang": True}]) as agent:
         turn = asyncio.create_task(agent.prompt("Go"))

@@ -6,7 +6,13 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from address_review_comments.agent.arguments import (
+    claude_session_meta,
+    codex_variables,
+    pi_variables,
+)
 from address_review_comments.errors import Problem
 
 
@@ -17,7 +23,8 @@ class Preset:
     # Each program that must be on PATH, with the npm package that holds it.
     needs: Mapping[str, str]
     login: str
-    env: Mapping[str, str] = field(default_factory=dict)
+    # Variables that it gets unless the user has set them.
+    defaults: Mapping[str, str] = field(default_factory=dict)
 
 
 # Each name is also the name of the agent's own program.
@@ -27,7 +34,7 @@ PRESETS = {
         needs={"claude-agent-acp": "@agentclientprotocol/claude-agent-acp"},
         login="Log in with `claude-agent-acp --cli auth login`",
         # Otherwise the model has to search for an MCP tool before it can call it.
-        env={"ENABLE_TOOL_SEARCH": "false"},
+        defaults={"ENABLE_TOOL_SEARCH": "false"},
     ),
     "codex": Preset(
         ("codex-acp",),
@@ -57,8 +64,10 @@ class AgentCommand:
     # The preset's name, or None for any other command line.
     name: str | None
     argv: tuple[str, ...]
-    # Variables that the agent gets unless its environment has them already.
+    # Added to the agent's environment.
     env: Mapping[str, str] = field(default_factory=dict)
+    # `_meta` of session/new.
+    session_meta: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -114,7 +123,13 @@ def _preset_command(name: str, arguments: Sequence[str]) -> AgentCommand:
             else f"{name} is not installed, or is not on PATH.",
             f"Install it with `npm install -g {' '.join(missing.values())}` (Node 22 or newer).",
         )
-    return AgentCommand(name, (found, *preset.argv[1:], *arguments), preset.env)
+    env = {key: os.environ.get(key, value) for key, value in preset.defaults.items()}
+    if arguments and name == "codex":
+        env |= codex_variables(arguments)
+    if arguments and name == "pi":
+        env |= pi_variables(arguments)
+    meta = claude_session_meta(arguments) if arguments and name == "claude" else {}
+    return AgentCommand(name, (found, *preset.argv[1:], *arguments), env, meta)
 
 
 def _find(program: str) -> str | None:

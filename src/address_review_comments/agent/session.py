@@ -70,40 +70,38 @@ class Agent:
         # We offer neither files nor terminals, so the rest of `Client` is never called.
         self._connection = acp.connect_to_agent(cast(acp.Client, self._listener), process)
         self._session_id = ""
-        self._idle = asyncio.Event()
-        self._idle.set()
+        self._turn: asyncio.Task[Turn] | None = None
+        self._interruption: asyncio.Task[None] | None = None
 
     @property
     def is_alive(self) -> bool:
         return self._process.ending is None
 
     async def prompt(self, text: str) -> Turn:
-        """One turn. Cancelling this call ends the agent; `interrupt` keeps it."""
+        """One turn. Cancelling this call interrupts it."""
+        await self.interrupt()
         self._listener.begin_turn()
-        self._idle.clear()
-        # JSON cannot carry the bytes of a file that were not UTF-8.
-        block = schema.TextContentBlock(type="text", text=text.encode(errors="replace").decode())
+        self._turn = asyncio.create_task(self._take_turn(text))
+        # A turn that was given up may still fail, and asyncio would print that.
+        self._turn.add_done_callback(lambda turn: turn.cancelled() or turn.exception())
         try:
-            with self._explained():
-                response = await self._connection.prompt(self._session_id, [block])
+            await asyncio.wait([self._turn])
         except asyncio.CancelledError:
-            self._process.stop("was stopped")
+            self._interruption = asyncio.create_task(self.interrupt())
             raise
-        finally:
-            self._listener.withdraw_questions()
-            self._idle.set()
-        return Turn(response.stop_reason, self._listener.said)
+        return self._turn.result()
 
     async def interrupt(self, patience: float = INTERRUPT_SECONDS) -> None:
         """Returns when the turn is over. An agent that goes on is ended, and `prompt` raises."""
-        if self._idle.is_set():
+        turn = self._turn
+        if turn is None or turn.done():
             return
+        await asyncio.sleep(0)  # lets a prompt that was given this instant go out first
         with suppress(ConnectionError):
             await self._connection.cancel(self._session_id)
         self._listener.withdraw_questions()
-        try:
-            await asyncio.wait_for(self._idle.wait(), patience)
-        except TimeoutError:
+        await asyncio.wait([turn], timeout=patience)
+        if not turn.done():
             await self._process.stop("did not stop when interrupted, so it was ended")
 
     async def start(self, cwd: Path, seconds: float) -> None:
@@ -119,8 +117,21 @@ class Agent:
         self._process.on_stray_line = self._listener.report_stray_line
 
     async def close(self) -> None:
-        self._listener.withdraw_questions()
-        await self._connection.close()
+        try:
+            # OpenCode's shell commands leave its process group, and only an interruption ends them.
+            await self.interrupt(patience=1)
+        finally:
+            await self._connection.close()
+
+    async def _take_turn(self, text: str) -> Turn:
+        # JSON cannot carry the bytes of a file that were not UTF-8.
+        block = schema.TextContentBlock(type="text", text=text.encode(errors="replace").decode())
+        try:
+            with self._explained():
+                response = await self._connection.prompt(self._session_id, [block])
+        finally:
+            self._listener.withdraw_questions()
+        return Turn(response.stop_reason, self._listener.said)
 
     async def _initialize(self, seconds: float) -> None:
         soon = asyncio.get_running_loop().time() + min(seconds, _BANNER_SECONDS)
@@ -163,6 +174,7 @@ class Agent:
             mcp_servers=servers,
             # Codex would begin the turn without a server that is still starting.
             mcpStartupAwaitTimeoutMs=60_000,
+            **self._command.session_meta,
         )
         self._session_id = session.session_id
 
@@ -224,11 +236,11 @@ async def open_agent(
     on_event: OnEvent = lambda event: None,
     start_seconds: float = START_SECONDS,
 ) -> AsyncIterator[Agent]:
-    """Start the agent in `cwd`. It inherits nothing but `env`. `on_event` must not block."""
+    """Start the agent in `cwd`. It inherits nothing beyond `env`. `on_event` must not block."""
     async with AsyncExitStack() as stack:
         try:
             process = await stack.enter_async_context(
-                start_process(command.argv, cwd, {**command.env, **env})
+                start_process(command.argv, cwd, {**env, **command.env})
             )
         except OSError as error:
             raise Problem(
