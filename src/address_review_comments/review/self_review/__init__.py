@@ -1,0 +1,1 @@
+"""The user's agent reviews the user's change."""

@@ -1,0 +1,235 @@
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from mcp import Client
+from mcp.server.mcpserver import MCPServer
+
+from address_review_comments.errors import Problem
+from address_review_comments.git.runner import Git
+from address_review_comments.journal.self_reviews import load_self_review
+from address_review_comments.program import own_command
+from address_review_comments.review.self_review.change import find_change
+from address_review_comments.review.self_review.prompt import write_prompt
+from address_review_comments.review.self_review.request import Request
+from address_review_comments.review.self_review.run import run_self_review
+from address_review_comments.tools import self_review as self_review_tools
+from tests.support.basics import addrev, commit, git, new_repository, write
+
+LINES = "".join(f"line {number} of the cart\n" for number in range(1, 31))
+STAGED = LINES.replace("line 15 ", "BUG 15 ")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    folder = new_repository(tmp_path / "shop", {"cart.py": LINES})
+    write(folder, {"cart.py": STAGED})
+    git(folder, "add", "cart.py")
+    return folder
+
+
+@pytest.fixture
+def agent(tmp_path, monkeypatch):
+    """Sets the agent's turns, and returns a reader of its log."""
+    script, log = tmp_path / "script.json", tmp_path / "log"
+    command = [sys.executable, "-m", "address_review_comments_mock.agent", str(script)]
+    monkeypatch.setenv("ADDREV_AGENT", shlex.join(command))
+
+    def logged(event):
+        lines = map(json.loads, log.read_text().splitlines())
+        return [line for line in lines if line["event"] == event]
+
+    def play(*turns):
+        script.write_text(json.dumps({"threads": {"*": turns}, "log": "log"}))
+        return logged
+
+    return play
+
+
+def finding(severity="high", line=15, file="cart.py", reason="It is wrong."):
+    return {"file": file, "line": line, "severity": severity, "reason": reason}
+
+
+def answer(*findings):
+    return {"say": f"I looked.\n```json\n{json.dumps({'findings': findings})}\n```\nThat is all."}
+
+
+def change_of(repo, staged=False, from_ref=None, to_ref=None, commit=None):
+    return find_change(Git(repo), staged=staged, from_ref=from_ref, to_ref=to_ref, commit=commit)
+
+
+async def test_the_agent_reviews_a_copy_of_what_is_staged(repo, agent, monkeypatch):
+    monkeypatch.setenv("GH_TOKEN", "a-secret-token")
+    write(repo, {"cart.py": "not staged\n", "untracked.py": ""})
+    before = git(repo, "status", "--porcelain"), git(repo, "for-each-ref")
+    logged = agent(
+        [
+            {"run": "ls; sed -n 15p cart.py; git log --format=%s; git status -s; git remote"},
+            {"write": "cart.py", "text": "ruined"},
+            {"ask": "make", "then": [{"die": 1}]},
+            answer(finding("low", 30, "./cart.py"), finding(" Critical ", "15")),
+        ]
+    )
+    review = await run_self_review(repo, Request(staged=True))
+
+    assert [each.model_dump() for each in review.findings] == [
+        finding("critical"),
+        finding("low", 30),
+    ]
+    assert (review.passed, review.stats.lines_added, review.stats.lines_removed) == (False, 1, 1)
+    assert load_self_review(f" {review.id.upper()} ") == review
+    assert logged("ran")[0]["text"] == "cart.py\nBUG 15 of the cart\nStart\nM  cart.py\n"
+    [prompt], [start] = logged("prompt"), logged("start")
+    assert "  15 +BUG 15 of" in prompt["text"]
+    assert " 10  line 10 " in prompt["text"]
+    assert " 9  line 9 " not in prompt["text"]
+    assert "GH_TOKEN" not in start["env"]
+    assert not Path(start["cwd"]).exists()
+    assert (git(repo, "status", "--porcelain"), git(repo, "for-each-ref")) == before
+    assert (repo / "cart.py").read_text() == "not staged\n"
+
+
+@pytest.mark.parametrize(("gate", "passed"), [("high", True), ("medium", False), ("none", True)])
+async def test_the_gate_decides_whether_a_review_passes(repo, agent, gate, passed):
+    agent([answer(finding("medium"))])
+    assert (await run_self_review(repo, Request(staged=True, gate=gate))).passed is passed
+
+
+async def test_the_agent_may_correct_its_form_and_then_a_line(repo, agent):
+    logged = agent(
+        [{"say": "Line 15 is wrong."}],
+        [answer(finding("low", 1), finding(line=31))],
+        [answer(finding(line=15))],
+    )
+    review = await run_self_review(repo, Request(staged=True))
+    assert [each.line for each in review.findings] == [15, 1]
+    assert review.unplaced_findings == []
+    assert "has lines 1 to 30, not 31" in logged("prompt")[2]["text"]
+
+
+@pytest.mark.parametrize("correction", [[], [finding(file="../script.json", line=1)]])
+async def test_a_finding_without_a_place_still_fails_the_gate(repo, agent, correction):
+    agent([answer(finding(file="gone.py"))], [answer(*correction)])
+    review = await run_self_review(repo, Request(staged=True))
+    assert (review.findings, len(review.unplaced_findings), review.passed) == ([], 1, False)
+
+
+@pytest.mark.parametrize(
+    ("turn", "cause"),
+    [
+        ([answer(), {"die": 1}], "exited with status 1"),
+        ([answer(), {"stop": "max_tokens"}], r"stopped before it finished.*max_tokens"),
+        ([{"say": "Looks good to me!"}], "no usable review.*Looks good"),
+        ([answer(), {"say": '{"findings": [{"file"'}], "JSON is broken"),
+        ([answer(finding("blocker"))], "severity is wrong"),
+        ([{"say": '{"findings": null}'}], "not a list"),
+    ],
+)
+async def test_an_agent_that_fails_is_an_error_and_nothing_is_saved(repo, agent, turn, cause):
+    agent(turn)
+    with pytest.raises(Problem, match=cause):
+        await run_self_review(repo, Request(staged=True, gate="none"))
+    with pytest.raises(Problem, match="Run self-review first"):
+        load_self_review("any")
+
+
+async def test_a_slow_agent_is_timed_out(repo, agent):
+    agent([{"pause": 600}])
+    with pytest.raises(Problem, match="timed out after 1 seconds"):
+        await run_self_review(repo, Request(staged=True, timeout=1))
+
+
+def test_a_range_is_what_the_newer_end_added(repo):
+    git(repo, "switch", "-c", "feature")
+    git(repo, "commit", "-m", "Add a bug")
+    git(repo, "switch", "main")
+    commit(repo, {"later.py": "x\n"})
+    for change in (
+        change_of(repo, from_ref="main", to_ref="feature"),
+        change_of(repo, commit="feature"),
+    ):
+        assert git(repo, "diff", "--name-only", change.old_tree, change.new_tree) == "cart.py"
+
+
+def test_a_first_commit_is_reviewed_whole_but_a_shallow_one_is_refused(repo, tmp_path):
+    assert git(repo, "ls-tree", change_of(repo, commit="HEAD").old_tree) == ""
+    git(repo, "commit", "-m", "Second")
+    git(tmp_path, "clone", "--depth=1", repo.as_uri(), "shallow")
+    with pytest.raises(Problem, match="shallow clone lacks the parent"):
+        change_of(tmp_path / "shallow", commit="HEAD")
+
+
+@pytest.mark.parametrize(
+    ("choice", "cause"),
+    [
+        ({}, "exactly one"),
+        ({"staged": True, "commit": "HEAD"}, "exactly one"),
+        ({"staged": True, "to_ref": "HEAD"}, "exactly one"),
+        ({"commit": "--all"}, "'--all' is not a branch"),
+        ({"from_ref": "HEAD"}, "nothing to review"),
+    ],
+)
+def test_a_bad_choice_of_change_is_refused(repo, choice, cause):
+    with pytest.raises(Problem, match=cause):
+        change_of(repo, **choice)
+
+
+def test_over_the_budget_context_goes_first_and_then_the_largest_file(repo):
+    attributes = "lock linguist-generated\n"
+    write(repo, {"big.py": LINES * 9, "lock": "x\n", "png": b"\0", ".gitattributes": attributes})
+    git(repo, "add", ".")
+
+    def cut_to(budget):
+        prompt = write_prompt(Git(repo), change_of(repo, True), expand=5, token_budget=budget)
+        assert prompt.tokens <= budget
+        return prompt, {each.file: each.why for each in prompt.left_out}
+
+    whole, left_out = cut_to(10**6)
+    assert (whole.context, left_out) == (5, {"lock": "generated", "png": "binary"})
+    tight, same = cut_to(whole.tokens - 1)
+    assert (tight.context, same) == (2, left_out)
+    small, more = cut_to(1000)
+    assert (small.context, more) == (0, {**left_out, "big.py": "over the token budget"})
+    assert '"big.py" (over the token budget)' in small.text
+    assert "BUG 15" in small.text
+    with pytest.raises(Problem, match="No file's diff fits"):
+        cut_to(100)
+
+
+def test_the_command_exits_3_and_prints_the_saved_review_again(repo, agent):
+    agent([answer(finding(reason="It is \x1b[2Jwrong."))])
+    done = addrev("self-review", "--staged", "--gate", "HIGH", cwd=repo)
+    assert done.returncode == 3, done.stderr
+    assert done.stdout.startswith("high      cart.py:15\n          It is ␛[2Jwrong.\n")
+    review_id = done.stderr.split()[-1]
+    saved = addrev("self-review", "--get", review_id, "--json", cwd=repo.parent)
+    assert (saved.returncode, json.loads(saved.stdout)["id"]) == (0, review_id)
+
+
+def test_as_a_commit_hook_it_sees_that_commit_and_leaves_its_index_alone(repo, agent):
+    logged = agent([{"run": "git rm -qf cart.py"}, answer()])
+    hook = repo / ".git/hooks/pre-commit"
+    hook.write_text(f"#!/bin/sh\nexec {shlex.join(own_command('self-review', '--staged'))}\n")
+    hook.chmod(0o755)
+    write(repo, {"cart.py": "only with -a\n"})
+    subprocess.run(["git", "commit", "-qam", "Change"], cwd=repo, check=True)
+    assert "+only with -a" in logged("prompt")[0]["text"]
+    assert logged("ran")[0]["status"] == 0
+    assert git(repo, "show", "HEAD:cart.py") == "only with -a"
+
+
+async def test_the_tools_run_a_review_and_fetch_it(repo, agent):
+    agent([answer(finding())])
+    server = MCPServer("test")
+    self_review_tools.register(server)
+    async with Client(server) as client:
+        ran = await client.call_tool("review_run", {"repo_path": str(repo), "staged": True})
+        fetched = await client.call_tool("review_get", {"id": ran.structured_content["id"]})
+        command = await client.call_tool("review_run", {"staged": True, "agent": "true"})
+    assert ran.structured_content["findings"] == [finding()]
+    assert fetched.structured_content == ran.structured_content
+    assert command.is_error
+    assert "'claude'" in command.content[0].text
