@@ -15,4 +15,6 @@ def serve(host: str | None) -> None:
 
 def _register_all(server: MCPServer, host: str | None) -> None:
     # Imported here, so that a standalone agent's server loads its one tool alone.
-    pass
+    from address_review_comments.tools import doctor
+
+    doctor.register(server)

@@ -1,0 +1,44 @@
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from address_review_comments.cli.output import json_option, print_json
+
+if TYPE_CHECKING:
+    from address_review_comments.workflow.doctor import Health
+
+_MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": ("✗", "red")}
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check git, the token, the rate limit, the agents and the settings."""
+    import asyncio
+
+    from address_review_comments.workflow.doctor import examine
+
+    health = asyncio.run(examine(Path.cwd()))
+    (print_json if as_json else _print)(health)
+    sys.exit(0 if health.ok else 1)
+
+
+def _print(health: "Health") -> None:
+    from address_review_comments.program import NAME
+    from address_review_comments.text import one_line
+
+    click.secho(f"{NAME} {health.version}", bold=True)
+    for check in health.checks:
+        mark, colour = _MARKS[check.status]
+        click.echo(f"{click.style(mark, fg=colour)} {check.name:16}{one_line(check.detail)}")
+        if check.hint:
+            click.echo(f"{'':18}{one_line(check.hint)}")
+    if health.settings:
+        click.secho("\nSettings", bold=True)
+    for setting in health.settings:
+        value = "unset" if setting.value is None else json.dumps(setting.value, ensure_ascii=False)
+        source = click.style(f"({one_line(setting.source)})", dim=True)
+        click.echo(f"  {setting.name:16}{one_line(value):7} {source}")

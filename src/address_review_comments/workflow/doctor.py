@@ -1,0 +1,194 @@
+"""Whether everything that a run needs is in place. A broken part is a finding, not an error."""
+
+import asyncio
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import JsonValue
+
+from address_review_comments.agent.presets import PRESETS, installed_presets, resolve_agent
+from address_review_comments.errors import Problem, as_problem
+from address_review_comments.git.runner import Git
+from address_review_comments.github.client import GitHub, load_document
+from address_review_comments.github.failures import RateLimited
+from address_review_comments.github.finding import find_repository
+from address_review_comments.github.hosts import (
+    TOKEN_VARIABLES,
+    default_host,
+    find_token_and_source,
+)
+from address_review_comments.journal.database import journal_file, reading
+from address_review_comments.launcher.terminal import template_words, terminals_here
+from address_review_comments.models import Model
+from address_review_comments.program import NAME
+from address_review_comments.settings import Settings, Values, load_settings
+
+_OLDEST_GIT = (2, 32)
+_PATIENCE_SECONDS = 15
+
+Status = Literal["ok", "warning", "problem"]
+
+
+class Check(Model):
+    name: str
+    status: Status
+    detail: str
+    hint: str | None = None
+
+
+class Setting(Model):
+    name: str
+    value: JsonValue
+    source: str
+
+
+class Health(Model):
+    version: str
+    # False if any check found a problem. A warning does not stop a run.
+    ok: bool
+    checks: list[Check]
+    settings: list[Setting]
+
+
+class _Examination:
+    def __init__(self) -> None:
+        self.checks: list[Check] = []
+        self.secrets = {os.environ.get(name, "").strip() for name in TOKEN_VARIABLES} - {""}
+
+    def note(self, name: str, detail: str, status: Status = "ok", hint: str | None = None) -> None:
+        self.checks.append(Check(name=name, status=status, detail=detail, hint=hint))
+
+    @contextmanager
+    def checking(self, name: str, if_broken: Status = "problem") -> Iterator[None]:
+        try:
+            yield
+        except (Problem, OSError) as error:
+            problem = error if isinstance(error, Problem) else as_problem(error)
+            self.note(name, problem.cause, if_broken, problem.hint)
+
+    def masked(self, text: str) -> str:
+        for secret in self.secrets:
+            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
+        return text
+
+
+async def examine(folder: Path) -> Health:
+    exam = _Examination()
+    settings, host = await asyncio.to_thread(_check_project, exam, folder)
+    await _check_github(exam, host)
+    await asyncio.to_thread(_check_machine, exam, settings or Settings())
+    return Health(
+        version=version(NAME),
+        ok=all(check.status != "problem" for check in exam.checks),
+        checks=[check.but(detail=exam.masked(check.detail)) for check in exam.checks],
+        settings=_listed(exam, settings) if settings else [],
+    )
+
+
+def _check_project(exam: _Examination, folder: Path) -> tuple[Settings | None, str]:
+    git, settings, host = None, None, default_host()
+    with exam.checking("git"):
+        exam.note("git", _git_version())
+        with exam.checking("checkout", "warning"):
+            git = Git.find(folder)
+            exam.note("checkout", f"{git.root}, on {git.branch() or 'a detached HEAD'}")
+    with exam.checking("settings"):
+        settings = load_settings(git.root if git else None)
+        for warning in settings.warnings:
+            exam.note("settings", warning, "warning")
+    if git:
+        with exam.checking("repository", "warning"):
+            repository = find_repository(git, settings.repo if settings else None)
+            host = repository.host
+            exam.note("repository", f"{repository.full_name} on {host}")
+    return settings, host
+
+
+def _git_version() -> str:
+    said = Git(Path("/")).run("version").text.removeprefix("git version ")
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) < _OLDEST_GIT:
+        raise Problem(f"git {said} is too old.", "Install git {}.{} or newer.".format(*_OLDEST_GIT))
+    return said
+
+
+async def _check_github(exam: _Examination, host: str) -> None:
+    with exam.checking("token"):
+        token, source = await asyncio.to_thread(find_token_and_source, host)
+        exam.secrets.add(token.get_secret_value())
+        exam.note("token", f"for {host}, from {source}")
+        with exam.checking("GitHub"):
+            try:
+                async with asyncio.timeout(_PATIENCE_SECONDS), GitHub(host, token, _no_wait) as api:
+                    data = await api.query(load_document(Path(__file__).with_suffix(".graphql")))
+            except TimeoutError:
+                raise Problem(
+                    f"{host} did not answer within {_PATIENCE_SECONDS} seconds.",
+                    "Check the network and any proxy.",
+                ) from None
+            exam.note("GitHub", f"logged in as @{data['viewer']['login']}")
+            _note_rate_limit(exam, data["rateLimit"])
+
+
+def _no_wait(reason: str, until: float) -> None:
+    raise RateLimited(until)
+
+
+def _note_rate_limit(exam: _Examination, limit: dict[str, Any] | None) -> None:
+    if limit is None:  # an Enterprise Server may have none
+        exam.note("rate limit", "none on this host")
+        return
+    detail = f"{limit['remaining']:,} of {limit['limit']:,} points left until {limit['resetAt']}"
+    is_low = limit["remaining"] < limit["limit"] / 50
+    exam.note("rate limit", detail, "warning" if is_low else "ok")
+
+
+def _check_machine(exam: _Examination, settings: Settings) -> None:
+    found = installed_presets()
+    for name in found:
+        with exam.checking(f"agent {name}", "warning"):
+            exam.note(f"agent {name}", resolve_agent(name).argv[0])
+    if settings.agent:
+        with exam.checking("chosen agent"):
+            exam.note("chosen agent", resolve_agent(settings.agent, settings.agent_args).label)
+    elif not found:
+        hint = f"Install one of {', '.join(PRESETS)}, or give --agent a command that speaks ACP."
+        exam.note("agents", "None was found on PATH.", "warning", hint)
+    with exam.checking("terminal", "warning"):
+        exam.note("terminal", f"a host's picker opens in {_terminal_name(settings)}")
+    with exam.checking("journal"):
+        if journal_file().exists():
+            with reading():
+                pass
+        exam.note("journal", str(journal_file()))
+
+
+def _terminal_name(settings: Settings) -> str:
+    if words := template_words(settings.terminal or ""):
+        if not shutil.which(words[0]):
+            raise Problem(f"{words[0]} is not on PATH.", "Correct the terminal setting.")
+        return words[0]
+    if here := terminals_here():
+        return here[0].name
+    raise Problem(
+        "This is not tmux, Zellij, WezTerm or kitty, so a host's picker gets no pane of its own.",
+        f"Run `{NAME} attach` in a second terminal, or use the terminal setting.",
+    )
+
+
+def _listed(exam: _Examination, settings: Settings) -> list[Setting]:
+    def masked(value: JsonValue) -> JsonValue:
+        if isinstance(value, list):
+            return [masked(item) for item in value]
+        return exam.masked(value) if isinstance(value, str) else value
+
+    values = settings.model_dump(mode="json")
+    return [
+        Setting(name=name, value=masked(values[name]), source=settings.sources.get(name, "default"))
+        for name in Values.model_fields
+    ]
