@@ -55,8 +55,8 @@ async def fetch_review(
     results: list[Any] = await together(reading, stack_or_warning())
     review: Review = results[0]
     if isinstance(results[1], str):
-        return review.model_copy(update={"warnings": [*review.warnings, results[1]]})
-    return review.model_copy(update={"stack": results[1]})
+        return review.but(warnings=[*review.warnings, results[1]])
+    return review.but(stack=results[1])
 
 
 async def read_thread(

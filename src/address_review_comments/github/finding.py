@@ -19,6 +19,7 @@ from address_review_comments.github.hosts import (
     is_known_host,
 )
 from address_review_comments.models import Repository
+from address_review_comments.settings import Settings
 
 _NUMBER = r"(?P<number>[0-9]{1,10})"
 _FULL_NAME = r"(?P<owner>[\w.-]+)/(?P<name>[\w.-]+?)(?:\.git)?"
@@ -41,6 +42,14 @@ class Selector(NamedTuple):
     number: int
     # Only a URL, or OWNER/NAME#N, names one.
     repository: Repository | None = None
+
+
+def locate(git: Git, settings: Settings, selector: str | None) -> tuple[Repository, int | None]:
+    """The number is None where the current branch must decide, which takes the network."""
+    if selector is None or not selector.strip():
+        return find_repository(git, settings.repo), None
+    number, repository = parse_selector(selector)
+    return repository or find_repository(git, settings.repo), number
 
 
 def parse_selector(text: str) -> Selector:
@@ -71,7 +80,7 @@ def find_repository(git: Git, override: str | None = None) -> Repository:
             return repository
         if resolved:
             chosen = _parse_repository(resolved, f"remote.{remote.name}.gh-resolved")
-            return chosen.model_copy(update={"host": repository.host})
+            return chosen.but(host=repository.host)
     return candidates[0][1]
 
 

@@ -1,0 +1,72 @@
+"""`fetch`: write a review's artifacts, and change nothing else."""
+
+import shlex
+import sys
+import time
+from pathlib import Path
+
+import click
+
+from address_review_comments.cli.output import json_option, print_json, tell, warn
+
+
+@click.command()
+@click.argument("pull_request", metavar="[PR]", required=False)
+@click.option(
+    "--author-comments",
+    is_flag=True,
+    default=None,
+    help="Include threads in which only the author has written.",
+)
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write here, not in a private temporary folder.",
+)
+@click.option("--repo", metavar="OWNER/NAME", help="The repository, if the remotes do not name it.")
+@json_option
+def fetch(
+    pull_request: str | None,
+    author_comments: bool | None,
+    out: Path | None,
+    repo: str | None,
+    as_json: bool,
+) -> None:
+    """Write a pull request's review to four files, and print their folder."""
+    import asyncio
+
+    from address_review_comments.git.runner import Git
+    from address_review_comments.settings import load_settings
+    from address_review_comments.text import count
+    from address_review_comments.workflow.intake import take_in
+
+    git = Git.find(Path.cwd())
+    settings = load_settings(git.root, {"author_comments": author_comments, "repo": repo})
+    warn(settings.warnings)
+    intake = asyncio.run(
+        take_in(
+            git,
+            settings,
+            pull_request,
+            arguments=shlex.join(sys.argv[2:]),
+            check_out=False,
+            out=out and out.expanduser(),
+            on_wait=_announce_wait,
+        )
+    )
+    warn(intake.warnings)
+    fetched = intake.summary()
+    threads = count(fetched.threads, "unresolved thread")
+    tell(f"{fetched.repository}#{fetched.pull_request_number}: {threads} to address.")
+    if intake.author_only:
+        notes = count(intake.author_only, "thread")
+        tell(f"Left out: {notes} in which only the author has written (see --author-comments).")
+    if as_json:
+        print_json(fetched)
+    else:
+        click.echo(fetched.artifacts)
+
+
+def _announce_wait(reason: str, until: float) -> None:
+    tell(f"{reason} Waiting {max(1, round(until - time.time()))} s.")

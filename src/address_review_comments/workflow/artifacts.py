@@ -1,0 +1,103 @@
+"""The four read-only files from which an agent, or a script, reads a review."""
+
+import json
+import os
+import re
+import stat
+import tempfile
+import zlib
+from pathlib import Path
+
+from address_review_comments.errors import Problem
+from address_review_comments.models import Comment, Model, PullRequest, Review, ReviewThread, Stack
+from address_review_comments.program import NAME
+
+FORMAT_VERSION = 1
+DIFF_FILE = "authored.diff"
+RESPONSE_FILE = "fetch-response.json"
+
+
+class CommandRequest(Model):
+    version: int = FORMAT_VERSION
+    arguments: str
+    cwd: str
+    include_author_comments: bool
+    requested_pull_number: int | None
+    started_at: str
+
+
+class FetchResponse(Model):
+    version: int = FORMAT_VERSION
+    repository: str
+    github_username: str
+    pull_request: PullRequest
+    review_threads: list[ReviewThread]
+    review_summaries: list[Comment]
+    stack: Stack | None
+    authored_diff_path: str
+    pull_request_comments: list[Comment]
+
+
+def private_folder(checkout: Path, review: Review, purpose: str) -> Path:
+    """The same folder each time, so that paths in a resumed conversation still hold."""
+    top = Path(
+        os.environ.get("TMPDIR") or tempfile.gettempdir(), f"{NAME}-{os.getuid()}"
+    ).absolute()
+    top.mkdir(mode=0o700, parents=True, exist_ok=True)
+    found = top.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
+        raise Problem(
+            f"{top} is not a folder that you own.", "Remove it, or set TMPDIR to another folder."
+        )
+    top.chmod(0o700)
+    name = re.sub(r"[^\w.-]", "-", review.repository.full_name)
+    place = zlib.crc32(os.fsencode(f"{review.repository.host} {checkout}"))
+    return top / f"{name}-{review.pull_request.number}-{purpose}-{place:08x}"
+
+
+def write_artifacts(
+    folder: Path,
+    command: CommandRequest,
+    selector: str | None,
+    review: Review,
+    threads: list[ReviewThread],
+    diff: bytes,
+) -> None:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    request = {
+        "version": FORMAT_VERSION,
+        "repository": review.repository.full_name,
+        "selector": selector,
+        "pull_request_number": review.pull_request.number,
+    }
+    response = FetchResponse(
+        repository=review.repository.full_name,
+        github_username=review.login,
+        pull_request=review.pull_request,
+        review_threads=threads,
+        review_summaries=review.summaries,
+        stack=review.stack,
+        authored_diff_path=str(folder / DIFF_FILE),
+        pull_request_comments=review.comments,
+    )
+    _write(folder / DIFF_FILE, diff)
+    _write(folder / "command-request.json", _as_json(command.model_dump()))
+    _write(folder / "fetch-request.json", _as_json(request))
+    _write(folder / RESPONSE_FILE, response.model_dump_json(indent=2).encode() + b"\n")
+
+
+def _as_json(content: object) -> bytes:
+    return json.dumps(content, indent=2).encode() + b"\n"
+
+
+def _write(path: Path, content: bytes) -> None:
+    """A reader sees the old file or the new one, never a part."""
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    draft = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+        draft.chmod(0o400)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

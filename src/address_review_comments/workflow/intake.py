@@ -1,0 +1,129 @@
+"""From what the user typed to a fetched review, a ready checkout and the artifacts."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from address_review_comments.git.authored import authored_diff, fetch_commits
+from address_review_comments.git.checkout import check_out_head
+from address_review_comments.git.runner import Git
+from address_review_comments.github.branches import find_pull_request_number
+from address_review_comments.github.client import GitHub, OnWait
+from address_review_comments.github.fetch import fetch_review
+from address_review_comments.github.finding import locate
+from address_review_comments.github.hosts import find_token
+from address_review_comments.github.nodes import GHOST
+from address_review_comments.models import Model, Review, ReviewThread
+from address_review_comments.settings import Settings
+from address_review_comments.workflow.artifacts import (
+    CommandRequest,
+    private_folder,
+    write_artifacts,
+)
+
+__all__ = ["Intake", "locate", "take_in", "threads_to_address"]
+
+
+class Fetched(Model):
+    """What `fetch --json` prints."""
+
+    artifacts: str
+    repository: str
+    pull_request_number: int
+    threads: int
+    author_only_threads: int
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Intake:
+    review: Review
+    # The unresolved threads to address, in GitHub's order.
+    threads: list[ReviewThread]
+    # How many were left out because only the pull request's author has written in them.
+    author_only: int
+    artifacts: Path
+    # The review's own, and those of the checkout and the diff.
+    warnings: list[str]
+
+    def summary(self) -> Fetched:
+        return Fetched(
+            artifacts=str(self.artifacts),
+            repository=self.review.repository.full_name,
+            pull_request_number=self.review.pull_request.number,
+            threads=len(self.threads),
+            author_only_threads=self.author_only,
+            warnings=self.warnings,
+        )
+
+
+async def take_in(
+    git: Git,
+    settings: Settings,
+    selector: str | None,
+    *,
+    arguments: str,
+    check_out: bool,
+    out: Path | None = None,
+    before_checkout: Callable[[Review], None] | None = None,
+    github: GitHub | None = None,
+    on_wait: OnWait | None = None,
+) -> Intake:
+    """`before_checkout` runs once GitHub has been read; if it raises, nothing has been touched.
+
+    `github` is a client that is already open; `on_wait` is for the one made when there is none.
+    """
+    started_at = datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+    repository, requested = await asyncio.to_thread(locate, git, settings, selector)
+    async with AsyncExitStack() as exits:
+        if github is None:
+            token = await asyncio.to_thread(find_token, repository.host)
+            github = await exits.enter_async_context(GitHub(repository.host, token, on_wait))
+        number = requested or await find_pull_request_number(github, git, repository)
+        review = await fetch_review(github, repository, number, settings.bot_logins)
+    if before_checkout:
+        before_checkout(review)
+    command = CommandRequest(
+        arguments=arguments,
+        cwd=str(git.root),
+        include_author_comments=settings.author_comments,
+        requested_pull_number=requested,
+        started_at=started_at,
+    )
+    return await asyncio.to_thread(_prepare, git, review, command, selector, out, check_out)
+
+
+def threads_to_address(review: Review, author_comments: bool) -> tuple[list[ReviewThread], int]:
+    """The unresolved threads, and how many were left out as the author's notes."""
+    unresolved = [thread for thread in review.threads if not thread.is_resolved]
+    author = review.pull_request.author
+    # Two deleted accounts need not be the same person.
+    if author_comments or author == GHOST:
+        return unresolved, 0
+    kept = [thread for thread in unresolved if any(one.author != author for one in thread.comments)]
+    return kept, len(unresolved) - len(kept)
+
+
+def _prepare(
+    git: Git,
+    review: Review,
+    command: CommandRequest,
+    selector: str | None,
+    out: Path | None,
+    check_out: bool,
+) -> Intake:
+    repository, pull = review.repository, review.pull_request
+    selector = selector.strip() if selector and command.requested_pull_number else git.branch()
+    # A `fetch` must not rewrite the files of a run that is under way.
+    purpose = "run" if check_out else "fetch"
+    folder = out.absolute() if out else private_folder(git.root, review, purpose)
+    fetch_commits(git, repository, pull)
+    diff, warnings = authored_diff(git, repository, pull)
+    if check_out:
+        warnings += check_out_head(git, repository, pull)
+    threads, author_only = threads_to_address(review, command.include_author_comments)
+    write_artifacts(folder, command, selector, review, threads, diff)
+    return Intake(review, threads, author_only, folder, [*review.warnings, *warnings])
