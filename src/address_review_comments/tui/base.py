@@ -78,6 +78,11 @@ class BaseApp(App[T]):
     def get_line_filters(self) -> list[LineFilter]:
         return [*super().get_line_filters(), _STRAY_CONTROLS]
 
+    def on_resize(self) -> None:
+        # A reloaded page is blank, and announces itself with its size.
+        if self.is_web and self.screen_stack:
+            self.screen.refresh()
+
     def action_help(self) -> None:
         if not isinstance(self.screen, HelpScreen):
             self.push_screen(

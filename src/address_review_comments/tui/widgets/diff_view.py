@@ -102,6 +102,17 @@ class DiffView(ScrollView, can_focus=True):
         self.refresh()
         self.post_message(self.CursorMoved())
 
+    def bring_cursor_into_view(self) -> None:
+        """The wheel scrolls without the cursor; a key must act on what is in view."""
+        if not self._width:
+            return
+        y = self.scroll_offset.y
+        nearest = max(self._row_at(y), min(self.cursor, self._row_at(y + self._height - 1)))
+        if nearest != self.cursor:
+            self.cursor = nearest
+            self.refresh()
+            self.post_message(self.CursorMoved())
+
     def header_of(self, file: int) -> int:
         return next(i for i, row in enumerate(self.rows) if row.is_header and row.file == file)
 
@@ -112,7 +123,7 @@ class DiffView(ScrollView, can_focus=True):
         return self._row_at(offset.y + self.scroll_offset.y)
 
     def action_move(self, step: int) -> None:
-        self._bring_cursor_into_view()
+        self.bring_cursor_into_view()
         top, bottom = self._tops[self.cursor : self.cursor + 2]
         y = self.scroll_offset.y
         if (bottom > y + self._height) if step > 0 else (top < y):
@@ -125,20 +136,20 @@ class DiffView(ScrollView, can_focus=True):
         self.scroll_to(y=before + step * max(self._height - 1, 1), animate=False)
         if self.scroll_offset.y == before:
             self.action_edge(step > 0)
-        self._bring_cursor_into_view()
+        self.bring_cursor_into_view()
 
     def action_edge(self, is_end: bool) -> None:
         self.go_to(len(self.rows) if is_end else 0)
         self.scroll_to(y=self.max_scroll_y if is_end else 0, animate=False)
 
     def action_file(self, step: int) -> None:
-        self._bring_cursor_into_view()
+        self.bring_cursor_into_view()
         ahead = range(self.cursor + step, len(self.rows) if step > 0 else -1, step)
         if (index := next((i for i in ahead if self.rows[i].is_header), None)) is not None:
             self.go_to(index, lines_above=0)
 
     def action_fold(self) -> None:
-        self._bring_cursor_into_view()
+        self.bring_cursor_into_view()
         if (file := self.rows[self.cursor].file) is not None:
             self.folded ^= {file}
             self.rebuild()
@@ -149,11 +160,14 @@ class DiffView(ScrollView, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         if (index := self.row_under(event)) is not None:
-            self.cursor = index
-            self.refresh()
-            self.post_message(self.CursorMoved())
-            if self.rows[index].is_header:
-                self.action_fold()
+            self.row_clicked(index)
+
+    def row_clicked(self, index: int) -> None:
+        self.cursor = index
+        self.refresh()
+        self.post_message(self.CursorMoved())
+        if self.rows[index].is_header:
+            self.action_fold()
 
     def on_resize(self) -> None:
         if self.scrollable_content_region.width != self._width:
@@ -204,12 +218,3 @@ class DiffView(ScrollView, can_focus=True):
 
     def _row_at(self, y: int) -> int:
         return min(bisect_right(self._tops, y), len(self.rows)) - 1
-
-    def _bring_cursor_into_view(self) -> None:
-        """The wheel scrolls without the cursor; a key must act on what is in view."""
-        y = self.scroll_offset.y
-        nearest = max(self._row_at(y), min(self.cursor, self._row_at(y + self._height - 1)))
-        if nearest != self.cursor:
-            self.cursor = nearest
-            self.refresh()
-            self.post_message(self.CursorMoved())

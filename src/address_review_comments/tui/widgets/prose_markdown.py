@@ -117,7 +117,7 @@ def _code(node: SyntaxTreeNode, path: str | None) -> Iterator[ProseLine]:
         yield _styled(meaning + label[len(name) :], "bold $text-success", _CODE_SHADE)
     elif label:
         yield _styled(label, f"italic {MUTED}", _CODE_SHADE)
-    for line in node.content.split("\n")[: -1 if node.content.endswith("\n") else None]:
+    for line in node.content.removesuffix("\n").split("\n") if node.content else ():
         yield ProseLine(printable(line), margin=" ", language=language, shade=_CODE_SHADE)
 
 

@@ -1,0 +1,134 @@
+"""`review`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from address_review_comments.cli.output import json_option, print_json, tell
+
+if TYPE_CHECKING:
+    from address_review_comments.journal.local_reviews import LocalReview
+    from address_review_comments.review.answer import ReviewAnswer
+
+
+def _numbered(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if any("=" not in answer for answer in given):
+        raise click.BadParameter('write it as N=TEXT, as in --answer "2=It is cached".')
+    return {answer.partition("=")[0]: answer.partition("=")[2] for answer in given}
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH[@BASE]]...")
+@click.option("-m", "--summary", default="", metavar="SUMMARY", help="What changed, and why.")
+@click.option("--worktrees", is_flag=True, help="Add every worktree of each repository.")
+@click.option("--look-at", multiple=True, metavar="'FILE:LINE WHY'", help="A place to look at.")
+@click.option(
+    "--answer",
+    "answers",
+    multiple=True,
+    metavar="N=TEXT",
+    callback=_numbered,
+    help="Answer comment N of the round before.",
+)
+@click.option("--findings", metavar="ID", help="Keep or drop the findings of a self-review.")
+@click.option("--id", "review_id", metavar="ID", help="Go on with a review that is open.")
+@click.option("--web", is_flag=True, help="Show it in a browser.")
+@json_option
+def review(
+    paths: tuple[str, ...],
+    summary: str,
+    worktrees: bool,
+    look_at: tuple[str, ...],
+    answers: dict[str, str],
+    findings: str | None,
+    review_id: str | None,
+    web: bool,
+    as_json: bool,
+) -> None:
+    """Review local changes like a pull request, and print the comments.
+
+    BASE is a revision, or a range A..B or A...B. Without it: what changed since the agent started,
+    else since HEAD, else since the default branch. Exits 0 if approved, else 3.
+    """
+    from address_review_comments.errors import ANSWER_WAS_NO
+    from address_review_comments.journal import local_reviews
+    from address_review_comments.review.findings import open_findings
+    from address_review_comments.review.rounds import open_review
+    from address_review_comments.tui.web import require_web
+
+    describes_one = any((paths, summary, worktrees, look_at, answers))
+    if sum((describes_one, findings is not None, review_id is not None)) > 1:
+        raise click.UsageError("--findings and --id each name a review, so give nothing else.")
+    if web:
+        require_web()
+    if review_id is not None:
+        opened = local_reviews.load(review_id)
+    elif findings is not None:
+        opened = open_findings(findings)
+    else:
+        opened = open_review(
+            Path.cwd(),
+            paths,
+            worktrees=worktrees,
+            summary=summary,
+            look_at=look_at,
+            answers=answers,
+        )
+    answer = _get_answer(opened, web=web, is_new_request=review_id is None)
+    if as_json:
+        print_json(answer)
+    else:
+        click.echo(answer.markdown, nl=False)
+    sys.exit(0 if answer.verdict == "approved" else ANSWER_WAS_NO)
+
+
+def _get_answer(review: "LocalReview", *, web: bool, is_new_request: bool) -> "ReviewAnswer":
+    from address_review_comments.journal import local_reviews
+    from address_review_comments.review.answer import answer_of, no_verdict_yet
+    from address_review_comments.review.request import deliver, how_to_open
+    from address_review_comments.tui.base import has_terminal
+
+    if not web and not has_terminal():
+        return _ask_the_user(review, is_new_request=is_new_request)
+    if review.state == "open":
+        _show(review, web=web)
+        review = local_reviews.load(review.id)
+    if review.state == "open":
+        answer = no_verdict_yet(review, f"To go on, run {how_to_open(review)}.")
+        tell(answer.next_steps)
+        return answer
+    # The launcher's pane has only the id: the verdict is still owed to whoever asked.
+    return deliver(review) if is_new_request else answer_of(review)
+
+
+def _show(review: "LocalReview", *, web: bool) -> None:
+    from address_review_comments.review.visualizer import run_visualizer
+    from address_review_comments.settings import load_settings
+    from address_review_comments.tui.base import in_browser
+    from address_review_comments.tui.review import show_reviews
+    from address_review_comments.tui.web import serve_page
+
+    settings = load_settings(None)
+    if web:
+        if serve_page(["review", "--id", review.id], tell) == 1:
+            sys.exit(1)  # the cause has been told
+    elif settings.visualizer and not review.findings_id and not in_browser():
+        run_visualizer(review, settings.visualizer)
+    else:
+        show_reviews([review], settings.theme)
+
+
+def _ask_the_user(review: "LocalReview", *, is_new_request: bool) -> "ReviewAnswer":
+    """No terminal: an agent is running this."""
+    import asyncio
+
+    from address_review_comments.journal.waiting import SECONDS_WITH_PROGRESS
+    from address_review_comments.review.request import how_to_open, present, wait_for_verdict
+
+    if is_new_request and not present(review):
+        tell(f"Waiting for the user's review. To give it, run {how_to_open(review)}.")
+    answer = asyncio.run(wait_for_verdict(review, SECONDS_WITH_PROGRESS))
+    tell(answer.next_steps)
+    return answer

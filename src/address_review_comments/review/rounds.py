@@ -1,0 +1,153 @@
+"""Opening a review: a first round, a later one, or one that is open already."""
+
+import secrets
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from address_review_comments.errors import Problem, UsageProblem
+from address_review_comments.journal import local_reviews
+from address_review_comments.journal.local_reviews import LocalReview, Note, Target
+from address_review_comments.review.targets import find_targets, is_empty, label, still_exists
+from address_review_comments.text import count, visible
+
+# Later than this, a request is about new work, unless it brings answers.
+_NEXT_ROUND_SECONDS = 24 * 3600
+_LONGEST_TEXT = 65_536
+_MOST_POINTERS = 50
+
+
+def open_review(
+    folder: Path,
+    paths: Sequence[str] = (),
+    *,
+    worktrees: bool = False,
+    summary: str = "",
+    look_at: Sequence[str] = (),
+    answers: Mapping[str, str] | None = None,
+) -> LocalReview:
+    """Asking again loses nothing: an open review keeps its comments, and a verdict is delivered."""
+    answers = answers or {}
+    _check_size([summary, *look_at, *answers.values()], look_at)
+    targets = find_targets(paths, folder, worktrees=worktrees)
+    words: dict[str, object] = {"created_at": time.time()}
+    words |= {"summary": _tidy(summary)} if summary.strip() else {}
+    words |= {"look_at": [_tidy(each) for each in look_at if each.strip()]} if look_at else {}
+
+    last = next((each for each in local_reviews.recent() if _is_same_work(each, targets)), None)
+    if last and last.state == "open":
+        return _join(last, targets, words, answers)
+    if last and not last.is_delivered and _heads(last.targets) == _heads(targets):
+        return last
+    if last and (answers or _awaits_next_round(last)):
+        review = _next_round(last, targets, answers)
+    else:
+        _answered([], answers)
+        _require_changes(targets)
+        review = LocalReview(id=new_id(), created_at=0, targets=targets)
+    return local_reviews.add(review.but(**words))
+
+
+def new_id() -> str:
+    return secrets.token_hex(4)
+
+
+def _is_same_work(review: LocalReview, targets: list[Target]) -> bool:
+    earlier = {(each.checkout, each.branch): each.revisions for each in review.targets}
+    return (
+        review.findings_id is None
+        and review.state != "failed"
+        and earlier.keys() == {(each.checkout, each.branch) for each in targets}
+        and all(
+            each.revisions == (was := earlier[each.checkout, each.branch])
+            or (not each.revisions and ".." not in was)
+            for each in targets
+        )
+        and all(map(still_exists, review.targets))
+    )
+
+
+def _awaits_next_round(review: LocalReview) -> bool:
+    age = time.time() - (review.decided_at or 0)
+    return review.state == "changes_requested" and age < _NEXT_ROUND_SECONDS
+
+
+def _join(
+    review: LocalReview, targets: list[Target], words: dict[str, object], answers: Mapping[str, str]
+) -> LocalReview:
+    moved_on = [
+        _continued(target, was).but(earlier_head=was.earlier_head)
+        for target, was in _paired(targets, review)
+    ]
+    fields = words | {
+        "targets": moved_on,
+        "earlier_notes": _answered(review.earlier_notes, answers),
+    }
+    # A verdict given in this very moment stays with the change that it was given on.
+    return local_reviews.change(review.id, lambda now: fields if now.state == "open" else {})
+
+
+def _next_round(
+    last: LocalReview, targets: list[Target], answers: Mapping[str, str]
+) -> LocalReview:
+    return LocalReview(
+        id=new_id(),
+        created_at=0,
+        round=last.round + 1,
+        targets=[
+            _continued(target, was).but(earlier_head=was.head)
+            for target, was in _paired(targets, last)
+        ],
+        earlier_notes=_answered(last.kept_notes, answers),
+        earlier_message=last.message,
+    )
+
+
+def _paired(targets: list[Target], review: LocalReview) -> list[tuple[Target, Target]]:
+    earlier = {each.checkout: each for each in review.targets}
+    return [(target, earlier[target.checkout]) for target in targets]
+
+
+def _continued(target: Target, was: Target) -> Target:
+    """With no base given, the change starts where it did, whatever has been committed since."""
+    return target if target.revisions else was.but(head=target.head)
+
+
+def _heads(targets: list[Target]) -> dict[Path, str]:
+    return {target.checkout: target.head for target in targets}
+
+
+def _answered(notes: list[Note], answers: Mapping[str, str]) -> list[Note]:
+    by_number = {str(number): note for number, note in enumerate(notes, 1)}
+    for written, answer in answers.items():
+        number = written.strip().removeprefix("#")
+        if number not in by_number:
+            raise UsageProblem(
+                f"There is an answer to {written!r}, and the last review of this change has "
+                f"{count(len(notes), 'comment')}.",
+                "Give the same paths as then, and number each answer as its comment was.",
+            )
+        by_number[number] = by_number[number].but(answer=_tidy(answer))
+    return list(by_number.values())
+
+
+def _require_changes(targets: list[Target]) -> None:
+    if all(map(is_empty, targets)):
+        where = "; ".join(f"{label(target)} {target.scope}" for target in targets)
+        raise Problem(
+            f"There is nothing to review: no changes in {where}.",
+            "Give an earlier base, as in .@HEAD~1.",
+        )
+
+
+def _check_size(texts: list[str], look_at: Sequence[str]) -> None:
+    if len(look_at) > _MOST_POINTERS or any(len(text) > _LONGEST_TEXT for text in texts):
+        raise UsageProblem(
+            f"A review takes up to {_MOST_POINTERS} places to look at, and texts of up to "
+            f"{_LONGEST_TEXT:,} characters.",
+            "Shorten it.",
+        )
+
+
+def _tidy(text: str) -> str:
+    return visible(text.replace("\r\n", "\n")).strip()

@@ -1,0 +1,85 @@
+"""The `visualizer` setting: another program shows the change and gives the verdict."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from address_review_comments.errors import Problem
+from address_review_comments.git.runner import Git
+from address_review_comments.journal import local_reviews
+from address_review_comments.journal.local_reviews import LocalReview, Target
+from address_review_comments.launcher.browser import start_detached
+from address_review_comments.program import NAME
+from address_review_comments.review.targets import is_empty, label, tree_of
+
+
+def start_visualizer(review: LocalReview, command: str) -> None:
+    """In a process of its own, because it may outlast the call that asked for the review."""
+    start_detached(
+        [sys.executable, "-P", "-m", __name__, review.id, command], review.targets[0].checkout
+    )
+
+
+def run_visualizer(review: LocalReview, command: str) -> LocalReview:
+    """It runs once for each checkout with changes, and all must be accepted."""
+    with local_reviews.showing(review.id):
+        while review.state == "open":  # again, if the change moved on while it was showing
+            try:
+                targets = [each for each in review.targets if not is_empty(each)] or review.targets
+                rejected = [label(each) for each in targets if not _accepts(each, command)]
+            except Problem as problem:
+                review = local_reviews.decide(review, "failed", problem.cause)
+            else:
+                message = f"Rejected in the visualizer: {', '.join(rejected)}." if rejected else ""
+                verdict: local_reviews.Verdict = "changes_requested" if rejected else "approved"
+                review = local_reviews.decide(review, verdict, message)
+    return review
+
+
+def _accepts(target: Target, command: str) -> bool:
+    git = Git(target.checkout)
+    base = _as_commit(git, target.base, None)
+    with tempfile.TemporaryDirectory(prefix="addrev-verdict-") as folder:
+        result = Path(folder, "result")
+        variables = {
+            "REPO_PATH": str(target.checkout),
+            "BASE_REF": base,
+            "HEAD_REF": _as_commit(git, target.head, git.commit_id("HEAD") or base),
+            "RESULT_PATH": str(result),
+        }
+        # Our stdout is for the answer alone.
+        status = subprocess.call(
+            command, shell=True, cwd=target.checkout, env=os.environ | variables, stdout=2
+        )
+        written = result.read_text("utf-8-sig", "replace").strip() if result.is_file() else ""
+    if written.lower() == "rejected":
+        return False
+    if written.lower() == "accepted" and status == 0:
+        return True
+    wrote = repr(written[:40]) if written else "nothing"
+    raise Problem(
+        f"The visualizer gave no verdict: it wrote {wrote} and ended with status {status}.",
+        "Nothing is approved.",
+    )
+
+
+def _as_commit(git: Git, object_id: str, parent: str | None) -> str:
+    """Uncommitted work gets a commit that no branch knows of, so that any tool can show it."""
+    if commit := git.commit_id(object_id):
+        return commit
+    if parent and tree_of(git, parent) == object_id:
+        return parent
+    identity = {
+        f"GIT_{role}_{field}": NAME
+        for role in ("AUTHOR", "COMMITTER")
+        for field in ("NAME", "EMAIL")
+    }
+    parents = ("-p", parent) if parent else ()
+    arguments = ("commit-tree", "--no-gpg-sign", *parents, "-m", "Changes under review", object_id)
+    return git.with_env(**identity).run(*arguments).text
+
+
+if __name__ == "__main__":
+    run_visualizer(local_reviews.load(sys.argv[1]), sys.argv[2])

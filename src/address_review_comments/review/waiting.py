@@ -1,0 +1,68 @@
+"""Everything that waits for the user, in all repositories."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from address_review_comments.journal import local_reviews
+from address_review_comments.journal.pages import served_pages
+from address_review_comments.journal.runs import waiting_checkpoints
+from address_review_comments.models import Model
+from address_review_comments.review.targets import still_exists
+
+
+class OpenReview(Model):
+    id: str
+    checkouts: list[Path]
+    summary: str
+    round: int
+    unsent_comments: int
+    requested_at: datetime
+
+
+class OpenCheckpoint(Model):
+    pull_request: str
+    checkout: Path
+    thread_id: str
+    location: str
+    reviewer: str
+
+
+class OpenPage(Model):
+    address: str
+    folder: Path
+
+
+class Waiting(Model):
+    reviews: list[OpenReview]
+    checkpoints: list[OpenCheckpoint]
+    pages: list[OpenPage]
+
+
+def open_reviews(checkout: Path | None = None) -> list[local_reviews.LocalReview]:
+    return [
+        review
+        for review in local_reviews.still_open()
+        if checkout in (None, *(target.checkout for target in review.targets))
+        and all(map(still_exists, review.targets))
+    ]
+
+
+def find_waiting() -> Waiting:
+    return Waiting(
+        reviews=[
+            OpenReview(
+                id=review.id,
+                checkouts=[target.checkout for target in review.targets],
+                summary=review.summary,
+                round=review.round,
+                unsent_comments=len(review.kept_notes),
+                requested_at=datetime.fromtimestamp(round(review.created_at), UTC),
+            )
+            for review in open_reviews()
+        ],
+        checkpoints=[
+            OpenCheckpoint.model_validate(each, from_attributes=True)
+            for each in waiting_checkpoints()
+        ],
+        pages=[OpenPage(address=page.address, folder=page.folder) for page in served_pages()],
+    )

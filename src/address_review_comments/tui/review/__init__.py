@@ -1,0 +1,24 @@
+"""The screen on which the user reviews local changes.
+
+`attach` calls `show_open_reviews(checkout)`, which returns whether there were any.
+"""
+
+from pathlib import Path
+
+from address_review_comments.journal.local_reviews import LocalReview
+from address_review_comments.review.waiting import open_reviews
+
+
+def show_open_reviews(checkout: Path, theme: str | None = None) -> bool:
+    """Blocks until each has a verdict or has been left for later."""
+    if reviews := open_reviews(checkout):
+        show_reviews(reviews, theme)
+    return bool(reviews)
+
+
+def show_reviews(reviews: list[LocalReview], theme: str | None) -> None:
+    from address_review_comments.tui.base import require_terminal
+    from address_review_comments.tui.review.app import ReviewApp
+
+    require_terminal("Run it in a terminal, or add --web.")
+    ReviewApp(reviews, theme).run()

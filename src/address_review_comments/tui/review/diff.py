@@ -1,0 +1,229 @@
+"""The diff of a review: grouped files, with ranges to select and comments in place."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from textual import events
+from textual.binding import Binding
+
+from address_review_comments.journal.local_reviews import LocalReview, Place, Target
+from address_review_comments.review.changes import (
+    ChangedFile,
+    Pointer,
+    Spot,
+    find_place,
+    place_of,
+    pointers,
+)
+from address_review_comments.tui.review import rows
+from address_review_comments.tui.review.rows import ShownNote
+from address_review_comments.tui.widgets.diff_view import DiffView
+from address_review_comments.tui.widgets.diff_view_rows import Row, file_rows
+
+_KEYS = [
+    *(binding for binding in DiffView.BINDINGS if isinstance(binding, Binding)),
+    Binding("v", "mark", "Range", tooltip="Select lines. So do Shift+↑↓, and dragging."),
+    Binding("shift+up,K", "extend(-1)", "Extend up", show=False),
+    Binding("shift+down,J", "extend(1)", "Extend down", show=False),
+    Binding("escape", "unmark", "End the range", show=False),
+    Binding("n", "note(1)", "Next comment", show=False, tooltip="Go to the next comment."),
+    Binding("N", "note(-1)", "Previous comment", show=False, tooltip="Go back by one comment."),
+    *(Binding(str(number), f"look_at({number})", show=False) for number in range(2, 10)),
+    Binding(
+        "1", "look_at(1)", "Look at", show=False, key_display="1-9", tooltip="Jump to a place."
+    ),
+]
+
+
+class ReviewDiff(DiffView):
+    # With priority, like the screen's, so that keys typed in a burst act in their order.
+    BINDINGS = [replace(key, priority=True, show=key.key == "v") for key in _KEYS]
+
+    def __init__(self, review: LocalReview) -> None:
+        self.review = review
+        self.changed: list[ChangedFile] = []
+        self.is_whole = True
+        self._pointers: list[Pointer] = []
+        self._notes: dict[Spot | None, list[ShownNote]] = {}
+        self._mark: int | None = None
+        self._pressed_on: int | None = None
+        super().__init__()
+
+    def show_review(self, review: LocalReview, changed: list[ChangedFile], is_whole: bool) -> None:
+        here = self._file_and_line()
+        was_open = {each.diff.path for i, each in enumerate(self.changed) if i not in self.folded}
+        self.review, self.changed, self.is_whole = review, changed, is_whole
+        self._pointers = pointers(review, changed)
+        self._place_notes()
+        self.show([file.diff for file in changed])
+        if reopened := {i for i in self.folded if changed[i].diff.path in was_open}:
+            self.folded -= reopened
+            self.rebuild()
+        if here and (spot := find_place(here, changed)):
+            self.jump(spot)
+
+    def show_notes(self, review: LocalReview) -> None:
+        self.review = review
+        self._place_notes()
+        self.rebuild()
+
+    @property
+    def file_here(self) -> ChangedFile | None:
+        index = self.rows[self.cursor].file
+        return None if index is None else self.changed[index]
+
+    @property
+    def subject_here(self) -> object:
+        return self.rows[self.cursor].subject
+
+    def place_here(self) -> Place | None:
+        """What a new comment would be about: the range, the line, the file, or a comment's code."""
+        self.bring_cursor_into_view()
+        if self._mark is None and isinstance(self.subject_here, ShownNote):
+            return self.subject_here.note.place
+        if (file := self.file_here) is None:
+            return None
+        chosen = (self.rows[index] for index in self._range())
+        here = self.rows[self.cursor].file
+        return place_of(file, [row.line for row in chosen if row.line and row.file == here])
+
+    def starts_folded(self, index: int) -> bool:
+        has_notes = any(spot and spot.file == index for spot in self._notes)
+        return self.changed[index].group != "code" and not has_notes
+
+    def is_marked(self, index: int) -> bool:
+        # Without the focus too: the lines stay marked while their comment is typed.
+        return index in self._range()
+
+    def build_rows(self) -> Iterator[Row]:
+        self._mark = None
+        yield from rows.introduction(self.review, self._pointers)
+        for target in self.review.targets:
+            yield from self._target_rows(target)
+
+    def scope_of(self, target: Target) -> str:
+        is_since = target.earlier_head and not self.is_whole
+        return f"since round {self.review.round - 1}" if is_since else target.scope
+
+    def jump(self, spot: Spot) -> None:
+        if spot.file in self.folded:
+            self.folded.remove(spot.file)
+            self.rebuild()
+        self._mark = None
+        index = next(i for i, row in enumerate(self.rows) if (row.file, row.position) == spot)
+        self.go_to(index, lines_above=0 if spot.position is None else self.size.height // 3)
+
+    def reveal_notes_below_cursor(self) -> None:
+        cursor = last = self.cursor
+        while last + 1 < len(self.rows) and isinstance(self.rows[last + 1].subject, ShownNote):
+            last += 1
+        self.go_to(last)
+        self.go_to(cursor)
+
+    def action_look_at(self, number: int) -> None:
+        if number <= len(self._pointers) and (spot := self._pointers[number - 1].spot):
+            self.jump(spot)
+
+    def action_mark(self) -> None:
+        self.bring_cursor_into_view()
+        self._mark = self.cursor if self._mark is None and self.file_here else None
+        self.go_to(self.cursor)
+
+    def action_unmark(self) -> None:
+        if self._mark is not None:
+            self.action_mark()
+
+    def action_extend(self, step: int) -> None:
+        if self._mark is None:
+            self.action_mark()
+        self.action_move(step)
+
+    def action_note(self, step: int) -> None:
+        firsts = [
+            index
+            for index, row in enumerate(self.rows)
+            if isinstance(row.subject, ShownNote) and row.subject != self.rows[index - 1].subject
+        ][::step]
+        if firsts:
+            index = next((each for each in firsts if (each - self.cursor) * step > 0), firsts[0])
+            self._mark = None
+            self.go_to(index, lines_above=self.size.height // 3)
+
+    @property
+    def is_selecting(self) -> bool:
+        return self._mark is not None
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._pressed_on = self.row_under(event)
+        self._mark = self.cursor if event.shift and self.file_here else None
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        index = self.row_under(event)
+        if event.button and self._pressed_on is not None and index is not None:
+            if index != self._pressed_on and self.rows[self._pressed_on].file is not None:
+                self._mark = self._pressed_on
+            self.go_to(index)
+
+    def on_mouse_up(self) -> None:
+        self._pressed_on = None
+
+    def row_clicked(self, index: int) -> None:
+        subject = self.rows[index].subject
+        if isinstance(subject, Pointer) and subject.spot:
+            self.jump(subject.spot)
+        elif self._mark is None:
+            super().row_clicked(index)
+        else:
+            self.go_to(index)
+
+    def _range(self) -> range:
+        ends = (self.cursor, self.cursor if self._mark is None else self._mark)
+        return range(min(ends), max(ends) + 1)
+
+    def _file_and_line(self) -> Place | None:
+        line = self.rows[self.cursor].line
+        return place_of(file, [line] if line else []) if (file := self.file_here) else None
+
+    def _place_notes(self) -> None:
+        earlier = [ShownNote(note, n) for n, note in enumerate(self.review.earlier_notes, 1)]
+        self._notes = defaultdict(list)
+        for shown in (*earlier, *map(ShownNote, self.review.notes)):
+            self._notes[find_place(shown.note.place, self.changed)].append(shown)
+
+    def _target_rows(self, target: Target) -> Iterator[Row]:
+        if len(self.review.targets) > 1:
+            yield rows.target_heading(target, self.scope_of(target))
+        indexes = [i for i, file in enumerate(self.changed) if file.target == target]
+        if not indexes:
+            yield rows.remark(f"No changes {self.scope_of(target)}.")
+            yield rows.GAP
+        for _, same in groupby(indexes, lambda index: self.changed[index].group):
+            group = list(same)
+            yield rows.group_heading([self.changed[index] for index in group])
+            for index in group:
+                yield from self._file_rows(index)
+            yield rows.GAP
+        unplaced = self._notes.get(None, [])
+        if elsewhere := [each for each in unplaced if each.note.place.checkout == target.checkout]:
+            yield rows.heading("On lines that are not in this diff")
+            for shown in elsewhere:
+                yield from rows.note_rows(shown, None, with_code=True)
+            yield rows.GAP
+
+    def _file_rows(self, index: int) -> Iterator[Row]:
+        here = {
+            spot.position: notes
+            for spot, notes in self._notes.items()
+            if spot and spot.file == index
+        }
+        is_folded = index in self.folded
+        for row in file_rows(self.files[index], index, is_folded):
+            yield row
+            if is_folded:
+                for shown in (shown for notes in here.values() for shown in notes):
+                    yield from rows.note_rows(shown, index, with_code=True)
+            elif row.position in here and (row.line or row.is_header):
+                for shown in here[row.position]:
+                    yield from rows.note_rows(shown, index)

@@ -1,0 +1,25 @@
+"""`--web`. The server needs the extra `web`, so it is imported only when it is there."""
+
+from collections.abc import Callable
+
+from address_review_comments.errors import Problem
+from address_review_comments.launcher.browser import can_serve
+
+
+def require_web() -> None:
+    if not can_serve():
+        raise Problem(
+            "--web needs textual-serve, which is not installed.",
+            "Install address-review-comments again with the extra [web].",
+        )
+
+
+def serve_page(arguments: list[str], tell: Callable[[str], None]) -> int | None:
+    """Serve our command with these arguments until it ends, and return its exit status.
+
+    None: it did not end, because the server was stopped or another one serves it already.
+    """
+    require_web()
+    from address_review_comments.tui.web_server import serve
+
+    return serve(arguments, tell)

@@ -1,0 +1,176 @@
+"""The review screen, by keys and mouse."""
+
+import asyncio
+
+import pytest
+from textual.events import MouseMove
+
+from address_review_comments.git.runner import Git
+from address_review_comments.git.snapshot import take_snapshot
+from address_review_comments.journal import local_reviews
+from address_review_comments.journal.self_reviews import SelfReview, save_self_review
+from address_review_comments.review.findings import open_findings
+from address_review_comments.review.request import deliver
+from address_review_comments.review.rounds import open_review
+from address_review_comments.tui.arming import REST_SECONDS, Arming
+from address_review_comments.tui.review.app import ReviewApp
+from address_review_comments.tui.review.verdict import VerdictDialog
+from tests.support.basics import eventually, write
+from tests.widgets.showing import lines_of, text_of
+
+
+def opened(shop, **options):
+    return open_review(shop, summary="Raises the **price**.", look_at=["cart.py:5 new"], **options)
+
+
+def notes(review):
+    return [(n.kind, n.place.location, n.body) for n in local_reviews.load(review.id).kept_notes]
+
+
+def row_of(app, text):
+    return next(y for y, line in enumerate(lines_of(app.screen.diff)) if text in line)
+
+
+async def confirm(pilot, key):
+    await pilot.press(key)
+    await pilot.pause()
+    await asyncio.sleep(REST_SECONDS)  # the rest is the behaviour under test
+    await pilot.press("enter")
+
+
+async def test_the_user_comments_on_a_range_asks_about_a_file_and_requests_changes(shop):
+    review = opened(shop)
+    app = ReviewApp([review])
+    async with app.run_test() as pilot:
+        assert "Raises the price." in text_of(app.screen.diff)
+        assert "check()" not in text_of(app.screen.diff)
+        await pilot.press("1", "v", "down", "c", "A", "ctrl+j", "q", "enter")
+        await pilot.press("]", "a", "?", "enter")
+        await confirm(pilot, "R")
+    answer = deliver(local_reviews.load(review.id))
+    assert (answer.verdict, answer.markdown) == (
+        "changes_requested",
+        "# Changes requested\n\n## 1. Comment (change this): `cart.py:5-6`\n\n"
+        "```diff\n+step_5 = 500\n step_6 = 6\n```\n\nA\nq\n\n"
+        "## 2. Ask (answer this): `tests/test_cart.py` (the whole file)\n\n?\n",
+    )
+
+
+async def test_a_click_jumps_and_a_drag_selects(shop):
+    review = opened(shop)
+    app = ReviewApp([review])
+    async with app.run_test() as pilot:
+        diff = app.screen.diff
+        await pilot.click(diff, (5, row_of(app, "cart.py:5")))
+        assert diff.rows[diff.cursor].text == "step_5 = 500"
+        await pilot.mouse_down(diff, (20, row_of(app, "step_2")))
+        end = diff.region.offset + (20, row_of(app, "step_4"))  # noqa: RUF005 offsets add up
+        app.post_message(MouseMove(None, *end, 0, 2, 1, False, False, False))
+        await pilot.mouse_up(diff, (20, row_of(app, "step_4")))
+        await pilot.press("c", "x", "enter")
+    assert notes(review) == [("comment", "cart.py:2-4", "x")]
+
+
+async def test_a_comment_can_be_edited_dropped_and_brought_back_and_esc_cancels(shop):
+    review = opened(shop)
+    async with ReviewApp([review]).run_test() as pilot:
+        await pilot.press("1", "c", "x", "enter", "n", "e", "y", "enter")
+        await pilot.press("e", "z")
+        await eventually(lambda: notes(review) == [("comment", "cart.py:5", "xyz")])
+        await pilot.press("escape", "d")
+        assert notes(review) == []
+        await pilot.press("d", "a", "w", "escape", "q")
+    assert notes(review) == [("comment", "cart.py:5", "xy")]
+    assert local_reviews.load(review.id).state == "open"
+
+
+async def test_a_hasty_enter_or_esc_gives_no_verdict(shop):
+    review = opened(shop)
+    app = ReviewApp([review])
+    async with app.run_test() as pilot:
+        await pilot.press("A")
+        app.screen.arming = Arming(clock=lambda: 0)
+        app.screen.arming.shown()
+        await pilot.press("enter", "enter")
+        assert isinstance(app.screen, VerdictDialog)
+        await pilot.press("escape")
+        assert not isinstance(app.screen, VerdictDialog)
+    assert local_reviews.load(review.id).state == "open"
+
+
+async def test_code_that_changes_during_the_confirmation_is_shown_instead_of_approved(shop):
+    review = opened(shop)
+    app = ReviewApp([review])
+    async with app.run_test() as pilot:
+        await pilot.press("A")
+        write(shop, {"a_surprise.py": "launch()\n"})
+        open_review(shop)
+        await pilot.click("#confirm")
+        await pilot.press("home")
+        assert "launch()" in text_of(app.screen.diff)
+    assert local_reviews.load(review.id).state == "open"
+
+
+async def second_round(shop):
+    first = opened(shop)
+    async with ReviewApp([first]).run_test() as pilot:
+        await pilot.press("1", "c", *"Less", "enter", "]", "space", "j", "j", "a", *"Why", "enter")
+    deliver(local_reviews.decide(first, "changes_requested", ""))
+    write(shop, {"cart.py": (shop / "cart.py").read_text().replace("500", "50")})
+    return opened(shop, answers={"1": "Now 50.", "2": "It guards the price."})
+
+
+async def test_a_second_round_shows_what_is_new_with_the_comments_and_answers_in_place(shop):
+    app = ReviewApp([await second_round(shop)])
+    async with app.run_test(size=(80, 40)) as pilot:
+        lines = [" ".join(line.split()) for line in lines_of(app.screen.diff)]
+        at = lines.index("5 - step_5 = 500")
+        assert lines[at + 1 : at + 5] == [
+            "┃ Earlier comment 1 cart.py:5",
+            "┃ Less",
+            "┃ Agent: Now 50.",
+            "5 + step_5 = 50",
+        ]
+        assert lines[lines.index("┃ +check()") + 2] == "┃ Agent: It guards the price."
+        await pilot.press("w")
+        assert "- step_5 = 5\n" in text_of(app.screen.diff)
+
+
+async def test_findings_are_comments_to_keep_or_drop(shop):
+    stats = dict.fromkeys(("files_changed", "lines_added", "lines_removed", "seconds"), 1)
+    stats |= dict.fromkeys(("context_lines_asked", "context_lines_sent", "estimated_tokens"), 1)
+    saved = SelfReview(
+        id="abc",
+        findings=[
+            {"file": "cart.py", "line": 5, "severity": "high", "reason": "Wrong"},
+            {"file": "cart.py", "line": 30, "severity": "low", "reason": "Far away"},
+        ],
+        stats={**stats, "left_out": [], "by_severity": {}},
+        unplaced_findings=[],
+        gate="high",
+        passed=False,
+        agent="pi",
+        checkout=str(shop),
+        change="staged changes",
+        old_tree="HEAD",
+        new_tree=take_snapshot(Git(shop)).work,
+    )
+    save_self_review(saved)
+    review = open_findings("abc")
+    async with ReviewApp([review]).run_test() as pilot:
+        await pilot.press("n", "d")
+        await confirm(pilot, "R")
+    assert deliver(local_reviews.load(review.id)).markdown == (
+        "# Changes requested\n\n## 1. Comment (change this): `cart.py:30` (low)\n\n"
+        "```diff\n step_30 = 30\n```\n\nFar away\n"
+    )
+
+
+@pytest.mark.parametrize(("size", "theme"), [((80, 24), "dark"), ((140, 30), "light")])
+def test_the_screen_looks_right(shop, snap_compare, size, theme):
+    async def comment(pilot):
+        await pilot.press("1", "c", *"Why?", "enter")
+        await pilot.pause()
+        assert "┃ Why?" in text_of(pilot.app.screen.diff)
+
+    assert snap_compare(ReviewApp([opened(shop)], theme), terminal_size=size, run_before=comment)

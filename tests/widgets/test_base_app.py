@@ -1,0 +1,92 @@
+import subprocess
+import sys
+
+import pytest
+from textual.content import Content
+from textual.widgets import Static
+
+from address_review_comments.errors import Problem
+from address_review_comments.tui.arming import Arming
+from address_review_comments.tui.widgets.diff_view import DiffView
+from tests.widgets.showing import Showing, text_of
+
+
+async def test_controls_that_reach_a_widget_do_not_reach_the_terminal():
+    widget = Static(Content("a\x1b[2Jb\u202ec"))
+    async with Showing(widget).run_test():
+        assert text_of(widget) == "a\ufffd[2Jb\ufffdc"
+
+
+async def test_help_explains_the_keys_that_work_now():
+    app = Showing(DiffView())
+    async with app.run_test() as pilot:
+        await pilot.press("?")
+        texts = [str(each.content) for each in app.screen.query(Static)]
+        assert texts[:3] == ["space", "Fold", "Fold or unfold the file at the cursor."]
+        await pilot.press("escape")
+        assert app.focused is app.widget
+
+
+@pytest.mark.parametrize(
+    ("setting", "theme"), [(" Light", "textual-light"), ("Tokyo Night", "tokyo-night")]
+)
+def test_the_theme_setting_is_read_as_people_write_it(setting, theme):
+    assert Showing(Static(), setting).theme == theme
+
+
+def test_an_unknown_theme_lists_the_known_ones():
+    with pytest.raises(Problem, match=r"'neon'.*nord"):
+        Showing(Static(), "neon")
+
+
+async def test_a_crash_report_holds_no_local_variable(capfd):
+    class Crashing(Showing):
+        def on_mount(self):
+            token = "ghp_" + "x" * 8
+            raise ValueError(len(token))
+
+    await Crashing(Static()).run_async(headless=True)
+    report = capfd.readouterr().err
+    assert "ValueError" in report
+    assert "ghp_xxxxxxxx" not in report
+
+
+async def test_a_problem_in_a_worker_is_raised_with_no_traceback_printed(capfd):
+    class Failing(Showing):
+        async def fail(self):
+            raise Problem("The disk is full.", "Free some space.")
+
+        def on_mount(self):
+            self.run_worker(self.fail())
+
+    with pytest.raises(Problem, match="disk is full"):
+        await Failing(Static()).run_async(headless=True)
+    assert capfd.readouterr().err == ""
+
+
+def test_the_base_app_loads_no_pydantic_and_refuses_to_run_without_a_terminal():
+    script = (
+        "import sys; from address_review_comments.tui import base;"
+        "print('pydantic' in sys.modules); base.require_terminal()"
+    )
+    done = subprocess.run([sys.executable, "-c", script], input="", capture_output=True, text=True)
+    assert done.stdout == "False\n"
+    assert "needs a terminal" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("presses", "counted"),
+    [
+        ([0.1, 0.4], [0.4]),
+        ([0.3, 0.4], [0.3]),
+        ([0.1, 0.2, 0.3, 0.4, 0.5, 0.8], [0.8]),
+    ],
+)
+def test_a_key_counts_only_after_the_showing_and_its_own_rest(presses, counted):
+    now = -5.0
+    arming = Arming(lambda: now)
+    assert not arming.press("enter")
+    now = 0
+    arming.shown()
+    for now in presses:
+        assert arming.press("enter") == (now in counted)
