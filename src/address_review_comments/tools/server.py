@@ -15,6 +15,7 @@ def serve(host: str | None) -> None:
 
 def _register_all(server: MCPServer, host: str | None) -> None:
     # Imported here, so that a standalone agent's server loads its one tool alone.
-    from address_review_comments.tools import doctor
+    from address_review_comments.tools import doctor, review
 
     doctor.register(server)
+    review.register(server)
