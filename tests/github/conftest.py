@@ -1,0 +1,15 @@
+import pytest
+
+from address_review_comments.github.client import GitHub
+from address_review_comments.github.hosts import find_token
+
+
+@pytest.fixture
+def pull(github):
+    return github.add_repository("acme/shop").add_pull_request(42)
+
+
+@pytest.fixture
+async def client(github):
+    async with GitHub("github.com", find_token("github.com")) as opened:
+        yield opened

@@ -1,0 +1,200 @@
+import pytest
+
+from address_review_comments.errors import Problem
+from address_review_comments.footer import add_footer
+from address_review_comments.github.failures import Forbidden, NotFound, RateLimited
+from address_review_comments.github.fetch import (
+    fetch_review,
+    read_pull_request_comments,
+    read_thread,
+)
+from address_review_comments.models import Repository
+from address_review_comments_mock.github import faults
+
+SHOP = Repository(host="github.com", owner="acme", name="shop")
+
+
+def fetch(client, bot_logins=(), **options):
+    return fetch_review(client, SHOP, 42, bot_logins, **options)
+
+
+def add_threads(pull, count):
+    return [pull.add_thread(f"Thread {number}") for number in range(count)]
+
+
+def ids(nodes):
+    return [node.id for node in nodes]
+
+
+@pytest.mark.parametrize(
+    ("count", "more_pages"),
+    [(0, ""), (100, ""), (101, "A"), (200, "A"), (201, "AB"), (450, "AABB")],
+)
+async def test_every_thread_comes_once_and_in_order(github, client, pull, count, more_pages):
+    add_threads(pull, count)
+    assert ids((await fetch(client)).threads) == ids(pull.threads)
+    pages = {"A": "ThreadsAfter", "B": "ThreadsBefore"}
+    expected = ["Review", "Stack", *(pages[letter] for letter in more_pages)]
+    assert sorted(request.operation for request in github.requests) == expected
+
+
+@pytest.mark.parametrize("change", ["added", "deleted"])
+async def test_no_thread_is_missed_when_the_list_changes_between_pages(
+    github, client, pull, change
+):
+    threads = add_threads(pull, 301 if change == "deleted" else 300)
+    act = threads[0].delete if change == "deleted" else lambda: pull.add_thread("Late")
+    github.inject(faults.before(act), on="ThreadsBefore")
+    fetched = ids((await fetch(client)).threads)
+    assert fetched[-len(pull.threads) :] == ids(pull.threads)
+
+
+async def test_every_connection_is_read_to_its_end(client, pull):
+    threads = add_threads(pull, 130)
+    for thread in threads[:100]:
+        thread.is_resolved = True
+    for number in range(104):
+        threads[0].add_comment("Old")
+        threads[120].add_comment(f"More {number}")
+        pull.add_review(f"Summary {number}")
+        pull.add_review(" \n")
+        pull.add_comment(f"Remark {number}")
+    review = await fetch(client)
+    assert sum(not thread.is_resolved for thread in review.threads) == 30
+    assert ids(review.threads[120].comments) == ids(threads[120].comments)
+    assert ids(review.summaries) == ids(pull.reviews[::2])
+    assert ids(review.comments) == ids(pull.comments)
+    assert await read_pull_request_comments(client, SHOP, 42) == review.comments
+    assert (await read_thread(client, SHOP, 42, threads[120].id)).thread == review.threads[120]
+    assert len((await fetch(client, whole_resolved_threads=True)).threads[0].comments) == 105
+
+
+@pytest.mark.parametrize("partial_data", [False, True])
+async def test_pages_shrink_after_a_timeout_and_stay_small(github, client, pull, partial_data):
+    add_threads(pull, 120)
+    github.inject(faults.time_out_pages_over(25, partial_data=partial_data), times=None)
+    assert ids((await fetch(client)).threads) == ids(pull.threads)
+    sizes = [request.largest_page for request in github.requests_about("reviewThreads")]
+    assert sizes == [100, 50, 25, 25, 25, 25, 25]
+
+
+async def test_too_many_threads_are_refused_at_the_first_page(github, client, pull):
+    add_threads(pull, 10_001)
+    with pytest.raises(Problem, match="10,001 review threads"):
+        await fetch(client)
+    assert len(github.requests_about("reviewThreads")) == 1
+
+
+async def test_threads_keep_their_anchors(github, client, pull):
+    pull.add_thread("Range", line=9, start_line=7, diff_side="LEFT")
+    pull.add_thread("Moved", line=42, is_outdated=True, diff_hunk="@@ -42 +42 @@\n+old")
+    pull.add_thread("Whole", line=1, subject_type="FILE")
+    github.can_resolve = False
+    ranged, outdated, whole = (await fetch(client)).threads
+    assert (ranged.location, ranged.diff_side) == ("app.py:7-9", "LEFT")
+    assert (ranged.can_reply, ranged.can_resolve) == (True, False)
+    assert (outdated.is_outdated, outdated.current_end_line) == (True, None)
+    assert (outdated.location, outdated.diff_hunk) == ("app.py:42", "@@ -42 +42 @@\n+old")
+    assert (whole.location, whole.current_end_line) == ("app.py", None)
+
+
+async def test_authors_are_told_apart(client, pull):
+    pull.author = "ada"
+    expected = [
+        # author, association: login, bot, trusted
+        (None, "NONE", "ghost", False, False),
+        ("anything[bot]", "NONE", "anything", True, True),
+        ("coderabbitai", "NONE", "coderabbitai", True, False),
+        ("coderabbitai-fan", "CONTRIBUTOR", "coderabbitai-fan", False, False),
+        ("claude", "COLLABORATOR", "claude", False, True),
+        ("Lint-Robot", "NONE", "Lint-Robot", True, False),
+        ("ada", "FIRST_TIMER", "ada", False, True),
+        ("me", "NONE", "me", False, True),
+    ]
+    for author, association, *_ in expected:
+        pull.add_comment("Hello", author=author, association=association)
+    comments = (await fetch(client, [" lint-ROBOT[bot]"])).comments
+    found = [(one.author, one.author_is_bot, one.author_is_trusted) for one in comments]
+    assert found == [row[2:] for row in expected]
+
+
+async def test_a_footer_is_stripped_and_the_exact_body_kept(client, pull):
+    posted = add_footer("Fixed.", "pi", "me")
+    pull.add_thread("Why?").add_comment(posted, author="me")
+    asked, answered = (await fetch(client)).threads[0].comments
+    assert (answered.body, answered.exact_body, answered.had_footer) == ("Fixed.", posted, True)
+    assert (asked.raw_body, asked.had_footer) == (None, False)
+
+
+async def test_the_users_drafts_are_not_comments(client, pull):
+    thread, draft = pull.add_thread("Why?"), pull.start_pending_review()
+    draft.body = "Not sent yet"
+    thread.add_comment("Draft", author="me", review=draft)
+    pull.add_thread("Draft", author="me", review=draft)
+    review = await fetch(client)
+    assert [[one.body for one in thread.comments] for thread in review.threads] == [["Why?"]]
+    assert (review.summaries, review.has_pending_review) == ([], True)
+    now = await read_thread(client, SHOP, 42, thread.id)
+    assert (now.thread, now.has_pending_review) == (review.threads[0], True)
+
+
+async def test_one_request_tells_that_a_thread_was_deleted(github, client, pull):
+    thread = pull.add_thread("Why?")
+    thread.delete()
+    now = await read_thread(client, SHOP, 42, thread.id)
+    assert (now.thread, now.has_pending_review, len(github.requests)) == (None, False, 1)
+
+
+async def test_a_thread_that_cannot_be_read_is_not_taken_as_deleted(github, client, pull):
+    github.inject(faults.saml("node"))
+    with pytest.raises(Forbidden):
+        await read_thread(client, SHOP, 42, pull.add_thread("Why?").id)
+
+
+async def test_the_stack_comes_with_each_entrys_status(client, pull):
+    add = pull.repository.add_pull_request
+    above = [add(is_draft=True), add(is_in_merge_queue=True), add(state="CLOSED")]
+    pull.repository.add_stack(add(state="MERGED"), pull, *above, *(add() for _ in range(100)))
+    stack = (await fetch(client)).stack
+    assert (stack.number, stack.trunk, stack.size, len(stack.entries)) == (1, "main", 105, 105)
+    statuses = [entry.status for entry in stack.entries[:5]]
+    assert statuses == ["merged", "open", "draft", "queued", "closed"]
+    assert [entry.position for entry in stack.entries if entry.is_current] == [2]
+
+
+async def test_a_server_without_stacks_gives_a_warning_and_the_threads(github, client, pull):
+    github.has_stacks = False
+    pull.add_thread("Why?")
+    review = await fetch(client)
+    assert (review.stack, len(review.threads)) == (None, 1)
+    assert "Field 'stack' doesn't exist on type 'PullRequest'" in review.warnings[0]
+
+
+async def test_a_fork_that_is_closed_to_the_token_does_not_hide_the_review(github, client, pull):
+    pull.head_repository = github.add_repository("ada/shop")
+    assert (await fetch(client)).pull_request.head_repository.full_name == "ada/shop"
+    github.inject(faults.saml("headRepository"), on="Review")
+    review = await fetch(client)
+    assert review.pull_request.head_repository is None
+    assert "SAML" in review.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind"),
+    [
+        (faults.rate_limit("primary-without-data", 900), RateLimited),
+        (faults.saml(), Forbidden),
+        (faults.refuse("diffHunk"), Forbidden),
+    ],
+)
+@pytest.mark.parametrize("page", ["Review", "ThreadsAfter"])
+async def test_an_error_is_never_taken_for_no_threads(github, client, pull, fault, kind, page):
+    add_threads(pull, 101)
+    github.inject(fault, on=page)
+    with pytest.raises(kind):
+        await fetch(client)
+
+
+async def test_an_unknown_repository_is_named(client):
+    with pytest.raises(NotFound, match="repository acme/shop was not found"):
+        await fetch(client)
