@@ -8,7 +8,7 @@ with MockGitHub() as github:
 """
 
 # Importing these registers their resolvers and routes.
-from address_review_comments_mock.github import faults, mutations, queries, rest
+from address_review_comments_mock.github import checks, faults, mutations, queries, rest, timeline
 from address_review_comments_mock.github.server import MockGitHub
 
-__all__ = ["MockGitHub", "faults", "mutations", "queries", "rest"]
+__all__ = ["MockGitHub", "checks", "faults", "mutations", "queries", "rest", "timeline"]

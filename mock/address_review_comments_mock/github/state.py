@@ -44,6 +44,7 @@ class Authored(Node):
     # None: NONE for an app or a deleted account, and MEMBER for anyone else.
     association: str | None = None
     created_at: str = field(default_factory=timestamp)
+    last_edited_at: str | None = None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -158,6 +159,12 @@ class PullRequest(Authored):
     threads: list[PullRequestReviewThread] = field(default_factory=list)
     reviews: list[PullRequestReview] = field(default_factory=list)
     comments: list[IssueComment] = field(default_factory=list)
+    review_decision: str | None = None
+    requested_reviewers: list[str] = field(default_factory=list)
+    linked_issues: list["Issue"] = field(default_factory=list)
+    # Filled by the functions of checks.py and timeline.py.
+    checks: list[Node] = field(default_factory=list)
+    events: list[Authored] = field(default_factory=list)
 
     def add_thread(
         self, body: str, *, path: str = "app.py", line: int | None = 1, **fields: Any
@@ -245,6 +252,7 @@ class Repository(Node):
     issues: list[Issue] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
     stacks: list[PullRequestStack] = field(default_factory=list)
+    templates: list[str] = field(default_factory=list)
 
     def add_pull_request(self, number: int | None = None, **fields: Any) -> PullRequest:
         fields = {"author": self.site.viewer, "head_repository": self, **fields}

@@ -15,7 +15,8 @@ def serve(host: str | None) -> None:
 
 def _register_all(server: MCPServer, host: str | None) -> None:
     # Imported here, so that a standalone agent's server loads its one tool alone.
-    from address_review_comments.tools import doctor, review
+    from address_review_comments.tools import doctor, reports, review
 
     doctor.register(server)
+    reports.register(server)
     review.register(server)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 _FENCE = re.compile(r"((?: {0,3}> ?)*+)([ \t]*+)(?:[-*+] |\d++\. )?(`{3,}+|~{3,}+)(.*)")
 _QUOTE_MARKS = re.compile(r"(?: {0,3}> ?)*+")
-_CODE_SPAN = re.compile(r"(?<![`\\])`[^`\n]++`(?!`)|\0")
+_CODE_SPAN = re.compile(r"(?<![`\\])`[^`\n]++`(?!`)|\0++")
 _STAND_IN = re.compile(r"\0(\d+)\0")
 _QUOTATION = re.compile(r"(?:^>.*+\n?)++", re.MULTILINE)
 _FOLD_TAG = re.compile(r"<details(?: open)?>|</details>", re.IGNORECASE)

@@ -1,0 +1,132 @@
+"""Checks on a pull request's head, and the logs of GitHub Actions."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from address_review_comments_mock.github.exchange import Refusal, Request, Response
+from address_review_comments_mock.github.queries import Json
+from address_review_comments_mock.github.resolving import connection, resolves
+from address_review_comments_mock.github.rest import not_found, route
+from address_review_comments_mock.github.state import Node, PullRequest, timestamp
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CheckRun(Node):
+    prefix = "CR"
+    pull_request: PullRequest
+    name: str
+    # None while it runs.
+    conclusion: str | None
+    # None for an app other than GitHub Actions.
+    workflow: str | None = "CI"
+    event: str = "pull_request"
+    title: str | None = None
+    # Each step's name and conclusion.
+    steps: dict[str, str] = field(default_factory=dict)
+    # None once it has expired.
+    log: str | None = None
+    started_at: str | None = field(default_factory=timestamp)
+    # True plays a fine-grained token, which gets null and an error in its place.
+    is_forbidden: bool = False
+
+    @property
+    def status(self) -> str:
+        return "COMPLETED" if self.conclusion else "IN_PROGRESS" if self.started_at else "QUEUED"
+
+    @property
+    def details_url(self) -> str:
+        if self.workflow is None:
+            return f"https://ci.example.com/builds/{self.database_id}"
+        run = self.pull_request.database_id
+        return f"{self.pull_request.repository.url}/actions/runs/{run}/job/{self.database_id}"
+
+    @property
+    def check_suite(self) -> Json:
+        run = {"event": self.event, "workflow": {"name": self.workflow}}
+        return {"workflow_run": run if self.workflow else None}
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class StatusContext(Node):
+    prefix = "SC"
+    context: str
+    state: str
+    description: str | None = None
+    target_url: str | None = None
+    created_at: str = field(default_factory=timestamp)
+
+
+def add_check(pull: PullRequest, name: str, conclusion: str | None, **fields: Any) -> CheckRun:
+    check = CheckRun(pull_request=pull, name=name, conclusion=conclusion, **fields)
+    pull.repository.site.add(check, pull.checks)
+    return check
+
+
+def add_status(pull: PullRequest, context: str, state: str, **fields: Any) -> None:
+    pull.repository.site.add(StatusContext(context=context, state=state, **fields), pull.checks)
+
+
+def actions_log(command: str, output: str, exit_code: int = 1) -> str:
+    """The log of a job in which `command` failed, as the runner writes it."""
+    lines = [
+        *("Current runner version: '2.328.0'", "##[group]Run actions/checkout@v5", "with:"),
+        *("  fetch-depth: 1", "##[endgroup]", "Syncing repository"),
+        *(f"##[group]Run {command}", f"\x1b[36;1m{command}\x1b[0m", "shell: /usr/bin/bash -e {0}"),
+        *("##[endgroup]", *output.split("\n")),
+        f"##[error]Process completed with exit code {exit_code}.",
+        *("Post job cleanup.", "[command]/usr/bin/git version", "Cleaning up orphan processes"),
+    ]
+    return "\ufeff" + "".join(f"2026-01-05T09:30:00.1234567Z {line}\n" for line in lines)
+
+
+@resolves("PullRequest.commits")
+def commits(parent: PullRequest, _: Request, **page: Any) -> Json:
+    """Only the head, since that is the commit that checks run on."""
+    rollup = {"checks": parent.checks} if parent.checks else None
+    head = {"id": f"PURC_{parent.database_id}", "commit": {"status_check_rollup": rollup}}
+    return connection([head], **page)
+
+
+@resolves("StatusCheckRollup.contexts")
+def contexts(parent: Json, _: Request, **page: Any) -> Json:
+    found = connection(parent["checks"], **page)
+    refusal = Refusal("FORBIDDEN", "Resource not accessible by personal access token")
+    nodes = [refusal if getattr(one, "is_forbidden", False) else one for one in found["nodes"]]
+    return found | {"nodes": nodes}
+
+
+@resolves("CheckRun.steps")
+def steps(parent: CheckRun, _: Request, **page: Any) -> Json:
+    return connection(({"name": n, "conclusion": c} for n, c in parent.steps.items()), **page)
+
+
+@resolves("CheckRun.databaseId")
+def database_id(*_: object) -> None:
+    """GitHub sends ids past 2^31 as an Int, which graphql-core will not; `detailsUrl` has it."""
+
+
+@route("GET", r"/repos/[^/]+/[^/]+/actions/jobs/(\d+)/logs")
+def job_log(request: Request, job: str) -> Response:
+    check = _find_job(request, job)
+    if check is None:
+        return not_found()
+    if check.conclusion and check.log is None:
+        return Response(410, b'{"message": "Gone"}')
+    # The same server under another name, as the blob store is another host.
+    store = request.origin.replace("127.0.0.1", "localhost")
+    return Response(302, headers={"Location": f"{store}/blobs/{job}"})
+
+
+@route("GET", r"/blobs/(\d+)", needs_token=False)
+def blob(request: Request, job: str) -> Response:
+    if "authorization" in request.headers:
+        return Response(403, b"<Error><Code>AuthenticationFailed</Code></Error>")
+    check = _find_job(request, job)
+    if check is None or check.log is None or check.conclusion is None:
+        return Response(404, b"<Error><Code>BlobNotFound</Code></Error>")
+    return Response(body=check.log.encode(), headers={"Content-Type": "text/plain"})
+
+
+def _find_job(request: Request, job: str) -> CheckRun | None:
+    checks = (node for node in request.site.nodes.values() if isinstance(node, CheckRun))
+    return next((one for one in checks if one.workflow and one.database_id == int(job)), None)

@@ -1,0 +1,1 @@
+"""The read-only reports. Each is one function that returns one model."""

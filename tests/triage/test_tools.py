@@ -1,0 +1,45 @@
+import json
+import os
+
+from mcp import Client, StdioServerParameters
+
+from address_review_comments.program import own_command
+from tests.support.basics import addrev
+
+TWINS = {
+    "summarize_review_status": "pull_requests",
+    "triage_review_comments": "items",
+    "diagnose_ci": "pull_requests",
+    "stack_activity": "settled",
+    "list_recent_unresolved": "items",
+    "review_pr_descriptions": "pull_requests",
+}
+
+
+async def test_an_agent_gets_each_report_and_pages_through_a_long_one(project, tmp_path):
+    threads = [project.pull.add_thread(f"Point {n}: " + "é\n" * 20_000) for n in range(12)]
+    command, *arguments = own_command("mcp")
+    server = StdioServerParameters(
+        command=command, args=arguments, env=dict(os.environ), cwd=tmp_path
+    )
+    here = {"repo_path": str(project.clone)}
+    async with Client(server) as client:
+        offered = {tool.name: tool for tool in (await client.list_tools()).tools}
+        results = {name: (await client.call_tool(name, here)).structured_content for name in TWINS}
+        ids, offset = [], 0
+        while offset is not None:
+            asked = {**here, "pull_requests": ["#42"], "offset": offset}
+            page = await client.call_tool("triage_review_comments", asked)
+            assert len(page.model_dump_json().encode()) < 2**20
+            ids += [item["id"] for item in page.structured_content["items"]]
+            offset = page.structured_content["next_offset"]
+        wrong = await client.call_tool("diagnose_ci", {**here, "pull_request": 99})
+
+    for name, key in TWINS.items():
+        assert offered[name].annotations.read_only_hint
+        assert key in results[name]
+    assert results["triage_review_comments"]["next_offset"]
+    assert ids == [thread.id for thread in threads]
+    assert wrong.is_error and "99" in wrong.content[0].text
+    twin = addrev("status", "--json", cwd=project.clone)
+    assert json.loads(twin.stdout) == results["summarize_review_status"]
