@@ -64,6 +64,7 @@ model = "z"
 AS_SAVED = {
     "plain": lambda text: text,
     "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "mixed line ends": lambda text: text.replace("\n", "\r\n", 1),
     "byte-order mark": lambda text: "\ufeff" + text,
     "no last line end": str.rstrip,
     "tabs": lambda text: text.replace("    ", "\t"),
@@ -116,7 +117,7 @@ def test_everything_else_in_a_file_stays_byte_for_byte(home, host, name, text, s
     edited = (home / name).read_bytes().decode()
     remaining = iter(edited)
     assert all(character in remaining for character in original)
-    assert edited.count("\r\n") in (0, edited.count("\n"))
+    assert saved != "CRLF" or edited.count("\r\n") == edited.count("\n")
     read, key = (tomllib.loads, "mcp_servers") if host == "codex" else (jsonc.loads, "mcpServers")
     servers = read(edited.removeprefix("\ufeff"))[key]
     assert list(servers) == ["other", NAME]

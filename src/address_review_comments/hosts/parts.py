@@ -135,7 +135,8 @@ class TomlEntry:
             block = tomlkit.dumps({self.table: {NAME: self.value}})
             if text:
                 block = f"\n{block}" if text.endswith("\n") else f"\n\n{block.rstrip()}"
-            appended = text + (block.replace("\n", "\r\n") if "\r\n" in text else block)
+            is_crlf = text.rpartition("\n")[0].endswith("\r")
+            appended = text + (block.replace("\n", "\r\n") if is_crlf else block)
             if _toml_or_none(appended):
                 return appended
         document: Any = tomlkit.parse(text)

@@ -33,7 +33,13 @@ TERMINALS = (
         "TMUX",
         f"tmux split-window -fh -l 65% {PLACEHOLDER} ; if -F '{_TOO_SMALL}' 'resize-pane -Z'",
     ),
-    Terminal("Zellij", "ZELLIJ", f"zellij run --close-on-exit --in-place -- {PLACEHOLDER}"),
+    # Floating, so that one key shows the agent behind it.
+    Terminal(
+        "Zellij",
+        "ZELLIJ",
+        "zellij run --close-on-exit --name review --floating -x 2% -y 4% --width 96% --height 92% "
+        f"-- {PLACEHOLDER}",
+    ),
     Terminal("WezTerm", "WEZTERM_PANE", f"wezterm cli spawn -- {PLACEHOLDER}"),
     Terminal("kitty", "KITTY_LISTEN_ON", f"kitty @ launch --type=tab {PLACEHOLDER}"),
     # Without a control socket, kitty's remote control would share the keyboard with the host.
