@@ -3,6 +3,7 @@ import pytest
 from address_review_comments.github.client import GitHub
 from address_review_comments.github.hosts import find_token
 from address_review_comments.models import Repository
+from address_review_comments.triage.batching import BatchingGitHub
 from address_review_comments.triage.stacks import stack_of
 from address_review_comments_mock.github.state import timestamp
 
@@ -18,8 +19,8 @@ def add(shop, number, base, head, **fields):
     return shop.add_pull_request(number, base_ref_name=base, head_ref_name=head, **fields)
 
 
-async def stack_around(number):
-    async with GitHub("github.com", find_token("github.com")) as client:
+async def stack_around(number, kind=GitHub):
+    async with kind("github.com", find_token("github.com")) as client:
         return await stack_of(client, SHOP, number)
 
 
@@ -50,6 +51,15 @@ async def test_a_chain_of_branches_is_followed_down_and_up_every_branch(github, 
     assert [(one.position, one.number, one.is_current) for one in stack.entries] == [
         *((1, 5, False), (2, 4, False), (3, 3, True))
     ]
+
+
+async def test_a_busy_repository_costs_one_more_request_to_confirm_a_chain(github, shop):
+    for number in range(100, 220):
+        add(shop, number, "main", f"other-{number}", updated_at=timestamp(0))
+    for number in range(1, 10):
+        add(shop, number, f"part-{number - 1}", f"part-{number}")
+    assert (await stack_around(1, BatchingGitHub)).size == 9
+    assert len(github.requests_about("Neighbours")) == 1
 
 
 async def test_a_forks_branch_of_the_same_name_carries_nothing(github, shop):

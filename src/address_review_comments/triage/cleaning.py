@@ -28,7 +28,7 @@ def cleaned(comment: Comment) -> Comment:
 
 def with_body(comment: Comment, body: str) -> Comment:
     exact = comment.exact_body
-    return comment.model_copy(update={"body": body, "raw_body": None if body == exact else exact})
+    return comment.but(body=body, raw_body=None if body == exact else exact)
 
 
 def clean(text: str, bot: Bot) -> str:

@@ -40,15 +40,13 @@ def work_items(review: Review, *, author_comments: bool, include_done: bool = Fa
                 "severity": severity or severity_of(thread.comments[0]),
                 "comments": [cleaned(comment) for comment in thread.comments],
             }
-            items.append(thread.model_copy(update=read))
+            items.append(thread.but(**read))
     threadless = _threadless(review, author_comments)
     items += [item for item in threadless if include_done or not item.is_resolved]
     items.sort(key=lambda item: SEVERITIES.index(item.severity))
     neighbours = same_lines([item for item in items if not item.is_resolved])
     return WorkItems(
-        items=[
-            item.model_copy(update={"same_lines_as": neighbours.get(item.id, [])}) for item in items
-        ],
+        items=[item.but(same_lines_as=neighbours.get(item.id, [])) for item in items],
         author_only=author_only,
         awaiting_reviewer=awaiting,
     )
@@ -70,7 +68,7 @@ def _threadless(review: Review, author_comments: bool) -> list[ReviewThread]:
     items = threadless_items(filter(may_ask, review.summaries), filter(may_ask, review.comments))
     answered = answered_references(review.comments, review.login)
     return [
-        item.model_copy(update={"is_resolved": True}) if reference_of(item) in answered else item
+        item.but(is_resolved=True) if reference_of(item) in answered else item
         for item in _without_echoes(items, review)
     ]
 
@@ -89,7 +87,11 @@ def _without_echoes(items: list[ReviewThread], review: Review) -> list[ReviewThr
                 covered_until[key] = max(covered_until[key], until)
 
     def is_echo(item: ReviewThread) -> bool:
-        key = gist_of(item.comments[0]), item.path
-        return key in covered_until and item.comments[0].created_at <= covered_until[key]
+        comment = item.comments[0]
+        _, title = gist = gist_of(comment)
+        if item.id == comment.id or not title:
+            return False  # a whole summary says more than its first line
+        until = covered_until.get((gist, item.path))
+        return until is not None and comment.created_at <= until
 
     return [item for item in items if not is_echo(item)]

@@ -40,7 +40,6 @@ class Listing:
         self._raw_lines = body.split("\n")
         self._breaks = [found.start() for found in re.finditer("\n", self.text)]
         self._fold_edges, self._innermost = _nesting(folds_of(self.text))
-        self._boilerplate = _merged(boilerplate_spans(self.text, bot))
         self.findings: list[Finding] = []
         taken = []
         for section, heading, start, end in self._sections():
@@ -52,7 +51,7 @@ class Listing:
     def _sections(self) -> Iterator[tuple[Section, re.Match[str], int, int]]:
         headings: dict[int, tuple[Section, re.Match[str]]] = {}
         for section in self._bot.sections:
-            for heading in self._matches(section.heading, 0, len(self.text)):
+            for heading in any_of(section.heading).finditer(self.text):
                 fold = self._fold_at(heading.end() - 1)
                 start = fold.start if fold and heading.end() <= fold.inside else heading.start()
                 headings.setdefault(start, (section, heading))
@@ -69,11 +68,7 @@ class Listing:
     def _read_section(
         self, section: Section, heading: re.Match[str], start: int, end: int
     ) -> list[Finding]:
-        entries: list[re.Match[str]] = []
-        matches = (self._matches(entry, heading.end(), end) for entry in section.entries)
-        for entry in sorted((found for each in matches for found in each), key=re.Match.start):
-            if not entries or entry.start() >= entries[-1].end():
-                entries.append(entry)
+        entries = self._entries(section, heading.end(), end)
         limits = [*(entry.start() for entry in entries[1:]), end]
         ends = list(map(self._entry_end, entries, limits))
         findings = [self._read_entry(section, *each) for each in zip(entries, ends, strict=True)]
@@ -86,6 +81,16 @@ class Listing:
             body = self._masked.restore(clean(unread, self._bot))
             findings.append(Finding(body, self._raw(start, end), section.severity))
         return [finding for finding in findings if finding.body]
+
+    def _entries(self, section: Section, start: int, end: int) -> list[re.Match[str]]:
+        boilerplate = _merged(boilerplate_spans(self.text[start:end], self._bot))
+        matches = (any_of(entry).finditer(self.text, start, end) for entry in section.entries)
+        entries: list[re.Match[str]] = []
+        for entry in sorted((found for each in matches for found in each), key=re.Match.start):
+            is_boilerplate = bisect_right(boilerplate, entry.end() - 1 - start) % 2
+            if not is_boilerplate and (not entries or entry.start() >= entries[-1].end()):
+                entries.append(entry)
+        return entries
 
     def _read_entry(self, section: Section, entry: re.Match[str], end: int) -> Finding:
         title, text = entry.groupdict().get("title") or "", self.text[entry.end() : end]
@@ -123,11 +128,6 @@ class Listing:
         first, last = sorted([int(told["first"]), int(told.get("last") or told["first"])])
         # Copilot puts a zero-width space after each slash.
         return self._masked.restore(path).replace("\u200b", "") or None, (first, last)
-
-    def _matches(self, pattern: str, start: int, end: int) -> Iterator[re.Match[str]]:
-        for found in any_of(pattern).finditer(self.text, start, end):
-            if bisect_right(self._boilerplate, found.end() - 1) % 2 == 0:
-                yield found
 
     def _fold_at(self, position: int) -> Fold | None:
         return self._innermost[bisect_right(self._fold_edges, position)]

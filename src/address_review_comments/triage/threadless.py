@@ -27,8 +27,8 @@ def threadless_items(
         for item in _items_in(source, is_review):
             if first := items.get(reference_of(item)):
                 text = item.comments[0].model_dump(include={"body", "raw_body", "created_at"})
-                comment = first.comments[0].model_copy(update=text)
-                item = item.model_copy(update={"id": first.id, "comments": [comment]})
+                comment = first.comments[0].but(**text)
+                item = item.but(id=first.id, comments=[comment])
             items[reference_of(item)] = item
     return list(items.values())
 
@@ -60,10 +60,7 @@ def _items_in(source: Comment, is_review: bool) -> Iterator[ReviewThread]:
 
 
 def _findings(source: Comment, findings: list[Finding]) -> Iterator[ReviewThread]:
-    comments = [
-        with_body(source.model_copy(update={"raw_body": finding.raw}), finding.body)
-        for finding in findings
-    ]
+    comments = [with_body(source.but(raw_body=finding.raw), finding.body) for finding in findings]
     # Each is known by the least that tells it from the others in this body.
     names = [
         (f"{gist_of(comment)}{finding.path}", _letters(finding.body), str(finding.lines))
