@@ -39,7 +39,8 @@ def clean(text: str, bot: Bot) -> str:
     text = without(text, spans_between(text, "<!--", "-->"))
     if bot.lines:
         boilerplate = any_of(*bot.lines)
-        text = "\n".join(line for line in text.split("\n") if not boilerplate.match(_words(line)))
+        lines = text.split("\n")
+        text = "\n".join(line for line in lines if not (line and boilerplate.match(_words(line))))
     # A terminal has no folds, so what they hold is laid out under its summary.
     text = _SUMMARY.sub(lambda found: f"\n**{plain(found[1])}**\n", text)
     for pattern, replacement in bot.rewrites:

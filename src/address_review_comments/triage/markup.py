@@ -40,6 +40,8 @@ class Masked:
                 # The fence's own indent stays in sight, to go when its list item is unindented.
                 margin = indent if rest.startswith(indent) or not rest else ""
                 yield marks + margin + self._hide(rest[len(margin) :])
+            elif not ("`" in line or "~" in line or "\0" in line):
+                yield line
             elif (opened := _FENCE.fullmatch(line)) and not ("`" in opened[3] and "`" in opened[4]):
                 quote, indent, fence = opened[1], opened[2][:8], opened[3]
                 yield quote + indent + self._hide(line[len(quote + indent) :])

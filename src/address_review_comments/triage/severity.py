@@ -30,7 +30,7 @@ _DISCUSSION = re.compile(r"#discussion_r\d++")
 
 
 def severity_of(comment: Comment) -> Severity:
-    return marked_severity(Masked(comment.body[: 2 * _HEAD_LENGTH]).text, bot_of(comment))
+    return marked_severity(Masked(comment.body[:_HEAD_LENGTH]).text, bot_of(comment))
 
 
 def marked_severity(text: str, bot: Bot | None) -> Severity:
