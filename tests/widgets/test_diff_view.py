@@ -124,6 +124,20 @@ async def test_added_lines_and_keywords_are_coloured_and_follow_the_theme(diff_o
     assert sum(dark["name"].bgcolor.triplet) < 300 < sum(light["name"].bgcolor.triplet)
 
 
+@pytest.mark.parametrize(("variable", "theme"), [("NO_COLOR", None), ("UNUSED", "ansi-dark")])
+async def test_with_few_colours_or_none_the_marks_tell_the_change(
+    diff_of, monkeypatch, variable, theme
+):
+    monkeypatch.setenv(variable, "1")
+    view = DiffView()
+    async with Showing(view, theme).run_test():
+        view.show(diff_of({"a.py": "old\n"}, {"a.py": "new\n"}))
+        assert [line.split() for line in lines_of(view)[2:4]] == [
+            ["1", "-", "old"],
+            ["1", "+", "new"],
+        ]
+
+
 async def test_with_no_files_the_message_shows_and_keys_do_no_harm():
     view = DiffView()
     async with Showing(view).run_test() as pilot:

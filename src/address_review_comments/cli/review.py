@@ -104,6 +104,7 @@ def _get_answer(review: "LocalReview", *, web: bool, is_new_request: bool) -> "R
 
 
 def _show(review: "LocalReview", *, web: bool) -> None:
+    from address_review_comments.journal import local_reviews
     from address_review_comments.review.visualizer import run_visualizer
     from address_review_comments.settings import load_settings
     from address_review_comments.tui.base import in_browser
@@ -111,8 +112,12 @@ def _show(review: "LocalReview", *, web: bool) -> None:
     from address_review_comments.tui.web import serve_page
 
     settings = load_settings(None)
+
+    def is_decided() -> bool:
+        return local_reviews.load(review.id).state != "open"
+
     if web:
-        if serve_page(["review", "--id", review.id], tell) == 1:
+        if serve_page(["review", "--id", review.id], tell, is_decided) == 1:
             sys.exit(1)  # the cause has been told
     elif settings.visualizer and not review.findings_id and not in_browser():
         run_visualizer(review, settings.visualizer)

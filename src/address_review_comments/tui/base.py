@@ -1,10 +1,12 @@
 """What both apps share. First paint comes before pydantic is imported, so this must not load it."""
 
 import os
+import select
 import sys
 from typing import Any, TypeVar
 
 from rich.segment import Segment
+from textual import events
 from textual.app import App
 from textual.binding import Binding
 from textual.color import Color
@@ -77,6 +79,18 @@ class BaseApp(App[T]):
 
     def get_line_filters(self) -> list[LineFilter]:
         return [*super().get_line_filters(), _STRAY_CONTROLS]
+
+    def on_mount(self) -> None:
+        if self.is_web:
+            self.set_interval(1, self._leave_if_server_died)
+            # The web driver starts blurred, and the page may have had the focus before that.
+            self.call_after_refresh(self.post_message, events.AppFocus())
+
+    def _leave_if_server_died(self) -> None:
+        keys = select.poll()
+        keys.register(0, select.POLLHUP)
+        if keys.poll(0):
+            self.exit()
 
     def on_resize(self) -> None:
         # A reloaded page is blank, and announces itself with its size.

@@ -14,12 +14,15 @@ def require_web() -> None:
         )
 
 
-def serve_page(arguments: list[str], tell: Callable[[str], None]) -> int | None:
+def serve_page(
+    arguments: list[str], tell: Callable[[str], None], is_over: Callable[[], bool] = lambda: False
+) -> int | None:
     """Serve our command with these arguments until it ends, and return its exit status.
 
-    None: it did not end, because the server was stopped or another one serves it already.
+    None: it did not end, because the server was stopped, another one serves it already, or
+    `is_over` came true while no page was open.
     """
     require_web()
     from address_review_comments.tui.web_server import serve
 
-    return serve(arguments, tell)
+    return serve(arguments, tell, is_over)

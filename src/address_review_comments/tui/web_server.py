@@ -1,6 +1,7 @@
 """One of our screens in a browser: on loopback, behind a token, with nothing from elsewhere."""
 
 import asyncio
+import math
 import secrets
 import signal
 import socket
@@ -19,20 +20,27 @@ Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 # A server that nobody watches in a terminal ends once no page has been open for this long.
 _IDLE_SECONDS = 30 * 60
-# So that keys work without a click first.
-_FOCUS_SCRIPT = 'addEventListener("load", () => document.querySelector("textarea").focus());'
+# The body's class changes when the screen is first drawn. From then on keys work without a click.
+_FOCUS_SCRIPT = """
+new MutationObserver(() => document.querySelector("textarea").focus())
+  .observe(document.body, {attributeFilter: ["class"]});
+"""
 
 
-def serve(arguments: list[str], tell: Callable[[str], None]) -> int | None:
+def serve(
+    arguments: list[str], tell: Callable[[str], None], is_over: Callable[[], bool]
+) -> int | None:
     for page in served_pages():
         if (page.folder, page.arguments) == (Path.cwd(), arguments):
             _invite(page.address, tell)
             return None
-    return asyncio.run(_serve(arguments, tell))
+    return asyncio.run(_serve(arguments, tell, is_over))
 
 
-async def _serve(arguments: list[str], tell: Callable[[str], None]) -> int | None:
-    session = Session(arguments, idle_seconds=None if sys.stderr.isatty() else _IDLE_SECONDS)
+async def _serve(
+    arguments: list[str], tell: Callable[[str], None], is_over: Callable[[], bool]
+) -> int | None:
+    session = Session(arguments, is_over, math.inf if sys.stderr.isatty() else _IDLE_SECONDS)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, session.ended.set)
     with socket.create_server((PAGE_HOST, 0)) as listener:

@@ -6,6 +6,7 @@ import logging
 import re
 import shlex
 import tempfile
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
@@ -62,11 +63,14 @@ class _App(AppService):
 
 
 class Session:
-    def __init__(self, arguments: list[str], idle_seconds: float | None) -> None:
+    def __init__(
+        self, arguments: list[str], is_over: Callable[[], bool], idle_seconds: float
+    ) -> None:
         self.ended = asyncio.Event()
         self.exit_status: int | None = None
         self.last_words = ""
         self._arguments = arguments
+        self._is_over = is_over
         self._idle_seconds = idle_seconds
         self._page: web.WebSocketResponse | None = None
         self._app: _App | None = None
@@ -131,9 +135,10 @@ class Session:
     async def _while_no_page(self) -> None:
         await asyncio.sleep(_RELOAD_SECONDS)
         await self._stop_app()
-        if self._idle_seconds is not None:
-            await asyncio.sleep(self._idle_seconds)
-            self.ended.set()
+        deadline = time.monotonic() + self._idle_seconds
+        while time.monotonic() < deadline and not self._is_over():
+            await asyncio.sleep(1)
+        self.ended.set()
 
 
 async def _pass_on(app: AppService, message: str) -> None:

@@ -20,7 +20,7 @@ from address_review_comments.review.changes import (
 from address_review_comments.tui.review import rows
 from address_review_comments.tui.review.rows import ShownNote
 from address_review_comments.tui.widgets.diff_view import DiffView
-from address_review_comments.tui.widgets.diff_view_rows import Row, file_rows
+from address_review_comments.tui.widgets.diff_view_rows import Row
 
 _KEYS = [
     *(binding for binding in DiffView.BINDINGS if isinstance(binding, Binding)),
@@ -219,7 +219,10 @@ class ReviewDiff(DiffView):
             if spot and spot.file == index
         }
         is_folded = index in self.folded
-        for row in file_rows(self.files[index], index, is_folded):
+        if not here:
+            yield from self.rows_of_file(index)
+            return
+        for row in self.rows_of_file(index):
             yield row
             if is_folded:
                 for shown in (shown for notes in here.values() for shown in notes):

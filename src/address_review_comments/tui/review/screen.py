@@ -63,7 +63,7 @@ class ReviewScreen(Screen[None]):
         with Horizontal(id="status"):
             yield Static(id="here")
             yield Static(id="tally")
-        yield Footer(compact=True)
+        yield Footer()
 
     def on_mount(self) -> None:
         self._while_showing.enter_context(local_reviews.showing(self.review.id))

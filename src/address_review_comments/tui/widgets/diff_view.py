@@ -54,6 +54,7 @@ class DiffView(ScrollView, can_focus=True):
         self.rows: list[Row] = []
         self.cursor = 0
         self._empty_message = ""
+        self._rows_by_file: dict[tuple[int, bool], list[Row]] = {}
         self._width = 0
         self._gutter = Gutter(1, 1)
         self._points: list[Sequence[int]] = []
@@ -67,6 +68,7 @@ class DiffView(ScrollView, can_focus=True):
         if list(files) != self.files:
             self.files = list(files)
             self.folded = {index for index in range(len(files)) if self.starts_folded(index)}
+            self._rows_by_file = {}
             self.cursor = 0
             self.scroll_y = self.scroll_target_y = 0
         self._empty_message = empty_message
@@ -78,8 +80,14 @@ class DiffView(ScrollView, can_focus=True):
     def build_rows(self) -> Iterator[Row]:
         if not self.files:
             yield rows.words(Content.styled(one_line(self._empty_message), f"italic {MUTED}"))
-        for index, file in enumerate(self.files):
-            yield from rows.file_rows(file, index, index in self.folded)
+        for index in range(len(self.files)):
+            yield from self.rows_of_file(index)
+
+    def rows_of_file(self, index: int) -> list[Row]:
+        key = (index, index in self.folded)
+        if key not in self._rows_by_file:
+            self._rows_by_file[key] = list(rows.file_rows(self.files[index], *key))
+        return self._rows_by_file[key]
 
     def rebuild(self) -> None:
         self.rows = list(self.build_rows())
@@ -114,7 +122,7 @@ class DiffView(ScrollView, can_focus=True):
             self.post_message(self.CursorMoved())
 
     def header_of(self, file: int) -> int:
-        return next(i for i, row in enumerate(self.rows) if row.is_header and row.file == file)
+        return next(index for index, row in enumerate(self.rows) if row.file == file)
 
     def row_under(self, event: events.MouseEvent) -> int | None:
         offset = event.get_content_offset(self)
@@ -188,7 +196,9 @@ class DiffView(ScrollView, can_focus=True):
         if key not in self._painted:
             if len(self._painted) > _MOST_REMEMBERED_LINES:
                 self._painted = {}
-            self._painted[key] = self._paint(index, y - self._tops[index], is_marked=key[1])
+            line = self._paint(index, y - self._tops[index], is_marked=key[1])
+            # Under the scrollbar too: with NO_COLOR, Textual fails on padding that has no style.
+            self._painted[key] = line.extend_cell_length(self.size.width, self.rich_style)
         return self._painted[key]
 
     def _paint(self, index: int, number: int, is_marked: bool) -> Strip:
@@ -203,8 +213,12 @@ class DiffView(ScrollView, can_focus=True):
         self._width = self.scrollable_content_region.width if self.is_mounted else 0
         highest = max((rows.highest_number(file.lines) for file in self.files), default=0)
         self._gutter = Gutter.fitting(highest, self._width)
+        # Most rows plainly fit, and before the first layout there is no width to wrap to.
+        room = self._width - 1 - self._gutter.width
         self._points = [
-            rows.wrap(row, self._gutter, self._width - 1) if self._width else (0,)
+            (0,)
+            if not self._width or (row.line and len(row.text) <= room and row.text.isascii())
+            else rows.wrap(row, self._gutter, self._width - 1)
             for row in self.rows
         ]
         self._tops = [0, *accumulate(map(len, self._points))]

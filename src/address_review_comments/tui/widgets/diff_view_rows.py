@@ -1,12 +1,13 @@
 """What a diff is made of on screen: rows, each of which wraps into one or more screen lines."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from textual.content import Content
 
 from address_review_comments.git.diff import DiffLine, FileDiff
-from address_review_comments.text import one_line
+from address_review_comments.text import UNSEEN, one_line
 from address_review_comments.tui.widgets.lines import (
     LONGEST_COLOURED,
     MUTED,
@@ -22,6 +23,7 @@ _MARKS = {"added": ("+", "bold $text-success"), "removed": ("-", "bold $text-err
 _STATUSES = {"A": "new", "D": "deleted", "R": "renamed", "T": "type changed"}
 _MODES = {"100644": "file", "100755": "executable", "120000": "symlink", "160000": "submodule"}
 _BOTH_NUMBERS_FROM_WIDTH = 76
+_STAND_IN = re.compile(r"[␀-␟]|<U\+[0-9A-F]+>")
 
 
 class Row(NamedTuple):
@@ -104,10 +106,8 @@ def screen_line(row: Row, piece: slice, gutter: Gutter, language: str | None) ->
         body = Content.styled(row.text[piece], MUTED)
     elif len(row.text) > LONGEST_COLOURED:
         body = Content(row.text[piece])
-    elif row.line.text.endswith("\r"):
-        body = (coloured(row.text[:-1], language) + Content.styled("␍", "$foreground 35%"))[piece]
     else:
-        body = coloured(row.text, language)[piece]
+        body = _code(row.text, row.line.text, language)[piece]
     return gutter.beside(row.line, piece.start == 0) + body
 
 
@@ -122,6 +122,14 @@ def background(row: Row) -> str:
 
 def counts(added: int, removed: int) -> Content:
     return Content.assemble((f"+{added:,}", "$text-success"), " ", (f"-{removed:,}", "$text-error"))
+
+
+def _code(shown: str, original: str, language: str | None) -> Content:
+    ending = "␍" if original.endswith("\r") else ""
+    code = coloured(shown.removesuffix(ending), language)
+    if UNSEEN.search(original.removesuffix("\r")):
+        code = code.highlight_regex(_STAND_IN, style="reverse $text-warning")
+    return code + Content.styled(ending, "$foreground 35%")
 
 
 def _header(file: FileDiff, is_folded: bool) -> Content:

@@ -1,5 +1,6 @@
 """Wrapping and colouring one line of text, cheaply enough to wrap 20,000 and paint a screenful."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import PurePosixPath
@@ -7,7 +8,6 @@ from pathlib import PurePosixPath
 from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Token
-from rich.cells import cell_len
 from textual.content import Content, Span
 from textual.strip import Strip
 from textual.visual import Visual
@@ -19,6 +19,7 @@ MUTED = "$foreground 60%"
 # Longer lines are data, not code, and some lexers take quadratic time on them.
 LONGEST_COLOURED = 500
 _LONGEST_MEASURED = 70_000
+_MAYBE_WIDE = re.compile("[^\x00-\u10ff\u1e00-\u2319\u2400-\u25fc]+")
 _TOKEN_STYLES = {
     Token.Comment: f"italic {MUTED}",
     Token.Keyword: "$text-accent",
@@ -45,8 +46,7 @@ def printable(line: str) -> str:
 def wrap_points(text: str, width: int, *, at_words: bool = False) -> Sequence[int]:
     """Where each screen line of `text` starts."""
     width = max(width, 2)
-    # Measuring is slow, and no character is wider than two cells.
-    if 2 * len(text) - len(text.encode("ascii", "ignore")) <= width:
+    if len(text) <= width and _most_cells(text) <= width:
         return (0,)
     if text.isascii() and not at_words:
         return range(0, len(text), width)
@@ -56,7 +56,7 @@ def wrap_points(text: str, width: int, *, at_words: bool = False) -> Sequence[in
     while start < len(text):
         points.append(start)
         piece = text[start : start + width]
-        while (excess := cell_len(piece) - width) > 0:
+        while (excess := _most_cells(piece) - width) > 0:
             piece = piece[: -((excess + 1) // 2)]
         end = start + len(piece)
         if at_words and end < len(text):
@@ -100,7 +100,12 @@ def paint(widget: Widget, content: Content, width: int, background: str = "") ->
     if background and not widget.app.current_theme.ansi:
         line = line.stylize_before(f"on {background}")
     strips = Visual.to_strips(widget, line, width, 1, widget.visual_style, apply_selection=False)
-    return strips[0] if strips else Strip.blank(width)
+    return strips[0] if strips else Strip.blank(width, widget.rich_style)
+
+
+def _most_cells(text: str) -> int:
+    """Never less than the true width, which takes ten times as long to measure."""
+    return len(text) if text.isascii() else 2 * len(text) - len(_MAYBE_WIDE.sub("", text))
 
 
 @cache
