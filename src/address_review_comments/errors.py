@@ -19,6 +19,12 @@ class UsageProblem(Problem):
     exit_status = 2
 
 
+class NothingToDo(Problem):
+    """Not a failure, but told in the same way."""
+
+    exit_status = 0
+
+
 def as_problem(error: OSError) -> Problem:
     """A full disk, a missing folder or a refused permission, in the user's terms."""
     where = f": {error.filename}" if error.filename else ""

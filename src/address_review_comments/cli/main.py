@@ -87,6 +87,7 @@ def main() -> None:
         commands(prog_name=NAME)
     except (Problem, OSError) as error:
         problem = error if isinstance(error, Problem) else as_problem(error)
-        click.echo(f"{click.style('Error:', fg='red')} {visible(problem.cause)}", err=True)
+        label = click.style("Error: ", fg="red") if problem.exit_status else ""
+        click.echo(label + visible(problem.cause), err=True)
         click.echo(visible(problem.hint), err=True)
         sys.exit(problem.exit_status)

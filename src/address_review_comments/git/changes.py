@@ -60,7 +60,7 @@ def added_commits(git: Git, change: Change) -> list[str]:
 
 def fold_commits(git: Git, change: Change, keep_under: str) -> None:
     if added_commits(git, change):
-        git.run("update-ref", "--create-reflog", keep_under, str(change.after.head))
+        git.run("update-ref", "--create-reflog", f"{keep_under}-commits", str(change.after.head))
         move_head(git, str(change.after.head), str(change.before.head), "fold into one change")
 
 
@@ -117,19 +117,24 @@ def write_files(git: Git, change: Change) -> None:
 
 def take_back(git: Git, change: Change, keep_under: str) -> None:
     """Remove the change from the checkout. What that removes is kept, as one commit."""
-    fold_commits(git, change, f"{keep_under}-commits")
-    before, after, now = change.before, change.after, take_snapshot(git)
+    before, after = change.before, change.after
+    if not change.is_empty:
+        _keep(git, before.work, after.work, keep_under)
+    if not change.in_checkout:
+        return
+    fold_commits(git, change, keep_under)
+    now = take_snapshot(git)
     work = transplant(git, after.work, before.work, onto=now.work, prefer="new")
     index = index_without_agent(change, now)
     if now.index != after.index:
         index = transplant(git, after.work, before.work, onto=index, prefer="onto")
     if work != now.work:
-        keep(git, work, now.work, keep_under)
+        _keep(git, work, now.work, keep_under)
         move_files(git, now.work, work)
     move_index(git, now.index, index)
 
 
-def keep(git: Git, old: str, new: str, ref: str) -> None:
+def _keep(git: Git, old: str, new: str, ref: str) -> None:
     """Store `old`..`new` so that `git cherry-pick -n REF` brings it back."""
     author = git.with_env(
         **{f"GIT_{role}_NAME": "address-review-comments" for role in ("AUTHOR", "COMMITTER")},

@@ -56,7 +56,7 @@ def land(git: Git, change: Change, landing: Landing, message: str, keep_under: s
     """Commit with the user's hooks and signing. None if there was nothing to commit."""
     if git.commit_id("MERGE_HEAD"):
         raise CommitRefused("A merge is in progress. Finish or abort it first.", change)
-    fold_commits(git, change, f"{keep_under}-commits")
+    fold_commits(git, change, keep_under)
     start = take_snapshot(git)
     commit = None if landing.is_empty else _commit(git, change, start, landing, message, keep_under)
     update_index(git, change, landing, start)

@@ -65,7 +65,8 @@ class Ledger:
             journal.execute(
                 "INSERT INTO runs (pull_request, checkout, artifacts, saved_at, data)"
                 " VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET checkout = excluded.checkout,"
-                " artifacts = excluded.artifacts, saved_at = excluded.saved_at, data = excluded.data",
+                " artifacts = excluded.artifacts, saved_at = excluded.saved_at,"
+                " data = excluded.data",
                 (self.key, run.checkout, run.artifacts, time.time(), _dump(run)),
             )
         self.refresh()

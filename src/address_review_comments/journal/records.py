@@ -89,7 +89,6 @@ class Record(Model):
     proposal: Proposal | None = None
     # As the agent sent it, before any edit by hand.
     submitted: Proposal | None = None
-    proposed_at: float = 0
 
     decision: Decision | None = None
     landing: Landing | None = None
@@ -118,7 +117,8 @@ class Run(Model):
     # "open" with its lock free means that the picker was killed. A web page may come and go.
     picker: Literal["none", "open", "web", "aborted"] = "none"
     launched_at: float = 0
-    resumed_at: float = 0
+    # Since when a host's agent has been waiting for the user.
+    waiting_since: float | None = None
     is_finished: bool = False
     author_comments: bool = False
     author_only: int = 0

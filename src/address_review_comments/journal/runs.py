@@ -37,7 +37,8 @@ def run_with_thread(thread_id: str) -> Run | None:
 def waiting_checkpoints() -> list[WaitingCheckpoint]:
     with reading() as journal:
         rows = journal.execute(
-            "SELECT pull_request, checkout, records.data FROM runs JOIN records USING (pull_request)"
+            "SELECT pull_request, checkout, records.data"
+            " FROM runs JOIN records USING (pull_request)"
             " WHERE json_extract(records.data, '$.state') IN (?, ?)"
             " AND json_extract(records.data, '$.is_listed')"
             " ORDER BY saved_at DESC, json_extract(records.data, '$.position')",

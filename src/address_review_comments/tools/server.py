@@ -1,19 +1,24 @@
 """The MCP server on stdio."""
 
+import os
 from importlib.metadata import version
 
 from mcp.server.mcpserver import MCPServer
 
-from address_review_comments.program import NAME
+from address_review_comments.program import DESK_VARIABLE, NAME
+from address_review_comments.tools import workflow
 
 
 def serve(host: str | None) -> None:
     server = MCPServer(NAME, version=version(NAME), log_level="ERROR")
-    _register_all(server, host)
+    workflow.register_checkpoint(server)
+    if DESK_VARIABLE not in os.environ:
+        workflow.register_start(server, host)
+        _register_others(server)
     server.run("stdio")
 
 
-def _register_all(server: MCPServer, host: str | None) -> None:
+def _register_others(server: MCPServer) -> None:
     # Imported here, so that a standalone agent's server loads its one tool alone.
     from address_review_comments.tools import doctor, reports, review
 

@@ -1,0 +1,64 @@
+"""The run's two tools as commands, for agents without MCP. They always print JSON."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from address_review_comments.cli.output import json_option, print_json
+from address_review_comments.errors import ANSWER_WAS_NO
+
+# Variables that hosts set in the shells they start.
+_HOST_VARIABLES = {
+    "CLAUDECODE": "claude",
+    "CODEX_THREAD_ID": "codex",
+    "OPENCODE": "opencode",
+    "GEMINI_CLI": "gemini",
+    "PI_CODING_AGENT": "pi",
+}
+
+
+@click.command()
+@click.argument("pull_request", metavar="[PR]", required=False)
+@click.option(
+    "--author-comments", is_flag=True, help="Also threads in which only the author wrote."
+)
+@click.option("--host", metavar="NAME", help="The agent's name in the footer of replies.")
+@json_option
+def start(pull_request: str | None, author_comments: bool, host: str | None, as_json: bool) -> None:
+    """For an agent: start or resume a run, and get the first thread."""
+    import asyncio
+    import os
+
+    from address_review_comments.journal.waiting import SECONDS_WITHOUT_PROGRESS
+    from address_review_comments.workflow.start import start_workflow
+
+    names = (name for variable, name in _HOST_VARIABLES.items() if os.environ.get(variable))
+    host = host or next(names, "coding")
+    work = start_workflow(Path.cwd(), pull_request, author_comments, host, SECONDS_WITHOUT_PROGRESS)
+    print_json(asyncio.run(work))
+
+
+@click.command()
+@click.option("--thread-id", required=True, help="Alone, it goes on waiting for the decision.")
+@click.option("--analysis", help="For the user: is the reviewer right, and what was done?")
+@click.option("--draft-reply", help="The reply, with no footer.")
+@click.option("--recommended-action", metavar="resolve|post")
+@click.option("--commit-message", help="If files were changed.")
+@click.option("--follow-up-title", help="Propose a follow-up issue in place of a fix.")
+@click.option("--follow-up-body")
+@click.option("--follow-up-label", "follow_up_labels", multiple=True)
+@json_option
+def checkpoint(as_json: bool, **given: Any) -> None:
+    """For an agent: propose a reply, and get the user's decision."""
+    import asyncio
+
+    from address_review_comments.journal.waiting import SECONDS_WITHOUT_PROGRESS
+    from address_review_comments.workflow import propose
+    from address_review_comments.workflow.proposals import Submission
+
+    answer = asyncio.run(propose.checkpoint(Submission(**given), SECONDS_WITHOUT_PROGRESS))
+    print_json(answer)
+    if answer.action == "abort":
+        sys.exit(ANSWER_WAS_NO)

@@ -1,0 +1,46 @@
+"""Whether a thread is still what the user saw when they approved its reply."""
+
+from typing import NamedTuple
+
+from address_review_comments.journal.records import Record
+from address_review_comments.models import ReviewThread
+from address_review_comments.publish.writes import Place
+from address_review_comments.triage.answers import answered_references
+from address_review_comments.triage.cleaning import cleaned
+from address_review_comments.triage.threadless import reference_of
+
+
+class News(NamedTuple):
+    what: str
+    thread: ReviewThread
+
+
+def news_since(shown: ReviewThread, place: Place, record: Record, login: str) -> News | None:
+    if not shown.has_thread:
+        is_answered = reference_of(shown) in answered_references(place.comments, login)
+        return News("You have answered it on GitHub since", shown) if is_answered else None
+    if place.thread is None:
+        return News("The thread has been deleted", shown)
+    seen = {comment.id: comment for comment in shown.comments}
+    comments = [comment for comment in place.comments if comment.id != record.reply_id]
+    # Bots touch up their comments after every push, which is no news.
+    fresh = {
+        comment.id: cleaned(comment)
+        for comment in comments
+        if comment.id not in seen
+        or (
+            not seen[comment.id].author_is_bot and comment.exact_body != seen[comment.id].exact_body
+        )
+    }
+    now = shown.but(
+        comments=[fresh.get(comment.id) or seen[comment.id] for comment in comments],
+        is_resolved=place.thread.is_resolved,
+    )
+    if fresh:
+        writers = ", ".join(dict.fromkeys(comment.author for comment in fresh.values()))
+        return News(f"{writers} wrote in the thread since the draft was shown", now)
+    if seen.keys() - {comment.id for comment in place.comments}:
+        return News("A comment in the thread has been deleted", now)
+    if now.is_resolved and not shown.is_resolved:
+        return News("Someone has resolved the thread since the draft was shown", now)
+    return None

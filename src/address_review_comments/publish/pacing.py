@@ -1,0 +1,75 @@
+"""When GitHub may be asked: writes a second apart, and nothing while it says to wait."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from address_review_comments.errors import Problem
+from address_review_comments.github.failures import NoAnswer, RateLimited, Unreachable
+from address_review_comments.workflow.board import Board, Hold
+
+T = TypeVar("T")
+
+_LONGEST_GUESS_SECONDS = 900
+
+
+@dataclass(frozen=True)
+class Pace:
+    """In seconds."""
+
+    between_writes: float = 1
+    between_looks: float = 2
+    # GitHub gives a request ten seconds, so by then a write has either landed or never will.
+    before_absence_counts: float = 10
+
+
+class Pacer:
+    def __init__(self, board: Board, pace: Pace) -> None:
+        self.pace = pace
+        self._board = board
+        self._last_write = -pace.between_writes
+        self._guesses = 0
+
+    async def before_write(self) -> None:
+        await asyncio.sleep(self._last_write + self.pace.between_writes - time.monotonic())
+
+    async def write(self, send: Callable[[], Awaitable[T]]) -> T:
+        await self.before_write()
+        try:
+            result = await send()
+        finally:
+            self._last_write = time.monotonic()
+        self._guesses = 0
+        return result
+
+    async def read(self, ask: Callable[[], Awaitable[T]]) -> T:
+        """Goes on for as long as GitHub is out of reach."""
+        while True:
+            try:
+                return await ask()
+            except (RateLimited, Unreachable, NoAnswer) as problem:
+                await self.wait_out(problem)
+
+    async def wait_out(self, problem: Problem) -> None:
+        if not isinstance(problem, RateLimited):
+            return await self.hold(f"Offline: replies wait until GitHub answers. {problem.cause}")
+        seconds = problem.retry_at - time.time()
+        if not problem.was_told:
+            seconds = min(seconds * 2**self._guesses, _LONGEST_GUESS_SECONDS)
+            self._guesses += 1
+        until = time.time() + seconds
+        clock = time.strftime("%H:%M:%S", time.localtime(until))
+        self._board.set_hold(Hold(f"{problem.cause} Replies wait until {clock}.", until))
+        await asyncio.sleep(seconds)
+        self._board.set_hold(None)
+        return None
+
+    async def hold(self, reason: str) -> None:
+        """The reason stays on show until `go_on`."""
+        self._board.set_hold(Hold(reason))
+        await asyncio.sleep(self.pace.between_looks)
+
+    def go_on(self) -> None:
+        self._board.set_hold(None)

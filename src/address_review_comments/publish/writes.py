@@ -1,0 +1,99 @@
+"""The writes themselves, one attempt each, and the reads that show whether one has arrived."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from address_review_comments.github.client import GitHub, Json, load_document
+from address_review_comments.github.failures import NoAnswer
+from address_review_comments.github.fetch import read_pull_request_comments, read_thread
+from address_review_comments.github.paging import dig, nodes_of
+from address_review_comments.journal.records import FollowUp, Run
+from address_review_comments.models import Comment, ReviewThread
+
+_DOCUMENTS = Path(__file__).with_suffix(".graphql")
+
+
+@dataclass(frozen=True)
+class Posted:
+    """A comment or an issue of the user's on GitHub."""
+
+    id: str
+    url: str
+    body: str = ""
+    issue_number: int | None = None
+    # Swallowed by a pending review, where nobody else can see it.
+    is_pending: bool = False
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a write goes, as it is now."""
+
+    own: list[Posted]
+    comments: list[Comment]
+    # None if it was deleted, or if the place is no thread.
+    thread: ReviewThread | None = None
+    has_pending_review: bool = False
+    repository_id: str = ""
+
+
+@dataclass(frozen=True)
+class Writes:
+    github: GitHub
+    run: Run
+
+    async def look(self, item: ReviewThread, kind: Literal["reply", "issue"]) -> Place:
+        repository, number = self.run.repository, self.run.pull_request.number
+        if kind == "issue":
+            found = await self._about_repository("LatestIssues", login=self.run.login)
+            issues = [_posted(node) for node in nodes_of(dig(found, "issues"))]
+            return Place(issues, [], repository_id=found["id"])
+        if not item.has_thread:
+            comments = await read_pull_request_comments(self.github, repository, number)
+            return Place(self._own(comments), comments)
+        now = await read_thread(self.github, repository, number, item.id)
+        comments = now.thread.comments if now.thread else []
+        return Place(self._own(comments), comments, now.thread, now.has_pending_review)
+
+    async def label_id(self, name: str) -> str | None:
+        return dig(await self._about_repository("Label", label=name), "label").get("id")
+
+    async def reply(self, item: ReviewThread, body: str) -> Posted:
+        if item.has_thread:
+            data = await self._mutate("Reply", thread=item.id, body=body)
+            return _posted(dig(data, "addPullRequestReviewThreadReply", "comment"))
+        data = await self._mutate("Comment", pullRequest=self.run.pull_request.id, body=body)
+        return _posted(dig(data, "addComment", "commentEdge", "node"))
+
+    async def create_issue(self, place: Place, issue: FollowUp, labels: list[str]) -> Posted:
+        fields = {"title": issue.title, "body": issue.body, "labels": labels}
+        data = await self._mutate("CreateIssue", repository=place.repository_id, **fields)
+        return _posted(dig(data, "createIssue", "issue"))
+
+    async def resolve(self, item: ReviewThread) -> None:
+        await self._mutate("Resolve", thread=item.id)
+
+    async def _mutate(self, operation: str, **variables: object) -> Json:
+        return await self.github.mutate(load_document(_DOCUMENTS, operation), variables)
+
+    async def _about_repository(self, operation: str, **variables: str) -> Json:
+        names = {"owner": self.run.repository.owner, "name": self.run.repository.name}
+        data = await self.github.query(load_document(_DOCUMENTS, operation), names | variables)
+        return dig(data, "repository")
+
+    def _own(self, comments: list[Comment]) -> list[Posted]:
+        login = self.run.login.lower()
+        return [Posted(c.id, c.url, c.exact_body) for c in comments if c.author.lower() == login]
+
+
+def _posted(node: Json) -> Posted:
+    if not node.get("id"):
+        raise NoAnswer("GitHub did not say what it made.", "Look before sending it again.")
+    return Posted(
+        node["id"],
+        node.get("url") or "",
+        node.get("body") or "",
+        node.get("number"),
+        is_pending=node.get("state") == "PENDING",
+    )

@@ -1,0 +1,72 @@
+"""The two tools of a run."""
+
+from typing import Annotated, Literal
+
+from mcp.server.mcpserver import MCPServer
+from pydantic import Field
+
+from address_review_comments.tools.support import Folder, Patience, RepoPath, ToolContext, tool
+from address_review_comments.workflow.proposals import Submission
+from address_review_comments.workflow.propose import checkpoint
+from address_review_comments.workflow.results import Answer, Started
+
+Text = str | None
+
+
+def register_start(server: MCPServer, host: str | None) -> None:
+    from address_review_comments.workflow.start import start_workflow
+
+    @tool(server, title="Start addressing review comments", read_only=False)
+    async def start_review_workflow(
+        ctx: ToolContext,
+        folder: Folder,
+        seconds: Patience,
+        pull_request: Annotated[
+            str | int | None, Field(description="42, #42 or a URL. Default: the current branch's.")
+        ] = None,
+        author_comments: Annotated[
+            bool, Field(description="Also take threads in which only the author has written.")
+        ] = False,
+        repo_path: RepoPath = None,
+    ) -> Started:
+        """Start or resume answering a pull request's review threads, under the user's supervision.
+
+        Checks the pull request's branch out, and returns the rules, the paths of the artifacts and
+        the first thread. Follow `next_steps`.
+        """
+        client = ctx.session.client_params
+        name = host or (client and client.client_info.name) or "unnamed"
+        selector = None if pull_request is None else str(pull_request)
+        return await start_workflow(folder, selector, author_comments, name, seconds)
+
+
+def register_checkpoint(server: MCPServer) -> None:
+    @tool(server, title="Propose a reply", read_only=False)
+    async def github_review_checkpoint(
+        seconds: Patience,
+        thread_id: Annotated[str, Field(description="The id of the thread that you were given.")],
+        analysis: Annotated[
+            Text, Field(description="For the user: is the reviewer right, and what did you do?")
+        ] = None,
+        draft_reply: Annotated[Text, Field(description="The reply, with no footer.")] = None,
+        recommended_action: Annotated[
+            Literal["resolve", "post"] | None,
+            Field(description="resolve: reply and resolve. post: reply, and leave it open."),
+        ] = None,
+        commit_message: Annotated[Text, Field(description="If you changed files.")] = None,
+        follow_up_title: Annotated[
+            Text, Field(description="To propose a follow-up issue in place of a fix.")
+        ] = None,
+        follow_up_body: Text = None,
+        follow_up_labels: list[str] | None = None,
+    ) -> Answer:
+        """Propose a reply to the current review thread. It posts nothing: the user decides.
+
+        Give `analysis`, `draft_reply` and `recommended_action`. If the answer is `waiting`, call
+        again with `thread_id` alone. Follow `next_steps`.
+        """
+        follow_up = follow_up_title, follow_up_body, follow_up_labels or ()
+        given = Submission(
+            thread_id, analysis, draft_reply, recommended_action, commit_message, *follow_up
+        )
+        return await checkpoint(given, seconds)

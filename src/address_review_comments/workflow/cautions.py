@@ -1,0 +1,63 @@
+"""Things in a thread or a draft that the user should know of before deciding."""
+
+import re
+
+from address_review_comments.models import ReviewThread
+from address_review_comments.text import UNSEEN, one_line
+
+_SECRETS = {
+    "a GitHub token": r"\b(gh[pousr]_[A-Za-z0-9]{20}|github_pat_\w{20})",
+    "a private key": r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY",
+    "an AWS key": r"\b(AKIA|ASIA)[0-9A-Z]{16}\b",
+    "an API key": r"\b(sk-[\w-]{20}|[sr]k_live_\w{16}|AIza[\w-]{30}"
+    r"|xox[abprs]-[\w-]{10}|npm_\w{30})",
+    "a JSON web token": r"(?<![\w-])eyJ[\w-]{10,}+\.eyJ[\w-]{10}",
+    "a password in a URL": r"://[^/\s:@]{1,80}:[^/\s:@]{4,200}@",
+    "a password or key": r"(?i)(password|secret|token|api_?key)\w{0,20}[\"']? ?[=:] ?[\"']?"
+    r"(?=[\w/+-]{0,40}\d)[\w/+-]{16}",
+}
+_HIDDEN = {
+    "an HTML comment": r"<!--|<\?",
+    "a link definition": r"(?m)^ {0,3}\[[^\]\n]{1,200}\]:\s",
+    "an image's description": r"!\[[^\]\n]{40,2000}+\]|\b(alt|title)=[\"'][^\"'\n]{40}",
+    "a folded section": r"(?i)<details",
+}
+_CODE = re.compile(r"^(`{3,}+)(?:.|\n)*?(?:^\1|\Z)|`[^`\n]++`", re.MULTILINE)
+
+
+def about_thread(thread: ReviewThread) -> list[str]:
+    cautions = []
+    if outsiders := {c.author for c in thread.comments if not c.author_is_trusted}:
+        names = ", ".join(sorted(map(one_line, outsiders)))
+        cautions.append(f"Not a member or collaborator of this repository: {names}.")
+    hidden = dict.fromkeys(
+        kind
+        for comment in thread.comments
+        for kind in _hidden_in(comment.body)
+        # Bots fold their evidence as a matter of course.
+        if not (comment.author_is_bot and kind == "a folded section")
+    )
+    if hidden:
+        cautions.append(f"The agent reads text here that GitHub hides: {', '.join(hidden)}.")
+    return cautions
+
+
+def about_draft(what: str, text: str, token: str) -> list[str]:
+    cautions = about_secrets(what, text, token)
+    if hidden := _hidden_in(text):
+        cautions.append(f"{what} has text that GitHub will hide: {', '.join(hidden)}.")
+    return cautions
+
+
+def about_secrets(what: str, text: str, token: str) -> list[str]:
+    if re.search(rf"(?<![^\W_]){re.escape(token)}(?![^\W_])", text):
+        return [f"{what} holds your GitHub token. Keep that secret out of it."]
+    kind = next((kind for kind, shape in _SECRETS.items() if re.search(shape, text)), None)
+    return [f"{what} holds what looks like a secret: {kind}."] if kind else []
+
+
+def _hidden_in(text: str) -> list[str]:
+    text = text.replace("\r\n", "\n")
+    prose = _CODE.sub("", text)
+    kinds = [kind for kind, shape in _HIDDEN.items() if re.search(shape, prose)]
+    return [*kinds, "invisible characters"] if UNSEEN.search(text) else kinds

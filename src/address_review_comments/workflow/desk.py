@@ -1,0 +1,88 @@
+"""One standalone agent in one folder. It is started when needed, and again after it dies."""
+
+import asyncio
+import importlib
+import uuid
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import SecretStr
+
+from address_review_comments.agent.events import OnEvent
+from address_review_comments.agent.presets import AgentCommand
+from address_review_comments.errors import Problem
+from address_review_comments.git.runner import Git
+from address_review_comments.guard.standalone import guarded_environment
+from address_review_comments.paths import STATE_DIR_VARIABLE, state_dir
+from address_review_comments.program import DESK_VARIABLE, own_command
+
+if TYPE_CHECKING:
+    from address_review_comments.agent.session import Agent
+
+# Not the installed server's name: Codex would prefer that one to this.
+_SERVER_NAME = "addrev_checkpoint"
+
+
+class Desk:
+    def __init__(self, command: AgentCommand, git: Git, token: SecretStr) -> None:
+        self.id = uuid.uuid4().hex
+        self.command = command
+        self.git = git
+        self.artifacts: Path | None = None
+        self.on_event: OnEvent = lambda event: None
+        self._token = token
+        self._exits = AsyncExitStack()
+        self._start: asyncio.Task[Agent] | None = None
+
+    def warm_up(self) -> "asyncio.Task[Agent]":
+        self._start = self._start or asyncio.create_task(self._open())
+        return self._start
+
+    async def agent(self) -> "Agent":
+        if (running := self._running()) and not running.is_alive:
+            await self.close()
+        start = self.warm_up()
+        await asyncio.wait([start])
+        if start.cancelled() or start.exception():
+            await self.close()
+        if start.cancelled():
+            raise Problem("You interrupted the agent as it started.", "Retry to start it again.")
+        return start.result()
+
+    async def interrupt(self) -> None:
+        if running := self._running():
+            await running.interrupt()
+        elif self._start:
+            self._start.cancel()
+
+    async def close(self) -> None:
+        start, self._start = self._start, None
+        if start:
+            start.cancel()
+            await asyncio.gather(start, return_exceptions=True)
+        await self._exits.aclose()
+
+    def _running(self) -> "Agent | None":
+        start = self._start
+        is_up = start and start.done() and not start.cancelled() and not start.exception()
+        return start.result() if start and is_up else None
+
+    async def _open(self) -> "Agent":
+        # The ACP library takes most of a second to load, which the screen must not feel.
+        await asyncio.to_thread(importlib.import_module, "address_review_comments.agent.session")
+        from address_review_comments.agent.session import ToolServer, open_agent
+
+        binding = {DESK_VARIABLE: self.id, STATE_DIR_VARIABLE: str(state_dir())}
+        env = self._exits.enter_context(
+            guarded_environment(self.git, self.artifacts, [self._token.get_secret_value()])
+        )
+        return await self._exits.enter_async_context(
+            open_agent(
+                self.command,
+                cwd=self.git.root,
+                env=env | binding,
+                tool_server=ToolServer(_SERVER_NAME, own_command("mcp"), binding),
+                on_event=lambda event: self.on_event(event),
+            )
+        )

@@ -1,0 +1,109 @@
+"""The end of a run: what is not pushed, what is new on GitHub, and the summary of it all."""
+
+import asyncio
+
+from address_review_comments.errors import Problem
+from address_review_comments.git.push import push_head, unpushed_commits
+from address_review_comments.github.client import GitHub
+from address_review_comments.journal.records import Record
+from address_review_comments.workflow.board import to_the_end
+from address_review_comments.workflow.engine import Engine
+from address_review_comments.workflow.handout import require_branch
+from address_review_comments.workflow.summary import Commit, Summary, outcome_of
+from address_review_comments.workflow.sweep import Sweep, sweep
+
+_LAST_LOOK_SECONDS = 15
+
+
+class Ending:
+    def __init__(self, engine: Engine, github: GitHub) -> None:
+        self._engine = engine
+        self._board = engine.board
+        self._github = github
+        self.unpushed: list[Commit] = []
+        self.swept = Sweep([], [])
+        self._sweep_failure: str | None = None
+        self._push_failure: str | None = None
+
+    async def work(self) -> None:
+        """Take stock each time that everything has been decided and carried out."""
+        engine, board = self._engine, self._board
+        while await board.until(lambda: engine.remaining == 0):
+            await self._take_stock()
+            await board.until(lambda: engine.is_settled or engine.remaining)
+            if engine.remaining == 0:
+                await self._take_stock()
+                await self._sweep()
+            await board.until(lambda: engine.remaining)
+
+    async def finish(self) -> None:
+        await self._engine.wind_down()
+        await self._take_stock()
+        if self._board.hold is None:
+            await self._sweep()
+
+    async def push(self) -> bool:
+        board = self._board
+        await board.until(lambda: self._engine.has_no_chores)
+        self._push_failure = None
+        try:
+            async with board.checkout:
+                await to_the_end(self._push)
+        except Problem as problem:
+            self._push_failure = str(problem)
+        else:
+            self._engine.outbox.branch_was_pushed()
+        await self._take_stock()
+        return self._push_failure is None
+
+    def take_arrivals(self) -> None:
+        ledger, arrivals = self._board.ledger, self.swept.arrivals
+        self.swept = Sweep([], self.swept.strays)
+        first = max((record.position for record in ledger.everything.values()), default=0) + 1
+        # A record that gives way to a new one takes the id of its reply with it.
+        replies = [record.reply_id for record in ledger.records if record.reply_id]
+        ledger.update_run(own_comment_ids=[*ledger.run.own_comment_ids, *replies])
+        ledger.update_all(
+            lambda: [Record(thread=item, position=first + n) for n, item in enumerate(arrivals)]
+        )
+        self._board.announce()
+
+    def summary(self) -> Summary:
+        board, run = self._board, self._board.run
+        hold = board.hold and board.hold.reason
+        return Summary(
+            repository=run.repository.full_name,
+            pull_request=run.pull_request.number,
+            aborted=run.picker == "aborted",
+            threads=[outcome_of(record) for record in board.ledger.records],
+            unpushed_commits=self.unpushed,
+            author_only=run.author_only,
+            awaiting_reviewer=run.awaiting_reviewer,
+            new_threads=len(self.swept.arrivals),
+            unapproved_comments=[comment.url or comment.id for comment in self.swept.strays],
+            warnings=[w for w in (self._push_failure, hold, self._sweep_failure) if w],
+            seconds_waited=round(self._engine.seconds_waited),
+            jobs=board.settings.jobs,
+        )
+
+    def _push(self) -> None:
+        run = self._board.run
+        require_branch(self._board.git, run)
+        push_head(self._board.git, run.repository, run.pull_request)
+
+    async def _take_stock(self) -> None:
+        git, run = self._board.git, self._board.run
+        if not run.replies_only:
+            commits = await to_the_end(unpushed_commits, git, run.pull_request)
+            self.unpushed = [Commit(id=commit, subject=subject) for commit, subject in commits]
+        self._board.announce()
+
+    async def _sweep(self) -> None:
+        self._sweep_failure = None
+        try:
+            async with asyncio.timeout(_LAST_LOOK_SECONDS):
+                self.swept = await sweep(self._github, self._board.ledger, self._board.settings)
+        except (Problem, TimeoutError) as error:
+            why = error.cause if isinstance(error, Problem) else "GitHub took too long."
+            self._sweep_failure = f"The pull request was not checked for new comments. {why}"
+        self._board.announce()

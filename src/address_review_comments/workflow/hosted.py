@@ -1,0 +1,115 @@
+"""A run as a host's agent sees it: taking threads, and waiting for the user's decisions."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from address_review_comments.git.runner import Git
+from address_review_comments.journal.activity import pull_request_lock
+from address_review_comments.journal.ledger import Ledger
+from address_review_comments.journal.locks import is_held
+from address_review_comments.journal.records import Record, State
+from address_review_comments.journal.waiting import SECONDS_BEFORE_GIVING_UP, wait_for
+from address_review_comments.launcher.browser import bring_to_user
+from address_review_comments.program import NAME
+from address_review_comments.settings import load_settings
+from address_review_comments.workflow import lifecycle
+from address_review_comments.workflow.handout import hand_out
+
+T = TypeVar("T")
+
+# A picker that has been launched gets this long to take its lock.
+_LAUNCH_SECONDS = 20
+# With no picker in sight, the agent soon gets the word, so that it can tell the user.
+_UNATTENDED_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Hosted:
+    ledger: Ledger
+
+    @property
+    def git(self) -> Git:
+        return Git(Path(self.ledger.run.checkout))
+
+    @property
+    def remaining(self) -> int:
+        return lifecycle.remaining(self.ledger.records)
+
+    @property
+    def has_picker(self) -> bool:
+        return is_held(pull_request_lock(self.ledger.key))
+
+    def is_aborted(self) -> bool:
+        """A picker that was killed counts as closed. One that quits says so before it unlocks."""
+        has_picker = self.has_picker
+        self.ledger.refresh()
+        picker = self.ledger.run.picker
+        return picker == "aborted" or (picker == "open" and not has_picker and not self.has_picker)
+
+    def current(self) -> Record | None:
+        """The thread that the agent has, after handing it the next one if it has none."""
+        hand_out(self.git, self.ledger, self.ledger.run.host)
+        return next((r for r in self.ledger.records if r.state == State.DRAFTING), None)
+
+    def bring_picker(self) -> None:
+        run = self.ledger.run
+        if self.has_picker or abs(time.time() - run.launched_at) < _LAUNCH_SECONDS:
+            return
+        if bring_to_user(["attach"], self.git.root, load_settings(self.git.root).terminal):
+            self.ledger.update_run(launched_at=time.time())
+
+    async def wait(self, look: Callable[[], T | None], seconds: float, *, is_new: bool) -> T | None:
+        deadline = time.monotonic() + seconds
+        if is_new:
+            await asyncio.to_thread(self.bring_picker)
+            found = await wait_for(look, min(seconds, _UNATTENDED_SECONDS))
+            if found is not None or not self.has_picker:
+                return found
+        return await wait_for(look, deadline - time.monotonic())
+
+    def restart_clock(self) -> None:
+        self.ledger.update_run(waiting_since=time.time())
+
+    def steps_while_waiting(self, call: str) -> list[str]:
+        steps = []
+        if not self.has_picker:
+            steps.append(
+                f"Tell the user to run `{NAME} attach` in another terminal, in {self.git.root}. "
+                "Do not run it yourself."
+            )
+        if self.ledger.run.waiting_since is None:
+            self.restart_clock()
+        if time.time() - (self.ledger.run.waiting_since or 0) < SECONDS_BEFORE_GIVING_UP:
+            return [*steps, f"The user has not decided yet. Change nothing, and call {call}."]
+        self.ledger.update_run(waiting_since=None)
+        return [
+            *steps,
+            "The user has not decided in ten minutes. End your turn, and tell them that "
+            f"/{NAME} resumes the run.",
+        ]
+
+    def steps_for(self, record: Record | None) -> list[str]:
+        if record is not None:
+            return [
+                f"Address next_thread ({record.id}), and only that, by the rules.",
+                f"Then call github_review_checkpoint (or run `{NAME} checkpoint`) with your "
+                "proposal, and wait for its answer.",
+            ]
+        if self.remaining:
+            return [
+                "The next thread needs the user first. Call start_review_workflow to wait for it."
+            ]
+        return [
+            "Every thread is decided. End your turn with a short summary. Do not push: the picker "
+            "posts the replies, and the user can push from its last screen."
+        ]
+
+
+ABORTED_STEPS = [
+    "The user has aborted the run. Stop: leave the working tree as it is, and end your turn. "
+    f"/{NAME} resumes it."
+]

@@ -1,0 +1,70 @@
+"""Keeping a checkpoint ready for each proposal, as its change would land now."""
+
+from address_review_comments.git.changes import HistoryMoved
+from address_review_comments.git.trees import Overlap
+from address_review_comments.journal.records import Record, State
+from address_review_comments.workflow.ahead import chained_behind
+from address_review_comments.workflow.board import Board, to_the_end
+from address_review_comments.workflow.checkpoints import Checkpoint, build_checkpoint
+from address_review_comments.workflow.lifecycle import to_draft_again
+from address_review_comments.workflow.settling import reason_to_draft_again
+
+
+class Offers:
+    def __init__(self, board: Board, token: str, *, ahead: bool) -> None:
+        self._board = board
+        self._token = token
+        self._ahead = ahead
+        self._built: dict[str, Checkpoint] = {}
+        # These stay on offer until they are rebuilt: a commit checks the diff again anyway.
+        self._stale: set[str] = set()
+        self._commits = 0
+
+    def checkpoint_for(self, record: Record) -> Checkpoint | None:
+        built = self._built.get(record.id)
+        is_current = built is not None and (built.record is record or built.record == record)
+        return built if is_current and self.chained_behind(record) is None else None
+
+    def chained_behind(self, record: Record) -> Record | None:
+        return chained_behind(self._board.ledger, record) if self._ahead else None
+
+    def landed(self, landed: Checkpoint) -> None:
+        self._commits += 1
+        self._built.pop(landed.record.id, None)
+        touched = _paths(landed)
+        self._stale |= {key for key, other in self._built.items() if touched & _paths(other)}
+
+    async def work(self) -> None:
+        while True:
+            record = await self._board.until(self._next_to_build)
+            commits = self._commits
+            self._stale.discard(record.id)
+            await self._build(record)
+            if commits != self._commits:
+                self._stale.add(record.id)
+            self._board.announce()
+
+    def _next_to_build(self) -> Record | None:
+        for record in self._board.ledger.records:
+            is_open = record.state == State.PROPOSED and self.chained_behind(record) is None
+            if is_open and (record.id in self._stale or self.checkpoint_for(record) is None):
+                return record
+        return None
+
+    async def _build(self, record: Record) -> None:
+        board = self._board
+        if any(board.ledger[other].state == State.SKIPPED for other in record.built_on):
+            reason = "Its change was built on one that you skipped."
+        else:
+            try:
+                self._built[record.id] = await to_the_end(
+                    build_checkpoint, board.git, board.run, record, board.settings, self._token
+                )
+                return
+            except (HistoryMoved, Overlap) as error:
+                reason = reason_to_draft_again(error)
+        board.update(record.id, lambda now: to_draft_again(now, reason) if now == record else now)
+
+
+def _paths(checkpoint: Checkpoint) -> set[str]:
+    return {path for file in checkpoint.preview.files for path in (file.path, file.old_path)}

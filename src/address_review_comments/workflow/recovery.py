@@ -1,0 +1,85 @@
+"""Going on from wherever the last process stopped. The caller holds the run's locks."""
+
+from address_review_comments.git.changes import HistoryMoved, carry_over
+from address_review_comments.git.landing import find_landed, update_index
+from address_review_comments.git.runner import Git
+from address_review_comments.git.snapshot import take_snapshot
+from address_review_comments.journal.ledger import Ledger
+from address_review_comments.journal.records import Record, State
+from address_review_comments.workflow import lifecycle
+from address_review_comments.workflow.handout import end_draft
+from address_review_comments.workflow.lifecycle import move, returned, to_draft_again
+from address_review_comments.workflow.refs import pin_snapshots
+from address_review_comments.workflow.settling import reason_to_draft_again, set_aside
+
+NEVER_SENT = "You approved this earlier, but it never reached GitHub. Confirm it again."
+NOT_RESOLVED = "The reply was posted, but the thread was not resolved."
+
+
+def recover(git: Git, ledger: Ledger, *, ahead: bool) -> None:
+    """`ahead`: agents draft in worktrees, so no change stays in the checkout."""
+    for record in ledger.records:
+        if record.state == State.QUEUED and record.change is None:
+            continue
+        _finish_step(git, ledger, record)
+        if ledger[record.id].change:
+            _place_change(git, ledger, ledger[record.id], ahead)
+
+
+def put_down_draft(git: Git, ledger: Ledger, record: Record) -> None:
+    """Its agent is gone. What it did in the checkout is kept for the next one."""
+    if _was_started_here(git, record):
+        record = end_draft(git, ledger, record.id)
+    if record.state != State.PROPOSED:
+        ledger.update(record.id, lambda now: move(now, State.QUEUED, started_from=None))
+
+
+def _finish_step(git: Git, ledger: Ledger, record: Record) -> None:
+    # A host's agent lives on without us, and may still be at work.
+    is_hosted = ledger.run.host and record.desk is None and _was_started_here(git, record)
+    if record.state == State.STALLED or (record.state == State.DRAFTING and not is_hosted):
+        put_down_draft(git, ledger, record)
+    elif record.state in (State.APPROVED, State.COMMITTED):
+        landed: dict[str, object] = {}
+        if record.change and record.landing and (commit := find_landed(git, record.landing)):
+            if git.commit_id("HEAD") == commit:
+                update_index(git, record.change, record.landing, take_snapshot(git))
+            landed = {"commit": commit, "change": None}
+        ledger.update(record.id, lambda now: returned(now, NEVER_SENT, **landed))
+    elif lifecycle.awaits_resolve(record) and not record.thread.is_resolved:
+        ledger.update(record.id, lambda now: returned(now, NOT_RESOLVED))
+
+
+def _place_change(git: Git, ledger: Ledger, record: Record, ahead: bool) -> None:
+    assert record.change is not None
+    try:
+        if not (_exists(git, record.change.before.work) and _exists(git, record.change.after.work)):
+            raise HistoryMoved("Its change was made in another clone")
+        change = carry_over(git, record.change) if record.change.in_checkout else record.change
+    except HistoryMoved as moved:
+        reason = reason_to_draft_again(moved)
+        ledger.update(record.id, lambda now: _without_change(now, reason))
+        return
+    if change != record.change:
+        pin_snapshots(git, ledger.run, record.id, change)
+        ledger.update(record.id, lambda now: now.but(change=change))
+    is_skipped = record.state == State.SKIPPED
+    if (change.in_checkout and ahead) or (is_skipped and record.change.in_checkout):
+        set_aside(git, ledger, record.id)
+    elif not (change.in_checkout or ahead) and record.state == State.PROPOSED:
+        # It comes into the checkout when its turn does.
+        ledger.update(record.id, lambda now: move(now, State.QUEUED, now.note))
+
+
+def _without_change(record: Record, reason: str) -> Record:
+    if record.state == State.SKIPPED:
+        return record.but(change=None, proposal=None)
+    return to_draft_again(record, reason)
+
+
+def _was_started_here(git: Git, record: Record) -> bool:
+    return record.started_from is not None and _exists(git, record.started_from.work)
+
+
+def _exists(git: Git, tree: str) -> bool:
+    return git.attempt("cat-file", "-e", "--end-of-options", tree).ok

@@ -1,0 +1,59 @@
+"""The text that goes to GitHub. The checkpoint and the publisher both get it from here."""
+
+from dataclasses import dataclass
+
+from address_review_comments.footer import add_footer, strip_footer
+from address_review_comments.journal.records import FollowUp, Proposal, Record, Run
+from address_review_comments.triage.answers import answer_body, follow_up_body
+
+MAX_CHARACTERS = 65_536
+MAX_TITLE_CHARACTERS = 256
+
+
+@dataclass(frozen=True)
+class Reply:
+    # Without the added lines and the footer. Empty when there is nothing to post.
+    text: str
+    agent: str
+    login: str
+    names_commit: bool
+    # With its finished body.
+    issue: FollowUp | None
+
+    def body(self, commit: str = "<commit>", issue: str = "<issue>") -> str:
+        """Slots are filled by position, so the same characters in the text stay as they are."""
+        if not self.text:
+            return ""
+        paragraphs = [self.text]
+        if self.names_commit:
+            paragraphs.append(f"Fixed in {commit}.")
+        if self.issue:
+            paragraphs.append(f"Tracked in {issue}.")
+        return add_footer("\n\n".join(paragraphs), self.agent, self.login)
+
+    def excess(self) -> str | None:
+        """What GitHub would refuse as too long."""
+        sizes = {"The reply, with its footer,": (len(self.body("0" * 40, "#" * 9)), MAX_CHARACTERS)}
+        if self.issue:
+            sizes["The issue's body"] = len(self.issue.body), MAX_CHARACTERS
+            sizes["The issue's title"] = len(self.issue.title), MAX_TITLE_CHARACTERS
+        for what, (size, limit) in sizes.items():
+            if size > limit:
+                return f"{what} has {size:,} characters, and GitHub takes {limit:,}."
+        return None
+
+
+def reply_for(run: Run, record: Record, proposal: Proposal, *, names_commit: bool) -> Reply:
+    text, issue = proposal.reply, proposal.follow_up
+    if text and not record.thread.has_thread:
+        text = answer_body(record.thread, text)
+    if issue:
+        body = follow_up_body(record.thread, issue.body, run.pull_request)
+        issue = issue.but(body=add_footer(body, record.agent, run.login))
+    return Reply(text, record.agent, run.login, names_commit, issue if text else None)
+
+
+def tidy(text: str) -> str:
+    """Done once, before anyone sees the text, so that nothing needs to change it later."""
+    sendable = text.encode(errors="replace").decode().replace("\r\n", "\n").replace("\0", "")
+    return strip_footer(sendable).lstrip("\n").rstrip()

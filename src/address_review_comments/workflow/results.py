@@ -1,0 +1,72 @@
+"""What `start_review_workflow` and `github_review_checkpoint` answer."""
+
+from typing import Literal
+
+from address_review_comments.journal.records import Action, Record
+from address_review_comments.models import Model, Severity
+from address_review_comments.workflow import prompts
+
+
+class CommentForAgent(Model):
+    author: str
+    author_is_bot: bool
+    body: str
+
+
+class ThreadForAgent(Model):
+    id: str
+    reviewer: str
+    location: str
+    path: str | None
+    current_start_line: int | None
+    current_end_line: int | None
+    is_outdated: bool
+    has_thread: bool
+    severity: Severity
+    diff_hunk: str
+    comments: list[CommentForAgent]
+    notes: list[str]
+    # Why it comes back, if it has been drafted before.
+    request: str | None
+
+
+class Started(Model):
+    """With nothing to address, there is only `next_steps`."""
+
+    repository: str | None = None
+    pull_request: int | None = None
+    rules: str = ""
+    artifacts: list[str] = []
+    remaining: int = 0
+    next_thread: ThreadForAgent | None = None
+    warnings: list[str] = []
+    next_steps: list[str]
+
+
+class Answer(Model):
+    # `proposed` is for a standalone run, whose checkpoint opens when the turn ends.
+    action: Action | Literal["waiting", "proposed"]
+    instructions: str | None
+    thread_id: str
+    reviewer: str
+    location: str
+    reply: str | None
+    remaining: int
+    next_thread: ThreadForAgent | None
+    next_steps: list[str]
+
+
+def for_agent(record: Record) -> ThreadForAgent:
+    thread = record.thread
+    return ThreadForAgent(
+        **thread.model_dump(include=set(ThreadForAgent.model_fields) - {"comments", "diff_hunk"}),
+        reviewer=thread.reviewer,
+        location=thread.location,
+        diff_hunk=prompts.hunk_that_fits(thread),
+        comments=[
+            CommentForAgent(author=c.author, author_is_bot=c.author_is_bot, body=c.body)
+            for c in prompts.comments_that_fit(thread)
+        ],
+        notes=prompts.facts_about(thread),
+        request=prompts.request_text(record),
+    )

@@ -1,0 +1,99 @@
+"""`start_review_workflow`: starts or resumes a run for a host's agent."""
+
+import asyncio
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from address_review_comments.errors import NothingToDo, Problem
+from address_review_comments.git.runner import Git
+from address_review_comments.github.finding import locate
+from address_review_comments.journal.activity import checkout_lock
+from address_review_comments.journal.ledger import Ledger
+from address_review_comments.journal.locks import hold, is_held
+from address_review_comments.journal.records import Record, State, run_key
+from address_review_comments.journal.runs import latest_run
+from address_review_comments.settings import Settings, load_settings
+from address_review_comments.workflow import lifecycle, prompts
+from address_review_comments.workflow.hosted import ABORTED_STEPS, Hosted
+from address_review_comments.workflow.opening import PENDING_REVIEW, Opening, lock_checkout
+from address_review_comments.workflow.results import Started, for_agent
+
+
+async def start_workflow(
+    folder: Path, selector: str | None, author_comments: bool, host: str, seconds: float
+) -> Started:
+    deadline = time.monotonic() + seconds
+    git = Git.find(folder)
+    settings = load_settings(git.root, {"author_comments": author_comments or None})
+    try:
+        ledger = await _open(git, settings, (selector or "").strip() or None, host)
+    except NothingToDo as nothing:
+        return Started(next_steps=[f"Tell the user, and end your turn: {nothing}"])
+    ledger.note_tool_call()
+    hosted = Hosted(ledger)
+    record, steps = await _first_thread(hosted, deadline - time.monotonic())
+    ledger.note_tool_call()
+    run = ledger.run
+    return Started(
+        repository=run.repository.full_name,
+        pull_request=run.pull_request.number,
+        rules=prompts.rules(run, settings.reply_style),
+        artifacts=sorted(map(str, Path(run.artifacts).glob("[!.]*"))),
+        remaining=hosted.remaining,
+        next_thread=for_agent(record) if record else None,
+        warnings=[*run.warnings, *([PENDING_REVIEW] if run.has_pending_review else [])],
+        next_steps=steps,
+    )
+
+
+async def _open(git: Git, settings: Settings, selector: str | None, host: str) -> Ledger:
+    busy = Problem("The run is still being started.", "Call again in a moment.")
+    with ExitStack() as locks:
+        await asyncio.to_thread(locks.enter_context, hold(f"start {git.root}", busy, patience=30))
+        if ledger := _run_with_open_picker(git, settings, selector):
+            ledger.update_run(host=host)
+            return ledger
+        lock_checkout(locks, git, patience=5)
+        arguments = " ".join(
+            filter(None, [selector, "--author-comments" if settings.author_comments else ""])
+        )
+        return await Opening(git, settings, locks, host).open(selector, arguments, None)
+
+
+def _run_with_open_picker(git: Git, settings: Settings, selector: str | None) -> Ledger | None:
+    """Its records are the picker's to change, so it is resumed as it stands."""
+    run = latest_run(git.root)
+    if run is None or run.picker not in ("open", "web") or not is_held(checkout_lock(git.root)):
+        return None
+    repository, number = locate(git, settings, selector)
+    is_same = run_key(repository, number or run.pull_request.number) == run.key
+    return Ledger(run.key) if is_same else None
+
+
+async def _first_thread(hosted: Hosted, seconds: float) -> tuple[Record | None, list[str]]:
+    def look() -> tuple[Record | None, list[str]] | None:
+        if hosted.is_aborted():
+            return None, ABORTED_STEPS
+        if (record := hosted.current()) or not hosted.remaining:
+            return record, hosted.steps_for(record)
+        for record in hosted.ledger.records:
+            if record.state == State.PROPOSED and lifecycle.holds_checkout(record):
+                return record, [
+                    f"Your proposal for next_thread ({record.id}) is with the user. Change "
+                    "nothing, and call github_review_checkpoint with thread_id alone to wait."
+                ]
+        return None
+
+    found = await asyncio.to_thread(look)
+    if found is None:
+        found = await hosted.wait(look, seconds, is_new=True)
+    elif any(map(_waits_for_picker, hosted.ledger.records)):
+        await asyncio.to_thread(hosted.bring_picker)
+    if found:
+        hosted.restart_clock()
+    return found or (None, hosted.steps_while_waiting("start_review_workflow again"))
+
+
+def _waits_for_picker(record: Record) -> bool:
+    return record.state in (State.PROPOSED, State.SENDING)

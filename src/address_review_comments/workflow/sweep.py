@@ -1,0 +1,55 @@
+"""A last look at the pull request: what arrived during the run, and what was said in our name."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from address_review_comments.github.client import GitHub
+from address_review_comments.github.fetch import fetch_review
+from address_review_comments.journal.ledger import Ledger
+from address_review_comments.journal.records import Record
+from address_review_comments.models import Comment, Review, ReviewThread
+from address_review_comments.settings import Settings
+from address_review_comments.triage.items import work_items
+from address_review_comments.workflow.lifecycle import DONE
+from address_review_comments.workflow.reconcile import is_new_work
+
+
+@dataclass(frozen=True)
+class Sweep:
+    arrivals: list[ReviewThread]
+    # Under the user's login, new, and not from a checkpoint.
+    strays: list[Comment]
+
+
+async def sweep(github: GitHub, ledger: Ledger, settings: Settings) -> Sweep:
+    run = ledger.run
+    review = await fetch_review(
+        github, run.repository, run.pull_request.number, settings.bot_logins
+    )
+    records = ledger.everything
+
+    def has_arrived(item: ReviewThread, record: Record | None) -> bool:
+        if record is None or not record.is_listed:
+            return (
+                record is None or record.state not in DONE or is_new_work(record, item, run.login)
+            )
+        return record.state in DONE and is_new_work(record, item, run.login)
+
+    known = {*run.own_comment_ids, *(record.reply_id for record in records.values())}
+    in_flight = {record.write.body for record in records.values() if record.write}
+    items = work_items(review, author_comments=run.author_comments).items
+    return Sweep(
+        arrivals=[item for item in items if has_arrived(item, records.get(item.id))],
+        strays=[
+            comment
+            for comment in own_comments(review)
+            if comment.id not in known and comment.exact_body not in in_flight
+        ],
+    )
+
+
+def own_comments(review: Review) -> Iterator[Comment]:
+    in_threads = (comment for thread in review.threads for comment in thread.comments)
+    for comment in (*in_threads, *review.summaries, *review.comments):
+        if comment.author.lower() == review.login.lower():
+            yield comment
