@@ -14,7 +14,7 @@ from address_review_comments.program import NAME
 from address_review_comments.text import one_line, visible
 
 _TITLES = {"approved": "Approved", "changes_requested": "Changes requested"}
-_KINDS = {"comment": "Comment (change this)", "ask": "Ask (answer this)"}
+NOTE_TITLES = {"comment": "Comment (change this)", "ask": "Ask (answer this)"}
 
 
 class ReviewAnswer(Model):
@@ -73,7 +73,7 @@ def _note(number: int, note: Note, *, full_path: bool) -> list[str]:
         "the whole file" if place.lines is None else None,
         note.severity,
     ]
-    heading = f"## {number}. {_KINDS[note.kind]}: {_code_span(where)}"
+    heading = f"## {number}. {NOTE_TITLES[note.kind]}: {_code_span(where)}"
     code = "\n".join(place.code)
     fence = _longer_than_any_backticks(code, 3)
     return [

@@ -8,8 +8,8 @@ from textual.message import Message
 from textual.widgets import TextArea
 
 from address_review_comments.journal.local_reviews import Note
+from address_review_comments.review.answer import NOTE_TITLES
 
-_TITLES = {"comment": "Comment (change this)", "ask": "Ask (answer this)"}
 # The longest stretch of typing that a crash can lose.
 _SAVE_SECONDS = 0.2
 
@@ -41,7 +41,7 @@ class NoteEditor(TextArea):
 
     def begin(self, note: Note) -> None:
         self._original, self._saved = note, note.body
-        self.border_title = Content(f"{_TITLES[note.kind]} · {note.place.location}")
+        self.border_title = Content(f"{NOTE_TITLES[note.kind]} · {note.place.location}")
         self.load_text(note.body)
         self.move_cursor(self.document.end)
         self.display = True
