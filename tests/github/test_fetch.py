@@ -78,6 +78,12 @@ async def test_pages_shrink_after_a_timeout_and_stay_small(github, client, pull,
     assert sizes == [100, 50, 25, 25, 25, 25, 25]
 
 
+async def test_a_timeout_halfway_leaves_no_gap_between_the_two_ends(github, client, pull):
+    add_threads(pull, 300)
+    github.inject(faults.time_out_pages_over(50), on="reviewThreads", skip=1, times=None)
+    assert ids((await fetch(client)).threads) == ids(pull.threads)
+
+
 async def test_too_many_threads_are_refused_at_the_first_page(github, client, pull):
     add_threads(pull, 10_001)
     with pytest.raises(Problem, match="10,001 review threads"):

@@ -1,8 +1,11 @@
 """`fetch`: write a review's artifacts, and change nothing else."""
 
+import gc
 import shlex
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -34,12 +37,13 @@ def fetch(
     as_json: bool,
 ) -> None:
     """Write a pull request's review to four files, and print their folder."""
-    import asyncio
+    with _importing():
+        import asyncio
 
-    from address_review_comments.git.runner import Git
-    from address_review_comments.settings import load_settings
-    from address_review_comments.text import count
-    from address_review_comments.workflow.intake import take_in
+        from address_review_comments.git.runner import Git
+        from address_review_comments.settings import load_settings
+        from address_review_comments.text import count
+        from address_review_comments.workflow.intake import take_in
 
     git = Git.find(Path.cwd())
     settings = load_settings(git.root, {"author_comments": author_comments, "repo": repo})
@@ -66,6 +70,17 @@ def fetch(
         print_json(fetched)
     else:
         click.echo(fetched.artifacts)
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Modules are never garbage, and searching them for it takes a fifth of a short fetch."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _announce_wait(reason: str, until: float) -> None:

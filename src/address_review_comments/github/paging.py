@@ -51,33 +51,35 @@ async def all_nodes_from_both_ends(
 ) -> list[Json]:
     """As `all_nodes`, in half the round trips. Pages need `totalCount`, and nodes an `id`."""
     total = page["totalCount"]
+    totals, cursors = {total}, set[str | None]([None])
     front = _by_id(page)
-    back: dict[str, Json] = {}
-    cursors = set[str | None]([None])
-    before: str | None = None
-    is_steady = True
+    back: dict[str, Json] = {}  # last first
+    unclaimed = total - len(front)
 
-    async def forwards() -> Json:
-        return await read_after(_fresh(page["pageInfo"]["endCursor"], cursors))
+    def claim_page() -> bool:
+        nonlocal unclaimed
+        was_left, unclaimed = unclaimed > 0, unclaimed - size.value
+        return bool(was_left)
 
-    async def backwards() -> Json:
-        return await read_before(before)
+    async def forwards(go_on: Callable[[], bool]) -> None:
+        nonlocal page
+        while has_more(page) and go_on():
+            page = await read_after(_fresh(page["pageInfo"]["endCursor"], cursors))
+            front.update(_by_id(page))
+            totals.add(page.get("totalCount"))
 
-    while has_more(page):
-        missing = total - len(front) - len(back)
-        if is_steady and missing <= 0:
-            return [*front.values(), *reversed(back.values())]
-        both = is_steady and missing > size.value and (before is not None or not back)
-        page, *tails = await together(forwards(), *([backwards()] if both else []))
-        front |= _by_id(page)
-        for tail in tails:
-            back |= reversed(_by_id(tail).items())
-            before = dig(tail, "pageInfo").get("startCursor")
-        for shared in front.keys() & back.keys():
-            del back[shared]
-        # Once the list has changed, counting proves nothing: walk the front to the very end.
-        is_steady &= all(one.get("totalCount") == total for one in (page, *tails))
-    return list(front.values())
+    async def backwards() -> None:
+        cursor = None
+        while has_more(page) and claim_page():
+            tail = await read_before(cursor)
+            back.update(reversed(_by_id(tail).items()))
+            totals.add(tail.get("totalCount"))
+            cursor = dig(tail, "pageInfo").get("startCursor")
+
+    await together(forwards(claim_page), backwards())
+    # Short pages leave a gap. And once the list has changed, a full count proves nothing.
+    await forwards(lambda: len(totals) > 1 or len(front.keys() | back.keys()) < total)
+    return list((front | dict(reversed(back.items())) if has_more(page) else front).values())
 
 
 def _by_id(page: Json) -> dict[str, Json]:

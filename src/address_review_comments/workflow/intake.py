@@ -38,7 +38,8 @@ class Fetched(Model):
     warnings: list[str]
 
 
-@dataclass(frozen=True)
+# `asyncio.run` takes the repr of its result, which for thousands of threads costs a second.
+@dataclass(frozen=True, repr=False)
 class Intake:
     review: Review
     # The unresolved threads to address, in GitHub's order.
