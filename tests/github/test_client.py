@@ -111,6 +111,12 @@ async def test_a_read_is_tried_again(github, client, fault):
     assert await viewer_login(client) == "me"
 
 
+@pytest.mark.parametrize("body", [{"data": {}}, {"errors": ["?"]}, [], {"data": "?"}])
+async def test_json_that_is_no_graphql_answer_is_not_believed(github, client, body):
+    github.inject(faults.respond(json_response(body)))
+    assert await viewer_login(client) == "me"
+
+
 async def test_a_read_gives_up_after_five_attempts(github, client):
     github.inject(faults.http_error(503), times=None)
     with pytest.raises(NoAnswer, match="HTTP 503"):

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from address_review_comments.errors import Problem, UsageProblem
+from address_review_comments.git.remotes import read_remotes
 from address_review_comments.git.runner import Git
 from address_review_comments.github.branches import find_pull_request_number
 from address_review_comments.github.finding import find_repository, parse_selector
@@ -80,6 +81,18 @@ def test_a_remote_is_read_in_every_spelling(tmp_path, install, url):
     clone = clone_with(tmp_path, origin=url)
     git(tmp_path, "config", "url.https://github.com/acme/.insteadOf", "short:")
     assert find_repository(clone) == SHOP
+
+
+@pytest.mark.parametrize(
+    ("origin", "fork"),
+    [
+        ("git@github.com:acme/shop", "git@github.com:ada/shop.git"),
+        ("https://me:secret@github.com/acme/shop", "https://github.com/ada/shop.git"),
+        ("../shop.git", "https://github.com/ada/shop.git"),
+    ],
+)
+def test_a_fork_is_reached_like_the_origin_but_without_its_password(tmp_path, origin, fork):
+    assert read_remotes(clone_with(tmp_path, origin=origin)).url_of(SHOP.but(owner="ada")) == fork
 
 
 def test_the_repository_is_chosen_in_ghs_order(tmp_path, monkeypatch):

@@ -144,6 +144,8 @@ async def test_an_ended_pull_request_gets_replies_only(project, ending):
     intake = await start(project)
     assert state(project.clone) == before
     assert "replies only" in intake.warnings[0]
+    commit(project.clone, {"other.py": "1\n"})
+    assert unpushed_commits(Git(project.clone), intake.review.pull_request) == []
 
 
 async def test_nothing_is_touched_when_the_caller_stops_after_the_fetch(project):

@@ -12,6 +12,8 @@ _MOVED_ON = re.compile(r"\((fetch first|non-fast-forward)\)")
 
 def unpushed_commits(git: Git, pull: PullRequest) -> list[tuple[str, str]]:
     """Id and subject, oldest first, of HEAD's commits that the head as last known lacks."""
+    if pull.state != "open":
+        return []  # nothing is checked out for it, so HEAD is some other work
     remotes = read_remotes(git)
     tracking = [
         f"refs/remotes/{remote.name}/{pull.head_branch}"

@@ -11,6 +11,7 @@ from address_review_comments.models import Repository
 
 _PREFERRED = ("upstream", "github", "origin")
 _SCP_LIKE = re.compile(r"([^/:]+):(?!//)(.*)")
+_HTTP_LOGIN = re.compile(r"^(https?://)[^/]*@", re.IGNORECASE)
 _SSH_SCHEMES = ("ssh", "git+ssh", "ssh+git")
 _FULL_NAME = re.compile(r"([\w.-]+)/([\w.-]+?)(?:\.git)?", re.ASCII)
 _HOST = re.compile(r"\w[\w.-]*(:\d+)?", re.ASCII)
@@ -72,11 +73,13 @@ class Remotes:
         return [remote.name for remote in remotes] or [self.url_of(repository)]
 
     def url_of(self, repository: Repository) -> str:
-        """Spelt like a remote on the same host, so that the same credentials serve."""
+        """Spelt like a remote on the same host, so that the same key or helper serves."""
         for remote in self.all:
             known = repository_at(remote.url)
             if known and known.host == repository.host:
-                return f"{remote.url.rpartition(known.full_name)[0]}{repository.full_name}.git"
+                # A token in that URL must not reach an argument list.
+                start = _HTTP_LOGIN.sub(r"\1", remote.url.rpartition(known.full_name)[0])
+                return f"{start}{repository.full_name}.git"
         return f"https://{repository.host}/{repository.full_name}.git"
 
 

@@ -69,7 +69,7 @@ class Transport(AsyncTransport):
         errors = (
             [one for one in errors if isinstance(one, dict)] if isinstance(errors, list) else []
         )
-        if data is None and not errors:
+        if not data and not errors:
             raise NoAnswer(f"{response.url.host} did not answer in GraphQL.", _CHECK_NETWORK)
         listed: Any = errors  # gql passes them on as they are
         return ExecutionResult(data, listed or None, {"headers": response.headers})
