@@ -20,8 +20,10 @@ def serve(host: str | None) -> None:
 
 def _register_others(server: MCPServer) -> None:
     # Imported here, so that a standalone agent's server loads its one tool alone.
-    from address_review_comments.tools import doctor, reports, review
+    from address_review_comments.tools import branch, doctor, reports, review, self_review
 
     doctor.register(server)
     reports.register(server)
     review.register(server)
+    self_review.register(server)
+    branch.register(server)
