@@ -32,7 +32,11 @@ class Prose(Widget):
 
     def update(self, text: str) -> None:
         self.text = text
-        self._lines = prose_lines(text, self._path)
+        self.show(prose_lines(text, self._path))
+
+    def show(self, lines: list[ProseLine]) -> None:
+        """For several texts in one widget, which opens sooner than one widget each."""
+        self._lines = lines
         self._by_width: dict[int, list[tuple[ProseLine, slice]]] = {}
         self.refresh(layout=True)
 
