@@ -16,8 +16,10 @@ class Script:
     def get(self, key: str, default: Any = None) -> Any:
         return json.loads(self._path.read_text("utf-8")).get(key, default)
 
-    def next_turn(self, thread_id: str) -> list[Step]:
+    def next_turn(self, thread_id: str, *, is_revision: bool) -> list[Step]:
         threads = self.get("threads", {})
+        if is_revision and f"{thread_id} revised" in threads:
+            thread_id = f"{thread_id} revised"
         turns: list[list[Step]] = threads.get(thread_id) or threads.get("*") or [[]]
         if state := self._file("state"):
             _append(state, thread_id)

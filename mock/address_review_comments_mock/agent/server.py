@@ -73,7 +73,7 @@ def _prompt(player: Player, params: Message) -> Message:
         for name, pattern in (("thread_id", _THREAD_ID), ("instructions", _INSTRUCTIONS))
     }
     player.thread_id = values["thread_id"]
-    turn = player.script.next_turn(player.thread_id)
+    turn = player.script.next_turn(player.thread_id, is_revision=bool(values["instructions"]))
     player.script.log("prompt", thread_id=player.thread_id, text=text)
     return {"stopReason": player.play(_filled(turn, values)) or "end_turn"}
 
