@@ -15,4 +15,6 @@ def state_dir() -> Path:
 
 
 def user_settings_file() -> Path:
+    if chosen := os.environ.get("ADDREV_CONFIG"):
+        return Path(chosen).expanduser().absolute()
     return platformdirs.user_config_path(_FOLDER) / "config.toml"

@@ -177,6 +177,12 @@ class Delivery:
             place = await self._look("reply")
             if news := news_since(shown, place, self.record, self.board.run.login):
                 raise _Outdated(news)
+            if (
+                self.thread.has_thread
+                and self.board.run.has_pending_review
+                and not place.has_pending_review
+            ):
+                self.board.ledger.update_run(has_pending_review=False)
             if not (for_reply and place.has_pending_review):
                 self.pacer.go_on()
                 return place

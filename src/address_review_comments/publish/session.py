@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 
+from pydantic import SecretStr
+
 from address_review_comments.agent.presets import AgentCommand
 from address_review_comments.errors import Problem
 from address_review_comments.git.runner import Git
@@ -77,13 +79,13 @@ async def standalone_session(
     settings: Settings,
     selector: str | None,
     command: AgentCommand,
+    token: SecretStr,
     *,
     arguments: str = "",
     on_wait: OnWait | None = None,
     pace: Pace = _USUAL_PACE,
 ) -> AsyncIterator[Session]:
     repository, _ = await asyncio.to_thread(locate, git, settings, selector)
-    token = await asyncio.to_thread(find_token, repository.host)
     async with AsyncExitStack() as exits:
         locks = exits.enter_context(ExitStack())
         lock_checkout(locks, git)

@@ -103,5 +103,4 @@ def _take_event(board: Board, thread_id: str, event: AgentEvent) -> None:
 
 def _refuse_questions(event: AgentEvent) -> None:
     if isinstance(event, PermissionAsked):
-        refusals = (option.id for option in event.options if option.kind == "reject_once")
-        event.answer.set_result(next(refusals, None))
+        event.answer.set_result(event.refusal)

@@ -13,6 +13,7 @@ from address_review_comments.workflow.summary import Commit, Summary, outcome_of
 from address_review_comments.workflow.sweep import Sweep, sweep
 
 _LAST_LOOK_SECONDS = 15
+_PUSHING = "Pushing…"
 
 
 class Ending:
@@ -23,16 +24,16 @@ class Ending:
         self.unpushed: list[Commit] = []
         self.swept = Sweep([], [])
         self._sweep_failure: str | None = None
-        self._push_failure: str | None = None
+        self._push_news: str | None = None
+        self._pushed = 0
 
     async def work(self) -> None:
         """Take stock each time that everything has been decided and carried out."""
         engine, board = self._engine, self._board
-        while await board.until(lambda: engine.remaining == 0):
+        while await board.until(lambda: engine.remaining == 0 and not engine.is_busy_in_git):
             await self._take_stock()
             await board.until(lambda: engine.is_settled or engine.remaining)
             if engine.remaining == 0:
-                await self._take_stock()
                 await self._sweep()
             await board.until(lambda: engine.remaining)
 
@@ -42,19 +43,10 @@ class Ending:
         if self._board.hold is None:
             await self._sweep()
 
-    async def push(self) -> bool:
-        board = self._board
-        await board.until(lambda: self._engine.has_no_chores)
-        self._push_failure = None
-        try:
-            async with board.checkout:
-                await to_the_end(self._push)
-        except Problem as problem:
-            self._push_failure = str(problem)
-        else:
-            self._engine.outbox.branch_was_pushed()
-        await self._take_stock()
-        return self._push_failure is None
+    def request_push(self) -> None:
+        if self._push_news != _PUSHING:
+            self._push_news = _PUSHING
+            self._engine.add_chore(self._push)
 
     def take_arrivals(self) -> None:
         ledger, arrivals = self._board.ledger, self.swept.arrivals
@@ -68,28 +60,38 @@ class Ending:
         )
         self._board.announce()
 
-    def summary(self) -> Summary:
+    def summary(self, *, is_final: bool = True) -> Summary:
         board, run = self._board, self._board.run
-        hold = board.hold and board.hold.reason
+        hold = board.hold.reason if board.hold and is_final else None
         return Summary(
             repository=run.repository.full_name,
             pull_request=run.pull_request.number,
             aborted=run.picker == "aborted",
             threads=[outcome_of(record) for record in board.ledger.records],
+            is_final=is_final,
             unpushed_commits=self.unpushed,
+            pushed_commits=self._pushed,
             author_only=run.author_only,
             awaiting_reviewer=run.awaiting_reviewer,
             new_threads=len(self.swept.arrivals),
             unapproved_comments=[comment.url or comment.id for comment in self.swept.strays],
-            warnings=[w for w in (self._push_failure, hold, self._sweep_failure) if w],
+            warnings=[w for w in (self._push_news, hold, self._sweep_failure) if w],
             seconds_waited=round(self._engine.seconds_waited),
             jobs=board.settings.jobs,
         )
 
-    def _push(self) -> None:
-        run = self._board.run
-        require_branch(self._board.git, run)
-        push_head(self._board.git, run.repository, run.pull_request)
+    async def _push(self) -> None:
+        git, run = self._board.git, self._board.run
+        try:
+            await to_the_end(require_branch, git, run)
+            await to_the_end(push_head, git, run.repository, run.pull_request)
+        except Problem as problem:
+            self._push_news = str(problem)
+        else:
+            self._push_news = None
+            self._pushed += len(self.unpushed)
+            self._engine.outbox.branch_was_pushed()
+        await self._take_stock()
 
     async def _take_stock(self) -> None:
         git, run = self._board.git, self._board.run

@@ -41,6 +41,7 @@ class Engine:
         self.outbox = outbox
         self.drafter = drafter
         self.seconds_waited = 0.0
+        self.decisions = 0
         self._chores: deque[Callable[[], Awaitable[object]]] = deque()
         self._to_skip: set[str] = set()
         self._drafting: asyncio.Task[None] | None = None
@@ -56,8 +57,12 @@ class Engine:
         return lifecycle.remaining(self.board.ledger.records)
 
     @property
-    def has_no_chores(self) -> bool:
-        return not self._chores
+    def is_busy_in_git(self) -> bool:
+        """With a decision, which can still come back. A push does not count."""
+        return any(
+            record.state == State.APPROVED or lifecycle.holds_checkout(record)
+            for record in self.board.ledger.records
+        )
 
     @property
     def is_settled(self) -> bool:
@@ -87,7 +92,7 @@ class Engine:
         self._log(record, action, instructions, checkpoint.reply.body())
         if record.state == State.APPROVED:
             resolves = action == "resolve" and record.thread.has_thread
-            self._add_chore(partial(self._land, Approval(checkpoint, resolves)))
+            self.add_chore(partial(self._land, Approval(checkpoint, resolves)))
         elif record.state == State.SKIPPED:
             self._take_back(record)
         return True
@@ -126,11 +131,13 @@ class Engine:
             self._take_back(record)
         self.board.announce()
 
-    def reopen(self, thread_id: str) -> None:
-        async def after_its_take_back() -> None:
-            self.board.update(thread_id, lifecycle.reopened)
+    def reopen(self, thread_ids: Collection[str]) -> None:
+        ledger = self.board.ledger
 
-        self._add_chore(after_its_take_back)
+        async def after_their_take_backs() -> None:
+            ledger.update_all(lambda: [lifecycle.reopened(ledger[key]) for key in thread_ids])
+
+        self.add_chore(after_their_take_backs)
 
     async def interrupt(self, thread_id: str) -> None:
         record = self.board.ledger[thread_id]
@@ -152,14 +159,15 @@ class Engine:
             self._drafting.cancel()
         await self.board.until(lambda: self.is_settled)
 
-    def _add_chore(self, chore: Callable[[], Awaitable[object]]) -> None:
+    def add_chore(self, chore: Callable[[], Awaitable[object]]) -> None:
+        """Work in the checkout, done in order. Even an abort waits for it."""
         self._chores.append(chore)
         self.board.announce()
 
     def _take_back(self, record: Record) -> None:
         if record.change:
             board = self.board
-            self._add_chore(partial(board.in_thread, set_aside, board.git, board.ledger, record.id))
+            self.add_chore(partial(board.in_thread, set_aside, board.git, board.ledger, record.id))
 
     async def _do_chores(self) -> None:
         while await self.board.until(lambda: self._chores):
@@ -191,6 +199,7 @@ class Engine:
                 self.seconds_waited += time.monotonic() - started
 
     def _log(self, record: Record | None, action: Action, told: str = "", reply: str = "") -> None:
+        self.decisions += 1
         if path := self.board.settings.decision_log:
             entry = {
                 "version": _LOG_VERSION,

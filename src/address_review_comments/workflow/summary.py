@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from pydantic import Field
+
 from address_review_comments.journal.records import Record, State
 from address_review_comments.models import Model
 from address_review_comments.program import NAME
@@ -45,8 +47,11 @@ class Summary(Model):
     repository: str
     pull_request: int
     aborted: bool
+    # False on screen, where replies may still be on their way.
+    is_final: bool = Field(default=True, exclude=True)
     threads: list[ThreadOutcome]
     unpushed_commits: list[Commit]
+    pushed_commits: int
     author_only: int
     awaiting_reviewer: int
     new_threads: int
@@ -55,6 +60,16 @@ class Summary(Model):
     warnings: list[str]
     seconds_waited: int
     jobs: int | None
+
+    @property
+    def is_complete(self) -> bool:
+        return all(thread.outcome not in ("undecided", "not posted yet") for thread in self.threads)
+
+
+class Summaries(Model):
+    """What a run prints with `--json`: one entry, or with `--stack` several."""
+
+    pull_requests: list[Summary]
 
 
 def outcome_of(record: Record) -> ThreadOutcome:
@@ -69,7 +84,7 @@ def outcome_of(record: Record) -> ThreadOutcome:
         location=record.thread.location,
         reviewer=record.thread.reviewer,
         outcome=by_state.get(record.state, open_ended),
-        note=None if record.state in lifecycle.UNDECIDED else record.note,
+        note=record.note,
         commit=record.commit,
         reply_url=record.reply_url,
         issue_number=record.issue_number,
@@ -93,7 +108,7 @@ def summary_lines(summary: Summary) -> Iterator[Line]:
     told = ", ".join(f"{number:,} {outcome}" for outcome, number in totals.items())
     title = "Summary (aborted)" if summary.aborted else "Summary"
     yield Line("heading", f"{title} of {summary.repository}#{summary.pull_request}: {told}")
-    decided = [thread for thread in summary.threads if thread.outcome != "undecided"]
+    decided = [thread for thread in summary.threads if thread.outcome != "undecided" or thread.note]
     for number, thread in enumerate(decided):
         if number < _MOST_LISTED or thread.note or thread.kept_under:
             yield from _thread_lines(thread)
@@ -102,7 +117,7 @@ def summary_lines(summary: Summary) -> Iterator[Line]:
         yield Line("warning", f"{count(len(commits), 'commit')} not pushed:")
         for commit in commits[:_MOST_LISTED]:
             yield Line("plain", f"  {commit.id[:7]} {one_line(commit.subject)}")
-    if closing := list(_closing_lines(summary, totals)):
+    if closing := list(_closing_lines(summary)):
         yield Line("plain", "")
         yield from closing
 
@@ -120,7 +135,9 @@ def _thread_lines(thread: ThreadOutcome) -> Iterator[Line]:
         yield Line("quiet", f"    git cherry-pick -n {thread.kept_under}")
 
 
-def _closing_lines(summary: Summary, totals: Counter[Outcome]) -> Iterator[Line]:
+def _closing_lines(summary: Summary) -> Iterator[Line]:
+    if summary.pushed_commits:
+        yield Line("good", f"Pushed {count(summary.pushed_commits, 'commit')}.")
     for warning in summary.warnings:
         yield Line("warning", warning)
     if links := summary.unapproved_comments:
@@ -139,5 +156,5 @@ def _closing_lines(summary: Summary, totals: Counter[Outcome]) -> Iterator[Line]
             "quiet",
             f"You waited {waited} for the agent. With --jobs 4, four draft ahead while you decide.",
         )
-    if totals["undecided"] or totals["not posted yet"]:
+    if summary.is_final and not summary.is_complete:
         yield Line("plain", f"To go on, run: {NAME} {summary.pull_request}")

@@ -1,0 +1,88 @@
+"""What a scenario builds on: a clone, its remote, the mock GitHub and the agent's script."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from address_review_comments_mock.github.state import PullRequest, Repository
+
+Step = dict[str, Any]
+
+# The user's own git settings (hooks, signing, identity) have no say in a disposable repository.
+GIT_ENVIRONMENT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+@dataclass
+class World:
+    clone: Path
+    remote: Path
+    repository: Repository
+    # The scripted agent's turns, by thread id.
+    turns: dict[str, list[list[Step]]] = field(default_factory=dict)
+    # What the product is started with.
+    arguments: list[str] = field(default_factory=list)
+
+    def create(self) -> None:
+        self.clone.mkdir()
+        self.git("init", "--initial-branch=main")
+        self.git("init", "--bare", "--initial-branch=main", str(self.remote))
+        self.git("config", "user.name", "Mock User")
+        self.git("config", "user.email", "mock@example.com")
+        self.git("remote", "add", "origin", str(self.remote))
+
+    def git(self, *arguments: str) -> str:
+        env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        return subprocess.run(
+            ["git", *arguments],
+            cwd=self.clone,
+            env=env | GIT_ENVIRONMENT,
+            capture_output=True,
+            encoding="utf-8",
+            check=True,
+        ).stdout.strip()
+
+    def commit(self, message: str, files: Mapping[str, str]) -> None:
+        for name, text in files.items():
+            (self.clone / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.clone / name).write_text(text, "utf-8")
+        self.git("add", "--all")
+        self.git("commit", "--message", message)
+
+    def open_pull_request(self, number: int, base: str, title: str, body: str = "") -> PullRequest:
+        """From the current branch, which is pushed."""
+        head = self.git("branch", "--show-current")
+        self.git("push", "--set-upstream", "origin", base, head)
+        self.git("push", "origin", f"HEAD:refs/pull/{number}/head")
+        return self.repository.add_pull_request(
+            number,
+            title=title,
+            body=body,
+            base_ref_name=base,
+            base_ref_oid=self.git("rev-parse", base),
+            head_ref_name=head,
+            head_ref_oid=self.git("rev-parse", "HEAD"),
+        )
+
+    def place(self, pull: PullRequest, path: str, text: str) -> dict[str, Any]:
+        """`path`, `line` and `diff_hunk` for a thread on the first added line that holds `text`."""
+        diff = self.git("diff", f"{pull.base_ref_oid}..{pull.head_ref_oid}", "--", path).split("\n")
+        end = next(n for n, line in enumerate(diff) if line.startswith("+") and text in line)
+        start = max(n for n in range(end) if diff[n].startswith("@@"))
+        first = int(diff[start].split()[2].split(",")[0])
+        line = first + sum(not each.startswith("-") for each in diff[start + 1 : end])
+        return {"path": path, "line": line, "diff_hunk": "\n".join(diff[start : end + 1])}
+
+    def script(self, thread_id: str, work: list[Step], **proposal: Any) -> None:
+        """The agent does `work` and proposes. To edit and feedback it can only quote the user."""
+        quoted = f"{proposal['draft_reply']}\n\n(Scripted agent: you asked for “{{instructions}}”.)"
+        self.turns[thread_id] = [[*work, {"propose": proposal}]]
+        self.turns[f"{thread_id} revised"] = [
+            [
+                {"say": "I am a script, so I can only add your words to the draft."},
+                {"pause": 0.5},
+                {"propose": {**proposal, "draft_reply": quoted}},
+            ]
+        ]

@@ -1,0 +1,48 @@
+"""`attach`: the screen for whatever an agent is waiting on."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from address_review_comments.cli.output import json_option, tell
+from address_review_comments.errors import NothingToDo
+
+
+@click.command()
+@click.option("--web", is_flag=True, help="Show it in a browser.")
+@json_option
+def attach(web: bool, as_json: bool) -> None:
+    """Show whatever waits for you in this repository."""
+    from address_review_comments.cli.run import show_and_summarize
+    from address_review_comments.git.runner import Git
+    from address_review_comments.journal.runs import latest_run
+    from address_review_comments.review.waiting import open_reviews
+    from address_review_comments.settings import load_settings
+    from address_review_comments.tui.base import in_browser, require_terminal
+    from address_review_comments.tui.review import show_open_reviews
+    from address_review_comments.tui.run.flows import Attached
+    from address_review_comments.tui.web import serve_page
+
+    checkout = Git.find(Path.cwd()).root
+
+    def is_over() -> bool:
+        run = latest_run(checkout)
+        return not open_reviews(checkout) and (run is None or run.is_finished)
+
+    if web and not is_over():
+        sys.exit(serve_page(["attach"], tell, is_over))
+    if in_browser():
+        sys.stdout = sys.stderr  # stdout carries the page, and stderr is shown on it at the end
+    had_reviews = show_open_reviews(checkout, load_settings(checkout).theme)
+    run = latest_run(checkout)
+    if run and not run.is_finished and had_reviews and in_browser():
+        tell("A run is open too: `attach --web` shows it.")  # a page holds one app
+    elif run and not run.is_finished:
+        require_terminal("Run it in a terminal, or add --web.")
+        show_and_summarize(Attached(run), as_json)
+    elif not had_reviews:
+        raise NothingToDo(
+            f"Nothing waits in {checkout}.",
+            "Start a run with /address-review-comments in your agent, then attach.",
+        )

@@ -1,0 +1,101 @@
+"""The standalone run."""
+
+import asyncio
+import importlib
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from address_review_comments.cli.output import json_option, tell
+from address_review_comments.errors import ANSWER_WAS_NO, UsageProblem
+from address_review_comments.text import visible
+
+if TYPE_CHECKING:
+    from address_review_comments.tui.run.app import Flow, RunApp
+
+_COLOURS = {"good": "green", "warning": "yellow"}
+
+
+class TakesAgentArgs(click.Command):
+    """What follows `--` belongs to the agent, and arrives as `agent_args`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        left_over = super().parse_args(ctx, args[:split])
+        ctx.params["agent_args"] = args[split + 1 :] or None
+        return left_over
+
+
+def _flag(name: str, help: str) -> click.Option:
+    return click.Option([name], is_flag=True, default=None, help=help)
+
+
+RUN_OPTIONS = [
+    click.Option(
+        ["--agent"],
+        metavar="NAME|COMMAND",
+        help="claude, codex, opencode, gemini, pi, or any command that speaks ACP.",
+    ),
+    click.Option(
+        ["--jobs"], type=int, metavar="N", help="Have N agents draft ahead, in worktrees."
+    ),
+    _flag("--author-comments", "Include threads in which only the author has written."),
+    _flag("--push-first", "Hold a reply that comes with a change until you push."),
+    _flag("--no-commit", "Leave approved changes in the working tree."),
+    _flag("--stack", "Work through the stack's open pull requests from the bottom."),
+]
+
+
+@click.command(cls=TakesAgentArgs, params=[*RUN_OPTIONS], hidden=True)
+@click.argument("pull_request", metavar="[PR]", required=False)
+@click.option("--repo", metavar="OWNER/NAME", help="The repository, if the remotes do not name it.")
+@json_option
+def run(pull_request: str | None, as_json: bool, **flags: object) -> None:
+    """Answer a pull request's review threads. It resumes an unfinished run."""
+    from address_review_comments.git.runner import Git
+    from address_review_comments.tui.base import require_terminal
+
+    if flags["push_first"] and flags["no_commit"]:
+        raise UsageProblem("--push-first needs commits, and --no-commit makes none.", "Drop one.")
+    checkout = Git.find(Path.cwd()).root
+    require_terminal("Run it in one. A script can use `fetch`, and an agent `start`.")
+
+    async def flow(app: "RunApp") -> None:
+        # Loaded behind the first paint, and off the thread that draws.
+        await asyncio.to_thread(importlib.import_module, "address_review_comments.tui.run.flows")
+        from address_review_comments.tui.run.flows import Standalone
+
+        await Standalone(checkout, pull_request, flags, shlex.join(sys.argv[1:]))(app)
+
+    show_and_summarize(flow, as_json)
+
+
+def show_and_summarize(flow: "Flow", as_json: bool) -> None:
+    from address_review_comments.tui.run.app import RunApp
+
+    app = RunApp(flow)
+    try:
+        app.run()
+    finally:
+        _print_summaries(app, as_json)
+    if app.was_cancelled or any(summary.aborted for summary in app.summaries):
+        sys.exit(ANSWER_WAS_NO)
+    if app.return_code or not all(summary.is_complete for summary in app.summaries):
+        sys.exit(1)
+
+
+def _print_summaries(app: "RunApp", as_json: bool) -> None:
+    if app.summaries:
+        from address_review_comments.cli.output import print_json
+        from address_review_comments.workflow.summary import Summaries, summary_lines
+
+        if as_json:
+            print_json(Summaries(pull_requests=app.summaries))
+        for summary in [] if as_json else app.summaries:
+            for tone, text in summary_lines(summary):
+                click.secho(visible(text), fg=_COLOURS.get(tone), bold=tone == "heading")
+    for note in app.notes:
+        tell(note)

@@ -1,0 +1,101 @@
+"""The run's app. It paints first, and only then loads and fetches, so this imports little."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult, SuspendNotSupported
+from textual.binding import Binding
+from textual.content import Content
+from textual.widgets import Static
+from textual.worker import Worker
+
+from address_review_comments.program import NAME
+from address_review_comments.text import visible
+from address_review_comments.tui.base import BaseApp
+
+if TYPE_CHECKING:
+    from address_review_comments.workflow.summary import Summary
+
+Flow = Callable[["RunApp"], Awaitable[None]]
+
+
+class RunApp(BaseApp[None]):
+    TITLE = NAME
+    CSS = "#starting { height: 1fr; content-align: center middle; text-align: center; }"
+    BINDINGS = [
+        Binding("ctrl+c,ctrl+q", "leave", "Abort", show=False, priority=True),
+        Binding("escape", "leave_while_starting", "Abort", show=False),
+    ]
+
+    def __init__(self, flow: Flow) -> None:
+        super().__init__()
+        self.summaries: list[Summary] = []
+        # What is printed after the summaries.
+        self.notes: list[str] = []
+        self.was_cancelled = False
+        # Set while a pull request is on screen.
+        self.on_leave: Callable[[], None] | None = None
+        self._flow = flow
+        self._flow_worker: Worker[None] | None = None
+        self._status = Static(Content(f"{NAME}\n\nReading the pull request…"), id="starting")
+
+    def compose(self) -> ComposeResult:
+        yield self._status
+
+    def on_mount(self) -> None:
+        if not (self.is_headless or self.is_web):
+            for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, self._on_signal)
+        self.call_after_refresh(self._start)
+
+    def show_status(self, text: str) -> None:
+        self._status.update(Content(f"{NAME}\n\n{visible(text)}"))
+
+    def action_leave(self) -> None:
+        if self.on_leave:
+            self.on_leave()
+        elif self._flow_worker and not self.was_cancelled:
+            self.was_cancelled = True
+            self._flow_worker.cancel()
+
+    def action_leave_while_starting(self) -> None:
+        if len(self.screen_stack) == 1:
+            self.action_leave()
+
+    @contextmanager
+    def lend_terminal(self) -> Iterator[None]:
+        """For another thread, whose program may ask for a passphrase."""
+        lent, given_back = threading.Event(), threading.Event()
+
+        def step_aside() -> None:
+            # This blocks the event loop on purpose: nothing may paint meanwhile.
+            with suppress(SuspendNotSupported), self.suspend():
+                lent.set()
+                given_back.wait()
+            lent.set()
+
+        self._loop_of_flow.call_soon_threadsafe(step_aside)
+        lent.wait()
+        try:
+            yield
+        finally:
+            given_back.set()
+
+    def _start(self) -> None:
+        self._loop_of_flow = asyncio.get_running_loop()
+        self._flow_worker = self.run_worker(self._run_flow())
+
+    async def _run_flow(self) -> None:
+        with suppress(asyncio.CancelledError):
+            await self._flow(self)
+        self.exit()
+
+    def _on_signal(self) -> None:
+        """A closed terminal sends several, and none of them means "don't finish"."""
+        for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, lambda: None)
+        self.action_leave()

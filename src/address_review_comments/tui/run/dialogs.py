@@ -1,0 +1,117 @@
+"""Questions that cover the screen: a choice, or the reply to edit by hand."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from textual.app import ComposeResult, SuspendNotSupported
+from textual.binding import Binding
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Footer, Static, TextArea
+
+from address_review_comments.text import one_line, visible
+from address_review_comments.tui.run.picker import Choice, Picker
+
+_STYLES = Path(__file__).with_suffix(".tcss")
+
+
+class ChoiceDialog(ModalScreen[int | None]):
+    """Gives the index of the option, or None for Esc."""
+
+    CSS_PATH = _STYLES
+    AUTO_FOCUS = "Picker"
+    BINDINGS = [
+        Binding("enter", "answer('enter')", "Confirm"),
+        Binding("escape", "answer('escape')", "Refuse"),
+        *(Binding(key, f"select('{key}')", show=False) for key in "123456789"),
+    ]
+
+    def __init__(self, title: str, detail: str, options: Sequence[str], first: int = 0) -> None:
+        super().__init__()
+        self._title, self._detail, self._first = title, detail, first
+        self._choices = [Choice(str(n), one_line(label)) for n, label in enumerate(options, 1)]
+        self.picker = Picker()
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as box:
+            box.border_title = Content(one_line(self._title))
+            box.border_subtitle = "Enter confirms · Esc refuses"
+            with VerticalScroll(id="detail"):
+                yield Static(Content(visible(self._detail)))
+            yield self.picker
+
+    def on_mount(self) -> None:
+        self.picker.offer(self._choices)
+        self.action_select(str(self._first + 1))
+
+    def action_select(self, key: str) -> None:
+        self.picker.select_key(key)
+
+    def action_answer(self, key: str) -> None:
+        index = self._choices.index(self.picker.selected) if key == "enter" else None
+        self.picker.when_meant(key, lambda: self.close(index))
+
+    def close(self, index: int | None = None) -> None:
+        if self.is_active:
+            self.dismiss(index)
+
+
+class EditDialog(ModalScreen[tuple[str, str] | None]):
+    """Gives the reply and the commit message."""
+
+    CSS_PATH = _STYLES
+    BINDINGS = [
+        Binding("ctrl+s", "save", "Save", priority=True),
+        Binding("ctrl+o", "open_editor", "Open in $EDITOR", priority=True),
+        Binding("escape", "discard", "Discard", priority=True),
+    ]
+
+    def __init__(self, reply: str, commit_message: str, *, has_change: bool) -> None:
+        super().__init__()
+        self._original = reply, commit_message
+        self._is_warned = False
+        self._reply = TextArea(reply, id="reply-text", highlight_cursor_line=False)
+        self._message = TextArea(commit_message, id="message-text", highlight_cursor_line=False)
+        self._message.display = has_change
+
+    def compose(self) -> ComposeResult:
+        self._reply.border_title = "Reply (the footer is added; empty with resolve only resolves)"
+        self._message.border_title = "Commit message (Tab)"
+        with Vertical(id="editors"):
+            yield self._reply
+            yield self._message
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self._reply.move_cursor(self._reply.document.end)
+
+    def action_save(self) -> None:
+        self.dismiss((self._reply.text, self._message.text))
+
+    def action_discard(self) -> None:
+        if self._is_warned or (self._reply.text, self._message.text) == self._original:
+            self.dismiss(None)
+        else:
+            self._is_warned = True
+            self.notify("Esc again discards your edits. Ctrl+S keeps them.", severity="warning")
+
+    def action_open_editor(self) -> None:
+        area = self._message if self._message.has_focus else self._reply
+        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+        with tempfile.TemporaryDirectory(prefix="addrev-edit-") as folder:
+            file = Path(folder, "COMMIT_EDITMSG" if area is self._message else "reply.md")
+            file.write_text(f"{area.text}\n", "utf-8")
+            try:
+                with self.app.suspend():
+                    # stdout may be a pipe; the screen is on stderr.
+                    command = f"{editor} {shlex.quote(str(file))}"
+                    done = subprocess.run(command, shell=True, stdout=2, check=False)
+                done.check_returncode()
+                area.text = file.read_text("utf-8-sig").rstrip()
+            except (SuspendNotSupported, subprocess.SubprocessError, OSError, ValueError) as error:
+                self.notify(f"Nothing was changed: {error}", severity="error", markup=False)

@@ -1,0 +1,123 @@
+"""What the app goes through: one pull request, a stack of them, or a host's run."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from address_review_comments.agent.presets import (
+    PRESETS,
+    AgentCommand,
+    installed_presets,
+    resolve_agent,
+)
+from address_review_comments.errors import NothingToDo, Problem
+from address_review_comments.git.runner import Git
+from address_review_comments.github.finding import locate
+from address_review_comments.github.hosts import find_token
+from address_review_comments.journal.records import Run
+from address_review_comments.publish.session import Session, attached_session, standalone_session
+from address_review_comments.settings import Settings, load_settings, remember_agent
+from address_review_comments.tui.run.app import RunApp
+from address_review_comments.tui.run.dialogs import ChoiceDialog
+from address_review_comments.tui.run.screen import RunScreen
+from address_review_comments.workflow.stacked import needs_restacking, open_stack
+
+
+@dataclass(frozen=True)
+class Standalone:
+    checkout: Path
+    selector: str | None
+    flags: Mapping[str, object]
+    arguments: str = ""
+
+    async def __call__(self, app: RunApp) -> None:
+        git, settings = (
+            Git(self.checkout, app.lend_terminal),
+            _settings(app, self.checkout, self.flags),
+        )
+        # What is wrong here comes before any question about the agent.
+        repository, number = await asyncio.to_thread(locate, git, settings, self.selector)
+        token = await asyncio.to_thread(find_token, repository.host)
+        command = await _choose_agent(app, settings)
+
+        async def supervise(selector: str | None, settings: Settings, is_last: bool) -> None:
+            async with standalone_session(
+                *(git, settings, selector, command, token),
+                arguments=self.arguments,
+                on_wait=lambda why, until: app.show_status(_waiting(why, until)),
+            ) as session:
+                await _show(app, session, is_last)
+
+        if not settings.stack:
+            return await supervise(self.selector, settings, True)
+        entries = await open_stack(git, repository, number, token)
+        settings = settings.but(repo=f"{repository.host}/{repository.full_name}")
+        for entry in entries:
+            app.show_status(f"Reading #{entry.number}…")
+            try:
+                await supervise(str(entry.number), settings, entry is entries[-1])
+            except NothingToDo as nothing:
+                app.notes.append(nothing.cause)
+            if app.summaries and app.summaries[-1].aborted:
+                break
+        app.notes += await asyncio.to_thread(needs_restacking, git, entries)
+        return None
+
+
+@dataclass(frozen=True)
+class Attached:
+    run: Run
+
+    async def __call__(self, app: RunApp) -> None:
+        checkout = Path(self.run.checkout)
+        git, settings = Git(checkout, app.lend_terminal), _settings(app, checkout, {})
+        async with attached_session(git, settings, self.run, is_web=app.is_web) as session:
+            await _show(app, session, is_last=True)
+
+
+async def _show(app: RunApp, session: Session, is_last: bool) -> None:
+    screen = RunScreen(session, is_last=is_last)
+    await app.push_screen(screen)
+    app.on_leave = screen.leave
+    try:
+        app.summaries.append(await session.run())
+    finally:
+        app.on_leave = lambda: None
+        session.board.on_change = lambda: None
+    if not is_last and not app.summaries[-1].aborted:
+        app.on_leave = None
+        while len(app.screen_stack) > 1:
+            await app.pop_screen()
+
+
+def _settings(app: RunApp, checkout: Path, flags: Mapping[str, object]) -> Settings:
+    settings = load_settings(checkout, flags)
+    app.use_theme(settings.theme)
+    return settings
+
+
+async def _choose_agent(app: RunApp, settings: Settings) -> AgentCommand:
+    if settings.agent:
+        return resolve_agent(settings.agent, settings.agent_args)
+    installed = installed_presets()
+    if not installed:
+        raise Problem(
+            f"No coding agent was found on PATH ({', '.join(PRESETS)}).",
+            "Install one, or give --agent a command that speaks ACP.",
+        )
+    if len(installed) == 1:
+        return resolve_agent(installed[0], settings.agent_args)
+    why = "Your choice is remembered in your settings; --agent overrides it."
+    chosen = await app.push_screen_wait(ChoiceDialog("Which agent should draft?", why, installed))
+    if chosen is None:
+        app.was_cancelled = True
+        raise asyncio.CancelledError
+    command = resolve_agent(installed[chosen], settings.agent_args)
+    remember_agent(installed[chosen])
+    return command
+
+
+def _waiting(reason: str, until: float) -> str:
+    return f"{reason} Going on at {time.strftime('%H:%M:%S', time.localtime(until))}."

@@ -1,0 +1,137 @@
+"""The smaller panes: the change, the reply, the agent at work, and the summary."""
+
+from collections.abc import Iterator
+
+from textual.app import ComposeResult
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content, Span
+
+from address_review_comments.agent.events import Thought, ToolCalled
+from address_review_comments.text import count, one_line
+from address_review_comments.tui.widgets.diff_view import DiffView
+from address_review_comments.tui.widgets.lines import MUTED, printable
+from address_review_comments.tui.widgets.prose import Prose
+from address_review_comments.tui.widgets.prose_markdown import ProseLine
+from address_review_comments.workflow.checkpoints import Checkpoint
+from address_review_comments.workflow.lifecycle import is_answered
+from address_review_comments.workflow.summary import Summary, summary_lines
+from address_review_comments.workflow.transcript import Entry
+
+_FATES = {
+    "commit": "to commit, not pushed",
+    "leave": "stays uncommitted (--no-commit)",
+    "discard": "will be taken back: the pull request is not open",
+}
+_TOOL_MARKS = {"completed": ("✓", "$text-success"), "failed": ("✗", "$text-error")}
+_TONES = {"heading": "bold", "good": "$text-success", "quiet": MUTED, "warning": "$text-warning"}
+
+
+def plain_lines(text: str, style: str = "", margin: str = "") -> Iterator[ProseLine]:
+    """Exactly as written, with no Markdown."""
+    for line in map(printable, text.split("\n")):
+        yield ProseLine(line, (Span(0, len(line), style),) if style else (), margin)
+        margin = " " * len(margin)
+
+
+class TextPane(VerticalScroll):
+    """Lines that scroll, with a word in the border while some are out of view."""
+
+    def __init__(self, *, id: str, classes: str = "pane", can_focus: bool = True) -> None:
+        super().__init__(id=id, classes=classes, can_focus=can_focus)
+        self.lines: list[ProseLine] = []
+        self.title = ""
+        self._prose = Prose()
+
+    def compose(self) -> ComposeResult:
+        yield self._prose
+
+    def show(self, lines: list[ProseLine], title: str = "", *, at_end: bool = False) -> None:
+        if lines != self.lines:
+            follows = at_end and self.is_vertical_scroll_end
+            self.lines = lines
+            self._prose.show(lines)
+            if follows:
+                self.scroll_end(animate=False)
+            elif not at_end:
+                self.scroll_home(animate=False)
+        self.title = title
+        self._write_title()
+
+    def on_mount(self) -> None:
+        for name in ("scroll_y", "virtual_size"):
+            self.watch(self, name, self._write_title_soon, init=False)
+
+    def _write_title_soon(self) -> None:
+        self.call_later(self._write_title)
+
+    def _write_title(self) -> None:
+        below = self.max_scroll_y - round(self.scroll_y)
+        more = f" · ↓ {count(below, 'more line')}" if below > 0 else ""
+        self.border_title = Content(self.title + more)
+
+
+class ChangePane(Vertical):
+    def __init__(self) -> None:
+        super().__init__(classes="pane")
+        self.diff = DiffView()
+        self._message = TextPane(id="message", classes="", can_focus=False)
+
+    def compose(self) -> ComposeResult:
+        yield self._message
+        yield self.diff
+
+    def show(self, checkpoint: Checkpoint) -> None:
+        files, commit = checkpoint.preview.files, checkpoint.record.commit
+        title, nothing = "Change · none", "No change: the agent left the code as it is."
+        if files:
+            added, removed = sum(f.added for f in files), sum(f.removed for f in files)
+            size = f"{count(len(files), 'file')} +{added} −{removed}"
+            title = f"Change · {size} · {_FATES[checkpoint.fate]}"
+        elif commit:
+            title = f"Change · committed as {commit[:7]}"
+            nothing = "Its change is committed already; only the reply is open."
+        self.border_title = Content(title)
+        self.diff.show(files, nothing)
+        self._message.display = bool(files) and checkpoint.fate == "commit"
+        message = checkpoint.proposal.commit_message
+        self._message.show(list(plain_lines(message, "bold", margin=" commit: ")))
+
+
+def reply_lines(checkpoint: Checkpoint) -> tuple[list[ProseLine], str]:
+    """The lines, and their pane's title."""
+    reply = checkpoint.reply
+    if not reply.text:
+        return list(plain_lines("No reply: resolve only resolves.", f"italic {MUTED}")), "Reply"
+    words, _, footer = reply.body().rpartition("\n")
+    lines = [*plain_lines(words), *plain_lines(footer, MUTED)]
+    if is_answered(checkpoint.record):
+        return lines, "Reply, posted already"
+    if (issue := reply.issue) and checkpoint.record.issue_number is None:
+        lines += [
+            *plain_lines("\nFollow-up issue, which becomes <issue>", "bold $text-accent"),
+            *plain_lines(issue.title, "bold", margin="Title:  "),
+            *plain_lines(", ".join(issue.labels) or "none", margin="Labels: "),
+            *plain_lines(f"\n{issue.body}"),
+        ]
+        return lines, f"Reply as @{reply.login}, and a new issue"
+    kind = "Reply" if checkpoint.record.thread.has_thread else "Comment"
+    return lines, f"{kind} as @{reply.login}" + (", after the push" if reply.names_commit else "")
+
+
+def entry_lines(entry: Entry) -> Iterator[ProseLine]:
+    if isinstance(entry, ToolCalled):
+        mark, style = _TOOL_MARKS.get(entry.status, ("…", "$text-primary"))
+        title = one_line(entry.title)[:400]
+        yield ProseLine(f"{mark} {title}", (Span(0, 1, style), Span(2, len(title) + 2, MUTED)))
+    else:
+        style = f"italic {MUTED}" if isinstance(entry, Thought) else ""
+        yield from plain_lines(entry.text.strip("\n"), style)
+
+
+def lines_of_summary(summary: Summary) -> list[ProseLine]:
+    return [
+        line
+        for tone, text in summary_lines(summary)
+        for words in [text.lstrip(" ")]
+        for line in plain_lines(words, _TONES.get(tone, ""), " " * (len(text) - len(words)))
+    ]
