@@ -12,7 +12,6 @@ from address_review_comments.text import count
 from address_review_comments.tui.widgets import diff_view_rows as rows
 from address_review_comments.tui.widgets.lines import MUTED, language_of_file, paint
 
-_USUAL_LINES = 12
 _MOST_LINES = 60
 _MOST_WRAPS = 8
 _MARK = Content.styled("▶", "$text-accent")
@@ -31,11 +30,13 @@ class HunkView(Widget):
         lines: tuple[int, int] | None,
         side: str = "RIGHT",
         *,
+        usual_lines: int = 12,
         id: str | None = None,
         classes: str | None = None,
     ) -> None:
         super().__init__(id=id, classes=classes)
         self._path = path or ""
+        self._usual_lines = usual_lines
         self._code = [line for line in parse_hunks(diff_hunk) if line.kind != "hunk"]
         self._marked = _commented(self._code, lines, side)
         self._by_width: dict[int, list[tuple[Content, str]]] = {}
@@ -55,7 +56,7 @@ class HunkView(Widget):
 
     def _lay_out(self, width: int) -> list[tuple[Content, str]]:
         total = len(self._code)
-        first = max(min([total - _USUAL_LINES, *self._marked]), total - _MOST_LINES, 0)
+        first = max(min([total - self._usual_lines, *self._marked]), total - _MOST_LINES, 0)
         gutter = rows.Gutter.fitting(rows.highest_number(self._code), width)
         shown = [(_left_out(f"{count(first, 'line')} above"), "")] if first else []
         for index in range(first, total):
