@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.resolve import Resolve
 from pydantic import Field
 
 from address_review_comments.tools.support import Folder, Patience, RepoPath, ToolContext, tool
@@ -13,12 +14,17 @@ from address_review_comments.workflow.results import Answer, Started
 Text = str | None
 
 
+def _client_name(ctx: ToolContext) -> str:
+    client = ctx.session.client_params
+    return (client and client.client_info.name) or "unnamed"
+
+
 def register_start(server: MCPServer, host: str | None) -> None:
     from address_review_comments.workflow.start import start_workflow
 
     @tool(server, title="Start addressing review comments", read_only=False)
     async def start_review_workflow(
-        ctx: ToolContext,
+        client: Annotated[str, Resolve(_client_name)],
         folder: Folder,
         seconds: Patience,
         pull_request: Annotated[
@@ -34,10 +40,8 @@ def register_start(server: MCPServer, host: str | None) -> None:
         Checks the pull request's branch out, and returns the rules, the paths of the artifacts and
         the first thread. Follow `next_steps`.
         """
-        client = ctx.session.client_params
-        name = host or (client and client.client_info.name) or "unnamed"
         selector = None if pull_request is None else str(pull_request)
-        return await start_workflow(folder, selector, author_comments, name, seconds)
+        return await start_workflow(folder, selector, author_comments, host or client, seconds)
 
 
 def register_checkpoint(server: MCPServer) -> None:
