@@ -33,6 +33,13 @@ async def test_the_cause_is_found_far_above_the_exit_code(cause):
     assert (lines[:2], lines[-1], len(lines)) == ([cause, "…"], EXIT, 6)
 
 
+async def test_a_traceback_gives_its_last_frame_and_its_exception():
+    frames = '  File "a.py", line 1\n    sell()\n  File "b.py", line 2\n    raise OutOfStock\n'
+    output = f"Traceback (most recent call last):\n{frames}shop.OutOfStock: mug\n{NOISE}"
+    lines = await cause_in(in_pieces(actions_log("make", output)))
+    assert lines[:4] == ['  File "b.py", line 2', "…", "shop.OutOfStock: mug", "…"]
+
+
 async def test_the_script_other_steps_and_the_cleanup_are_left_out():
     log = "##[group]Run pip install .\n##[endgroup]\nERROR: only a warning\n"
     log += actions_log("echo 'Error: in the script'", "10%\r100%\nno space left").replace(

@@ -27,6 +27,7 @@ class _Step:
         self._last_causes: deque[_Line] = deque(maxlen=_LAST_CAUSES)
         self._last_lines: deque[_Line] = deque(maxlen=_LAST_LINES)
         self._ending: list[_Line] = []
+        self._frame: _Line | None = None
 
     def add(self, text: str) -> None:
         self._count += 1
@@ -35,9 +36,19 @@ class _Step:
         if text.startswith(_ERROR):
             # What follows the last error is cleaning up.
             self.has_failed, self._ending = True, list(self._last_lines)
-        if text.startswith(_ERROR) or _CAUSE.search(text):
-            is_early = len(self._first_causes) < _FIRST_CAUSES
-            (self._first_causes if is_early else self._last_causes).append(line)
+        # A Python traceback ends in its exception, which can have any name.
+        if self._frame and not text.startswith(" "):
+            self._add_cause(self._frame)
+            self._add_cause(line)
+            self._frame = None
+        elif text.startswith('  File "'):
+            self._frame = line
+        elif text.startswith(_ERROR) or _CAUSE.search(text):
+            self._add_cause(line)
+
+    def _add_cause(self, line: _Line) -> None:
+        is_early = len(self._first_causes) < _FIRST_CAUSES
+        (self._first_causes if is_early else self._last_causes).append(line)
 
     def excerpt(self) -> list[str]:
         ending = self._ending or self._last_lines
@@ -62,7 +73,7 @@ async def cause_in(chunks: AsyncIterator[str]) -> list[str]:
                 is_cleanup |= not is_preamble
             elif line.startswith(("##[endgroup]", "##[group]", "##[debug]")):
                 is_preamble &= not line.startswith("##[endgroup]")
-            elif line and (not is_preamble or line.startswith(_ERROR)):
+            elif line.strip("-=_ ") and (not is_preamble or line.startswith(_ERROR)):
                 step.add(line)
                 last_with_output = last_with_output if is_cleanup else step
                 if step.has_failed and step not in failed:

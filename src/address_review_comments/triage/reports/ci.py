@@ -76,7 +76,7 @@ async def _row(scope: Scope, number: int, checks: Checks) -> PullRequestChecks:
 async def _failure(scope: Scope, check: Check, place: int) -> Failure:
     failure = Failure.model_validate(check, from_attributes=True)
     if check.job_id is None:
-        return failure.but(log_note="It did not run on GitHub Actions; its log is at its link.")
+        return failure.but(log_note="It did not run on GitHub Actions, so GitHub has no log.")
     if place >= MOST_LOGS:
         return failure.but(log_note=f"Only the logs of the first {MOST_LOGS} failures are read.")
     path = f"repos/{scope.repository.full_name}/actions/jobs/{check.job_id}/logs"
