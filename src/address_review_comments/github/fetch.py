@@ -1,8 +1,10 @@
 """Reading a pull request's review: all of it, or one part afresh."""
 
+import asyncio
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
 
 from address_review_comments.errors import Problem
 from address_review_comments.github.client import Answer, GitHub, Json, PageSize
@@ -13,6 +15,7 @@ from address_review_comments.github.paging import (
     ReadPage,
     all_nodes,
     all_nodes_from_both_ends,
+    both,
     dig,
     has_more,
     nodes_of,
@@ -52,11 +55,10 @@ async def fetch_review(
             return f"The pull request's stack could not be read. {problem.cause}"
 
     reading = _Reader(github, repository, number).review(bot_logins, whole_resolved_threads)
-    results: list[Any] = await together(reading, stack_or_warning())
-    review: Review = results[0]
-    if isinstance(results[1], str):
-        return review.but(warnings=[*review.warnings, results[1]])
-    return review.but(stack=results[1])
+    review, stack = await both(reading, stack_or_warning())
+    if isinstance(stack, str):
+        return review.but(warnings=[*review.warnings, stack])
+    return review.but(stack=stack)
 
 
 async def read_thread(
@@ -72,10 +74,8 @@ async def read_thread(
         (error.get("type"), error.get("path")) == ("NOT_FOUND", ["node"]) for error in answer.errors
     )
     pull = reader.pull_request(answer, forgive=is_deleted)
-    thread = None
-    if node := answer.data.get("node"):
-        await reader.complete_comments(node)
-        thread = _conversation(answer, bot_logins).thread(node, node["comments"])
+    node = answer.data.get("node")
+    thread = await reader.whole_thread(node, _conversation(answer, bot_logins)) if node else None
     return ThreadNow(thread, _has_pending_review(pull))
 
 
@@ -106,18 +106,19 @@ class _Reader:
                 f"#{self.number} has {count:,} review threads, over the limit of {THREAD_LIMIT:,}.",
                 "Split the pull request, or answer it on GitHub.",
             )
-        thread_nodes, reviews, comments = await together(
-            self._threads(pull["reviewThreads"], whole_resolved_threads),
-            all_nodes(dig(pull, "reviews"), self.pages("MoreReviews", "reviews")),
-            all_nodes(dig(pull, "comments"), self.pages("Comments", "comments")),
-        )
         conversation = _conversation(answer, bot_logins)
-        threads = (conversation.thread(node, node["comments"]) for node in thread_nodes)
+        threads, (reviews, comments) = await both(
+            self._threads(pull["reviewThreads"], conversation, whole_resolved_threads),
+            both(
+                all_nodes(dig(pull, "reviews"), self.pages("MoreReviews", "reviews")),
+                all_nodes(dig(pull, "comments"), self.pages("Comments", "comments")),
+            ),
+        )
         return Review(
             repository=self.repository,
             login=answer.data["viewer"]["login"],
             pull_request=pull_request_from(pull, self.repository),
-            threads=[thread for thread in threads if thread],
+            threads=threads,
             # Every reply comes wrapped in a review with no body.
             summaries=[one for one in conversation.comments(reviews) if one.body.strip()],
             comments=conversation.comments(comments),
@@ -148,37 +149,46 @@ class _Reader:
 
         return read
 
-    async def complete_comments(self, thread: Json) -> None:
-        """Replace the thread's first page of comments with the list of them all."""
-
+    async def whole_thread(self, node: Json, conversation: Conversation) -> ReviewThread | None:
         async def read(cursor: str | None) -> Json:
             document = load_document(QUERIES / "review.graphql", "MoreThreadComments")
-            data = await self.github.query(
-                document, {"id": thread["id"], "cursor": cursor}, self.size
-            )
-            return dig(data, "node", "comments")
+            variables = {"id": node["id"], "cursor": cursor}
+            return dig(await self.github.query(document, variables, self.size), "node", "comments")
 
         try:
-            thread["comments"] = await all_nodes(dig(thread, "comments"), read)
+            return conversation.thread(node, await all_nodes(dig(node, "comments"), read))
         except NotFound:
-            thread["comments"] = []  # deleted between two pages
+            return None  # deleted between two pages
 
-    async def _threads(self, first_page: Json, whole_resolved_threads: bool) -> list[Json]:
-        threads = await all_nodes_from_both_ends(
-            first_page,
-            self.pages("ThreadsAfter", "reviewThreads"),
-            self.pages("ThreadsBefore", "reviewThreads"),
-            self.size,
+    async def _threads(
+        self, first_page: Json, conversation: Conversation, whole_resolved_threads: bool
+    ) -> list[ReviewThread]:
+        backlog = deque(nodes_of(first_page))
+        built: dict[str, ReviewThread | None] = {}
+
+        async def build_short_threads() -> None:
+            while backlog:
+                node = backlog.popleft()
+                comments = dig(node, "comments")
+                if not has_more(comments) or (node["isResolved"] and not whole_resolved_threads):
+                    built[node["id"]] = conversation.thread(node, nodes_of(comments))
+                await asyncio.sleep(0)  # requests and the screen come first
+
+        async def read(operation: str, cursor: str | None) -> Json:
+            """While one page is on its way, those before it are turned into models."""
+            reading = self.pages(operation, "reviewThreads")(cursor)
+            page, _ = await both(reading, build_short_threads())
+            backlog.extend(nodes_of(page))
+            return page
+
+        nodes = await all_nodes_from_both_ends(
+            first_page, partial(read, "ThreadsAfter"), partial(read, "ThreadsBefore"), self.size
         )
-        long = []
-        for thread in threads:
-            page = dig(thread, "comments")
-            if has_more(page) and (whole_resolved_threads or not thread["isResolved"]):
-                long.append(thread)
-            else:
-                thread["comments"] = nodes_of(page)
-        await together(*map(self.complete_comments, long))
-        return threads
+        await build_short_threads()
+        long = {node["id"]: node for node in nodes if node["id"] not in built}
+        whole = await together(*(self.whole_thread(node, conversation) for node in long.values()))
+        built.update(zip(long, whole, strict=True))
+        return [thread for node in nodes if (thread := built[node["id"]])]
 
     def _not_found(self, has_repository: bool) -> NotFound:
         name = self.repository.full_name

@@ -1,15 +1,16 @@
 """Reading connections to their end."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 from address_review_comments.errors import Problem
 from address_review_comments.github.client import Json, PageSize
 
 # Given a cursor (None at the end where paging starts), returns a page of the connection.
-ReadPage = Callable[[str | None], Awaitable[Json]]
+ReadPage = Callable[[str | None], Coroutine[Any, Any, Json]]
 _T = TypeVar("_T")
+_U = TypeVar("_U")
 
 
 def dig(data: Any, *path: str) -> Json:
@@ -35,6 +36,12 @@ async def together(*work: Coroutine[Any, Any, _T]) -> list[_T]:
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
     return [task.result() for task in tasks]
+
+
+async def both(one: Coroutine[Any, Any, _T], other: Coroutine[Any, Any, _U]) -> tuple[_T, _U]:
+    """`together`, for two results of different types."""
+    results: list[Any] = await together(one, other)
+    return results[0], results[1]
 
 
 async def all_nodes(page: Json, read_after: ReadPage) -> list[Json]:
