@@ -15,6 +15,7 @@ from playwright.sync_api import sync_playwright
 from address_review_comments.journal import local_reviews
 from address_review_comments.journal.pages import served_pages
 from address_review_comments.program import own_command
+from address_review_comments.review.rounds import open_review
 from address_review_comments.tui.arming import REST_SECONDS
 from tests.support.basics import PATIENCE_SECONDS, addrev, require, wait_until
 
@@ -130,7 +131,8 @@ def test_the_server_answers_only_to_its_token_host_and_origin(shop):
         "Sec-WebSocket-Version": "13",
         "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
     }
-    with running("review", "--web", cwd=shop) as server, httpx.Client(trust_env=False) as client:
+    open_review(shop)
+    with running("attach", "--web", cwd=shop) as server, httpx.Client(trust_env=False) as client:
         address = wait_until(served_pages)[0].address
         root = f"http://127.0.0.1:{urlsplit(address).port}"
         assert client.get(address).status_code == 200
@@ -144,6 +146,6 @@ def test_the_server_answers_only_to_its_token_host_and_origin(shop):
         ]
         assert [response.status_code for response in refused] == [403] * len(refused)
         server.terminate()
-        printed, _ = server.communicate(timeout=PATIENCE_SECONDS)
-    assert (server.returncode, printed.splitlines()[0]) == (3, "# No verdict yet")
+        assert server.communicate(timeout=PATIENCE_SECONDS) == ("", f"Open {address}\n")
+    assert served_pages() == []
     assert len(local_reviews.still_open()) == 1

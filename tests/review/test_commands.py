@@ -47,6 +47,10 @@ def test_half_a_comment_survives_kill_9_and_is_printed_with_the_verdict(tmux, sh
     assert f"{shop}  {local_reviews.still_open()[0].id}  1 unsent comment  See cart.py:5" in (
         addrev("waiting", cwd=tmp_path).stdout
     )
+    with Terminal(own_command("attach"), shop, size=(80, 24)) as terminal:
+        terminal.wait_for("┃ A quick thought")
+        terminal.press("q")
+        terminal.wait_for("[exit 0]")
     with Terminal(command, shop, size=(80, 24)) as terminal:
         terminal.wait_for("┃ A quick thought")
         give_verdict(terminal, "R")
