@@ -9,6 +9,7 @@ from address_review_comments.errors import Problem
 from address_review_comments.footer import add_footer
 from address_review_comments_mock.github import faults
 from address_review_comments_mock.github.checks import actions_log, add_check, add_status
+from address_review_comments_mock.github.exchange import Refusal
 from address_review_comments_mock.github.state import timestamp
 from address_review_comments_mock.github.timeline import add_event, merge
 
@@ -157,6 +158,16 @@ def test_an_unreadable_review_is_never_reported_as_nothing_to_do(project):
     assert report("status")["pull_requests"][0]["unanswered"] is None
     with pytest.raises(Problem, match="not accessible"):
         run("triage")
+
+
+def test_one_unreadable_pull_request_does_not_hold_back_its_batch(project):
+    bottom, top = stack_up(project, 2)
+    bottom.comments.append(Refusal("FORBIDDEN", "Resource not accessible by integration"))
+    thread = top.add_thread("Look")
+    project.github.inject(faults.delay(0.2), on="Stack", skip=1)  # still in flight at the refusal
+    found = report("triage")
+    assert [item["id"] for item in found["items"]] == [thread.id]
+    assert found["warnings"][0].startswith("The review of #42: unavailable.")
 
 
 @pytest.mark.parametrize("command", ["status", "triage", "descriptions"])

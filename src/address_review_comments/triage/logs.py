@@ -7,11 +7,15 @@ from collections.abc import AsyncIterator
 GAP = "…"
 _LONGEST_LINE = 400
 _FIRST_CAUSES, _LAST_CAUSES, _LAST_LINES, _MOST_STEPS = 8, 4, 4, 2
-_NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;?]*+[a-zA-Z]")
+_TIMESTAMP = re.compile(r"\ufeff?\d{4}-\d\d-\d\dT[\d:.]++Z ?")
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*+[a-zA-Z]")
+# Each choice opens with a plain letter, which lets the search skip ahead: logs can be huge.
 _CAUSE = re.compile(
-    r"(?:Error|Exception|ERROR|FATAL|[Pp]anic|[Ff]atal|rror\[\w+\]|\berror(?: \w+\d)?):"
-    r"|FAIL(?:ED|URE)?\b|ERR!|\[ERROR\]|panicked at|Segmentation fault|[✕✗✖●] "
-    r"|^(?:E {2,}|> {3,}|not ok |npm error )|^\S+:\d+:\d+: (?!warning|note)"
+    r"Error:|error(?:\[\w+\]| \w+\d)?:|Exception:|ERR(?:OR[:\]]|!)|FATAL:|Fatal:|fatal:"
+    r"|FAIL(?:ED|URE)?\b|panic(?::|ked at)|Segmentation fault|✕ |✗ |✖ |● "
+)
+_CAUSE_AT_START = re.compile(
+    r"E {2,}|> {3,}|not ok |npm error |[^\s:]++:\d++:\d++: (?!warning|note)"
 )
 _STEP_STARTS = ("##[group]Run ", "Post job cleanup.")
 _ERROR = "##[error]"
@@ -43,7 +47,7 @@ class _Step:
             self._frame = None
         elif text.startswith('  File "'):
             self._frame = line
-        elif text.startswith(_ERROR) or _CAUSE.search(text):
+        elif text.startswith(_ERROR) or _CAUSE_AT_START.match(text) or _CAUSE.search(text):
             self._add_cause(line)
 
     def _add_cause(self, line: _Line) -> None:
@@ -93,6 +97,7 @@ async def _lines_of(chunks: AsyncIterator[str]) -> AsyncIterator[list[str]]:
 
 
 def _tidy(line: str) -> str:
+    start = stamp.end() if (stamp := _TIMESTAMP.match(line)) else 0
     # A progress bar redraws itself after each carriage return.
-    text = _NOISE.sub("", line[: 2 * _LONGEST_LINE]).rstrip().rpartition("\r")[2]
+    text = _COLOUR.sub("", line[start : 2 * _LONGEST_LINE]).rstrip().rpartition("\r")[2]
     return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + GAP
