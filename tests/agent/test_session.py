@@ -1,6 +1,8 @@
 import asyncio
 import json
 import os
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +13,7 @@ from address_review_comments.agent.events import PermissionAsked, Said, Thought,
 from address_review_comments.agent.presets import AgentCommand
 from address_review_comments.agent.session import ToolServer, Turn, open_agent
 from address_review_comments.errors import Problem
-from tests.support.basics import eventually, wait_until
+from tests.support.basics import eventually, require, wait_until
 
 ECHO_SERVER = """
 import os
@@ -287,8 +289,14 @@ async def test_closing_ends_the_agents_children_too(scripted):
     await eventually(lambda: not any(map(is_running, scripted.pids())))
 
 
-def test_killing_us_ends_an_agent_that_ignores_everything(scripted):
-    scripted.write([BACKGROUND_CHILD, {"hang": True}])
+def test_killing_us_ends_an_agent_that_ignores_everything_and_its_detached_command(scripted):
+    require(shutil.which("ps"), "ps is not installed")
+    detach = (
+        "import subprocess as s; child = s.Popen(['sleep', '600'], start_new_session=True); "
+        "print(child.pid, flush=True); child.wait()"
+    )
+    command = f"{shlex.join([sys.executable, '-c', detach])} > child 2>&1 &"
+    scripted.write([{"run": f"{command} until test -s child; do :; done"}, {"hang": True}])
     program = f"""
 import asyncio, os, pathlib
 from address_review_comments.agent.session import AgentCommand, open_agent

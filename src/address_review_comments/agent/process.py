@@ -16,13 +16,6 @@ _LINE_LIMIT_BYTES = 64 * 2**20
 # A stray log line does no harm; this many in a row is not an agent that speaks ACP.
 _STRAY_LINE_LIMIT = 200
 
-# Its input closes when our process ends, however that happens.
-_WATCHDOG = f"""
-read -r group || exit
-read -r _
-kill -s TERM -- "-$group" && sleep {_GRACE_SECONDS} && kill -s KILL -- "-$group"
-"""
-
 
 class AgentProcess(asyncio.SubprocessProtocol):
     """To asyncio a subprocess protocol, and to the ACP library a message transport."""
@@ -151,7 +144,7 @@ async def start_process(
 ) -> AsyncIterator[AgentProcess]:
     # Sessions of their own: neither can draw on our terminal, or gets its Ctrl-C and hang-up.
     watchdog = subprocess.Popen(
-        ["/bin/sh", "-c", _WATCHDOG],
+        ["/bin/sh", Path(__file__).with_name("watchdog.sh")],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

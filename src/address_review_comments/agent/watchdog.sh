@@ -1,0 +1,17 @@
+# Ends the agent's processes when its input closes, which is when ours has ended, however it did.
+read -r group || exit
+read -r _
+
+# An agent may start a command in a group of its own. Frozen, the agent cannot exit and lose it.
+kill -s STOP -- "-$group" || exit
+groups="-$group $(ps -A -o pid= -o ppid= -o pgid= | awk -v root="$group" '
+    { parent[$1] = $2; pgid[$1] = $3 }
+    END {
+        for (pid in parent)
+            for (above = parent[pid]; above + 0 > 1 && above in parent; above = parent[above])
+                if (pgid[above] == root && pgid[pid] > 1) { print "-" pgid[pid]; break }
+    }')"
+kill -s TERM -- $groups
+kill -s CONT -- "-$group"
+sleep 2
+kill -s KILL -- $groups
