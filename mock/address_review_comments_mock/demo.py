@@ -21,6 +21,8 @@ from address_review_comments_mock.world import GIT_ENVIRONMENT, World
 _MARKER = ".made-by-address-review-comments"
 # The user's real GitHub, and settings that would reach outside the mock, stay out of it.
 _LEFT_OUT = ("GH_", "GITHUB_", "GIT_", "ADDREV_")
+# Any other prompt is about a thread with no script, or is a `self-review`.
+_OTHER_TURNS = [[{"propose": {}}, {"say": '{"findings": []}'}]]
 
 
 class FolderInUse(Exception):
@@ -78,7 +80,7 @@ def open_demo(folder: Path, scenario: str) -> Iterator[Demo]:
         world = World(folder / "repo", folder / "remote.git", github.add_repository("acme/shop"))
         world.create()
         importlib.import_module(f"{__package__}.scenarios.{scenario}").build(world)
-        script = {"threads": {"*": [[{"propose": {}}]], **world.turns}}
+        script = {"threads": {"*": _OTHER_TURNS, **world.turns}}
         (folder / "script.json").write_text(json.dumps(script, indent=2), "utf-8")
         (folder / "actions.jsonl").touch()
         gh = folder / "bin" / "gh"

@@ -9,7 +9,7 @@ import pytest
 
 from address_review_comments.program import own_command
 
-PATIENCE_SECONDS = 90
+PATIENCE_SECONDS = int(os.environ.get("TEST_PATIENCE_SECONDS", 90))
 
 
 def git(folder, *arguments):
@@ -65,9 +65,9 @@ def wait_until(condition, describe=lambda: "the condition never held"):
     return result
 
 
-async def eventually(condition, describe=lambda: "the condition never held"):
+async def eventually(condition, describe=lambda: "the condition never held", every=0.02):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (result := condition()):
         assert time.monotonic() < deadline, describe()
-        await asyncio.sleep(0.02)
+        await asyncio.sleep(every)
     return result

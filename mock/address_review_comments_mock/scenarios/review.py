@@ -79,7 +79,7 @@ def build(world: World) -> None:
         },
     )
     pull = world.open_pull_request(42, "main", "Add discount codes", "Percent and fixed codes.")
-    pull.add_review("Nice and small. One edge case inline.", author="maria", state="COMMENTED")
+    pull.add_review("Nice work. One comment inline.", author="maria", state="COMMENTED")
     world.arguments = ["42"]
 
     negative = pull.add_thread(

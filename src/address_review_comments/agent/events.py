@@ -51,11 +51,6 @@ class PermissionAsked:
     # Takes an option's id, or None to refuse. Cancelled when the turn or the agent ends first.
     answer: asyncio.Future[str | None]
 
-    @property
-    def refusal(self) -> str | None:
-        """The answer that refuses this one request, and lets the turn go on."""
-        return next((option.id for option in self.options if option.kind == "reject_once"), None)
-
 
 AgentEvent = Said | Thought | ToolCalled | PermissionAsked
 OnEvent = Callable[[AgentEvent], object]

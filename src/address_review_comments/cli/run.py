@@ -74,11 +74,13 @@ def run(pull_request: str | None, as_json: bool, **flags: object) -> None:
 
 
 def show_and_summarize(flow: "Flow", as_json: bool) -> None:
+    from address_review_comments.tui.hangup import forgiving_screen
     from address_review_comments.tui.run.app import RunApp
 
     app = RunApp(flow)
     try:
-        app.run()
+        with forgiving_screen():
+            app.run()
     finally:
         _print_summaries(app, as_json)
     if app.was_cancelled or any(summary.aborted for summary in app.summaries):
@@ -94,7 +96,9 @@ def _print_summaries(app: "RunApp", as_json: bool) -> None:
 
         if as_json:
             print_json(Summaries(pull_requests=app.summaries))
-        for summary in [] if as_json else app.summaries:
+        for number, summary in enumerate([] if as_json else app.summaries):
+            if number:
+                click.echo()
             for tone, text in summary_lines(summary):
                 click.secho(visible(text), fg=_COLOURS.get(tone), bold=tone == "heading")
     for note in app.notes:

@@ -15,6 +15,7 @@ from address_review_comments.program import NAME
 FORMAT_VERSION = 1
 DIFF_FILE = "authored.diff"
 RESPONSE_FILE = "fetch-response.json"
+_WITHHELD = "(From an outsider. You get it with its thread, once the user has read it.)"
 
 
 class CommandRequest(Model):
@@ -53,6 +54,20 @@ def private_folder(checkout: Path, review: Review, purpose: str) -> Path:
     name = re.sub(r"[^\w.-]", "-", review.repository.full_name)
     place = zlib.crc32(os.fsencode(f"{review.repository.host} {checkout}"))
     return top / f"{name}-{review.pull_request.number}-{purpose}-{place:08x}"
+
+
+def screened(review: Review, threads: list[ReviewThread]) -> tuple[Review, list[ReviewThread]]:
+    """Without outsiders' text, which a run's agent gets only once the user has read it."""
+
+    def hide(comments: list[Comment]) -> list[Comment]:
+        return [
+            c if c.author_is_trusted else c.but(body=_WITHHELD, raw_body=None) for c in comments
+        ]
+
+    return (
+        review.but(summaries=hide(review.summaries), comments=hide(review.comments)),
+        [thread.but(comments=hide(thread.comments)) for thread in threads],
+    )
 
 
 def write_artifacts(

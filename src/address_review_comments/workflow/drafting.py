@@ -103,4 +103,4 @@ def _take_event(board: Board, thread_id: str, event: AgentEvent) -> None:
 
 def _refuse_questions(event: AgentEvent) -> None:
     if isinstance(event, PermissionAsked):
-        event.answer.set_result(event.refusal)
+        event.answer.set_result(None)

@@ -67,7 +67,7 @@ class Ending:
             repository=run.repository.full_name,
             pull_request=run.pull_request.number,
             aborted=run.picker == "aborted",
-            threads=[outcome_of(record) for record in board.ledger.records],
+            threads=[outcome_of(record, is_final=is_final) for record in board.ledger.records],
             is_final=is_final,
             unpushed_commits=self.unpushed,
             pushed_commits=self._pushed,

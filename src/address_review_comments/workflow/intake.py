@@ -21,6 +21,7 @@ from address_review_comments.settings import Settings
 from address_review_comments.workflow.artifacts import (
     CommandRequest,
     private_folder,
+    screened,
     write_artifacts,
 )
 
@@ -126,5 +127,8 @@ def _prepare(
     if check_out:
         warnings += check_out_head(git, repository, pull)
     threads, author_only = threads_to_address(review, command.include_author_comments)
-    write_artifacts(folder, command, selector, review, threads, diff)
+    if check_out:
+        write_artifacts(folder, command, selector, *screened(review, threads), diff)
+    else:
+        write_artifacts(folder, command, selector, review, threads, diff)
     return Intake(review, threads, author_only, folder, [*review.warnings, *warnings])

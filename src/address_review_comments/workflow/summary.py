@@ -72,10 +72,11 @@ class Summaries(Model):
     pull_requests: list[Summary]
 
 
-def outcome_of(record: Record) -> ThreadOutcome:
+def outcome_of(record: Record, *, is_final: bool) -> ThreadOutcome:
+    is_unresolved = lifecycle.awaits_resolve(record) and (is_final or record.note is not None)
     by_state: dict[State, Outcome] = {
         State.RESOLVED: "resolved",
-        State.POSTED: "replied, not resolved" if lifecycle.awaits_resolve(record) else "posted",
+        State.POSTED: "replied, not resolved" if is_unresolved else "posted",
         State.SKIPPED: "skipped",
     }
     open_ended: Outcome = "not posted yet" if record.state in lifecycle.ON_ITS_WAY else "undecided"

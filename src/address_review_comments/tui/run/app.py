@@ -1,6 +1,7 @@
 """The run's app. It paints first, and only then loads and fetches, so this imports little."""
 
 import asyncio
+import os
 import signal
 import threading
 from collections.abc import Awaitable, Callable, Iterator
@@ -39,6 +40,7 @@ class RunApp(BaseApp[None]):
         self.was_cancelled = False
         # Set while a pull request is on screen.
         self.on_leave: Callable[[], None] | None = None
+        self._was_signalled = False
         self._flow = flow
         self._flow_worker: Worker[None] | None = None
         self._status = Static(Content(f"{NAME}\n\nReading the pull request…"), id="starting")
@@ -50,6 +52,7 @@ class RunApp(BaseApp[None]):
         if not (self.is_headless or self.is_web):
             for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, self._on_signal)
+            self.set_interval(1, self._look_for_terminal)
         self.call_after_refresh(self._start)
 
     def show_status(self, text: str) -> None:
@@ -94,8 +97,12 @@ class RunApp(BaseApp[None]):
             await self._flow(self)
         self.exit()
 
+    def _look_for_terminal(self) -> None:
+        if not os.isatty(0):
+            self._on_signal()
+
     def _on_signal(self) -> None:
         """A closed terminal sends several, and none of them means "don't finish"."""
-        for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, lambda: None)
-        self.action_leave()
+        if not self._was_signalled:
+            self._was_signalled = True
+            self.action_leave()

@@ -1,14 +1,14 @@
-"""The pane with what the reviewer wrote, the code it is about, and what the agent makes of it."""
+"""The pane with what the reviewer wrote and the code it is about."""
 
 from collections.abc import Iterator
 
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
-from textual.content import Content, Span
+from textual.content import Span
 
-from address_review_comments.journal.records import Record
 from address_review_comments.models import Comment, ReviewThread
 from address_review_comments.text import one_line
+from address_review_comments.tui.run.panes import pane_title
 from address_review_comments.tui.widgets.diff_view import HunkView
 from address_review_comments.tui.widgets.lines import MUTED, printable
 from address_review_comments.tui.widgets.prose import Prose
@@ -16,6 +16,7 @@ from address_review_comments.tui.widgets.prose_markdown import ProseLine, prose_
 
 # Past this, parsing Markdown would hold up the screen.
 _MOST_PARSED_CHARACTERS = 30_000
+_CODE_LINES = 4
 
 
 class Conversation(VerticalScroll):
@@ -27,28 +28,28 @@ class Conversation(VerticalScroll):
     def compose(self) -> ComposeResult:
         yield self._prose
 
-    def show(self, record: Record, *, is_raw: bool, is_compact: bool, with_analysis: bool) -> None:
-        thread = record.thread
-        analysis = record.proposal.analysis if record.proposal and with_analysis else None
-        shown = (thread, is_raw, is_compact, analysis)
-        if shown == self._shown:
+    def show(self, thread: ReviewThread, *, is_raw: bool, is_compact: bool) -> None:
+        if (thread, is_raw, is_compact) == self._shown:
             return
-        if shown[:3] != self._shown[:3]:
-            self._show_code(thread, is_compact)
-            self.scroll_home(animate=False)
-        self._shown = shown
-        self.border_title = Content(_title(thread, is_raw))
+        self._shown = thread, is_raw, is_compact
+        self._show_code(thread, is_compact)
+        self.scroll_home(animate=False)
+        self.border_title = pane_title(_title(thread, is_raw))
         lines = list(_comment_lines(thread, is_raw))
-        if analysis:
-            heading = _heading(f"{one_line(record.agent)}'s analysis", "", "$text-accent")
-            lines += [ProseLine(""), heading, *prose_lines(analysis)]
-        self._prose.show(lines)
+        # The title names the reviewer too.
+        self._prose.show(lines[1:] if is_compact and len(thread.comments) == 1 else lines)
 
     def _show_code(self, thread: ReviewThread, is_compact: bool) -> None:
         self.set_class(is_compact, "-compact")
         self.remove_children(HunkView)
         if thread.diff_hunk:
-            code = HunkView(thread.path, thread.diff_hunk, thread.lines, thread.diff_side)
+            code = HunkView(
+                thread.path,
+                thread.diff_hunk,
+                thread.lines,
+                thread.diff_side,
+                usual_lines=_CODE_LINES,
+            )
             # With few rows, the words come first.
             self.mount(code, before=None if is_compact else self._prose)
 
@@ -61,6 +62,8 @@ def _title(thread: ReviewThread, is_raw: bool) -> str:
         "no thread": not thread.has_thread,
         "resolved on GitHub": thread.is_resolved,
         "raw": is_raw,
+        "r shows it raw": not is_raw
+        and any(c.raw_body is not None and not c.had_footer for c in thread.comments),
     }
     said = [thread.reviewer, thread.location, *(fact for fact, holds in facts.items() if holds)]
     return one_line(" · ".join(said))
@@ -71,7 +74,7 @@ def _comment_lines(thread: ReviewThread, is_raw: bool) -> Iterator[ProseLine]:
     for number, comment in enumerate(thread.comments):
         if number:
             yield ProseLine("")
-        yield _heading(one_line(comment.author), _about(comment, is_raw), "$text-primary")
+        yield _heading(one_line(comment.author), _about(comment))
         room -= len(comment.body)
         if is_raw or room < 0:
             text = (comment.exact_body if is_raw else comment.body).replace("\r\n", "\n")
@@ -80,16 +83,17 @@ def _comment_lines(thread: ReviewThread, is_raw: bool) -> Iterator[ProseLine]:
             yield from prose_lines(comment.body, thread.path)
 
 
-def _about(comment: Comment, is_raw: bool) -> str:
+def _about(comment: Comment) -> str:
     facts = {
         "bot": comment.author_is_bot,
         "outsider": not comment.author_is_trusted,
         one_line(comment.created_at[:10]): bool(comment.created_at),
-        "r shows it raw": comment.raw_body is not None and not (is_raw or comment.had_footer),
     }
     return " · ".join(fact for fact, holds in facts.items() if holds)
 
 
-def _heading(name: str, about: str, style: str) -> ProseLine:
+def _heading(name: str, about: str) -> ProseLine:
     text = f"{name}  {about}"
-    return ProseLine(text, (Span(0, len(name), f"bold {style}"), Span(len(name), len(text), MUTED)))
+    return ProseLine(
+        text, (Span(0, len(name), "bold $text-primary"), Span(len(name), len(text), MUTED))
+    )

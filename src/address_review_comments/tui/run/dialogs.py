@@ -66,9 +66,9 @@ class EditDialog(ModalScreen[tuple[str, str] | None]):
 
     CSS_PATH = _STYLES
     BINDINGS = [
-        Binding("ctrl+s", "save", "Save", priority=True),
-        Binding("ctrl+o", "open_editor", "Open in $EDITOR", priority=True),
-        Binding("escape", "discard", "Discard", priority=True),
+        Binding("ctrl+s", "save", "Save"),
+        Binding("ctrl+o", "open_editor", "Open in $EDITOR"),
+        Binding("escape", "discard", "Discard"),
     ]
 
     def __init__(self, reply: str, commit_message: str, *, has_change: bool) -> None:

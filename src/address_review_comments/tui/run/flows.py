@@ -42,22 +42,24 @@ class Standalone:
         token = await asyncio.to_thread(find_token, repository.host)
         command = await _choose_agent(app, settings)
 
-        async def supervise(selector: str | None, settings: Settings, is_last: bool) -> None:
+        async def supervise(
+            selector: str | None, settings: Settings, place: tuple[int, int]
+        ) -> None:
             async with standalone_session(
                 *(git, settings, selector, command, token),
                 arguments=self.arguments,
                 on_wait=lambda why, until: app.show_status(_waiting(why, until)),
             ) as session:
-                await _show(app, session, is_last)
+                await _show(app, session, place)
 
         if not settings.stack:
-            return await supervise(self.selector, settings, True)
+            return await supervise(self.selector, settings, (1, 1))
         entries = await open_stack(git, repository, number, token)
         settings = settings.but(repo=f"{repository.host}/{repository.full_name}")
-        for entry in entries:
+        for position, entry in enumerate(entries, 1):
             app.show_status(f"Reading #{entry.number}…")
             try:
-                await supervise(str(entry.number), settings, entry is entries[-1])
+                await supervise(str(entry.number), settings, (position, len(entries)))
             except NothingToDo as nothing:
                 app.notes.append(nothing.cause)
             if app.summaries and app.summaries[-1].aborted:
@@ -74,11 +76,11 @@ class Attached:
         checkout = Path(self.run.checkout)
         git, settings = Git(checkout, app.lend_terminal), _settings(app, checkout, {})
         async with attached_session(git, settings, self.run, is_web=app.is_web) as session:
-            await _show(app, session, is_last=True)
+            await _show(app, session, (1, 1))
 
 
-async def _show(app: RunApp, session: Session, is_last: bool) -> None:
-    screen = RunScreen(session, is_last=is_last)
+async def _show(app: RunApp, session: Session, place: tuple[int, int]) -> None:
+    screen = RunScreen(session, place)
     await app.push_screen(screen)
     app.on_leave = screen.leave
     try:
@@ -86,7 +88,7 @@ async def _show(app: RunApp, session: Session, is_last: bool) -> None:
     finally:
         app.on_leave = lambda: None
         session.board.on_change = lambda: None
-    if not is_last and not app.summaries[-1].aborted:
+    if place[0] < place[1] and not app.summaries[-1].aborted:
         app.on_leave = None
         while len(app.screen_stack) > 1:
             await app.pop_screen()

@@ -1,46 +1,46 @@
 """The run's keys, declared once for the footer and the help."""
 
+from functools import partial
+
 from textual.binding import Binding, BindingType
 
+from address_review_comments.tui.run.wording import AT_CHECKPOINT
+
+# A key with priority overtakes those without. So that `5`, Enter can never act as Enter, `5`,
+# all keys that bear on a decision have it.
+_Key = partial(Binding, priority=True)
+_Unlisted = partial(_Key, show=False)
+_Scroll = partial(Binding, description="Scroll", show=False)
+
 KEYS: list[BindingType] = [
-    Binding(
-        "enter",
-        "confirm",
-        "Confirm",
-        key_display="Enter",
-        priority=True,
-        tooltip="Carry out the selected action. ★ marks the agent's recommendation.",
+    _Key("enter", "confirm", "Confirm", key_display="Enter", tooltip="Do what is selected."),
+    _Key("escape", "escape", "Abort", key_display="Esc", tooltip="Stop; the next run goes on."),
+    _Key("escape", "back", "Back", key_display="Esc"),
+    *(
+        _Unlisted(key, f"select('{key}')", name, tooltip=f"{effect.capitalize()}.")
+        for key, name, effect in AT_CHECKPOINT
     ),
-    Binding(
-        "escape",
-        "escape",
-        "Abort",
-        key_display="Esc",
-        priority=True,
-        tooltip="Finish what is approved and stop. The next run goes on from here.",
-    ),
-    *(Binding(key, f"select('{key}')", show=False) for key in "123456"),
-    Binding("e", "edit_by_hand", "By hand", tooltip="Edit the reply and the commit message."),
-    Binding("x", "interrupt", "Interrupt", tooltip="Stop the agent's turn."),
-    Binding("p", "push", "Push", tooltip="Push the commits to the pull request's head."),
-    Binding("n", "take_arrivals", "New threads", tooltip="Go on with the threads that arrived."),
-    Binding("o", "reopen", "Reopen", tooltip="Reopen what was skipped, or retry a failed resolve."),
-    Binding("q", "finish", "Quit", tooltip="Finish posting, and print the summary."),
-    Binding("q", "next_pull_request", "Next pull request", tooltip="Go on up the stack."),
-    Binding("left", "go(-1)", "Threads", key_display="←→", tooltip="Look at another thread."),
-    Binding("right", "go(1)", "Next thread", show=False),
-    Binding("z", "zoom", "Zoom", tooltip="Give the room to the diff, the conversation, or both."),
-    Binding("pageup", "page(-1)", "Scroll", show=False, tooltip="Scroll the diff up."),
-    Binding("pagedown", "page(1)", "Scroll", show=False, tooltip="Scroll the diff down."),
-    Binding("k", "read(-1)", "Scroll", show=False, tooltip="Scroll the conversation up."),
-    Binding("j", "read(1)", "Scroll", show=False, tooltip="Scroll the conversation down."),
-    Binding("tab", "app.focus_next", "Next pane", show=False, tooltip="Arrows then scroll it."),
+    _Unlisted("up", "step(-1)", "Select", key_display="↑↓", tooltip="★ is the agent's advice."),
+    _Unlisted("down", "step(1)"),
+    _Key("e", "edit_by_hand", "By hand", tooltip="Edit the reply and the commit message."),
+    _Key("x", "interrupt", "Interrupt", tooltip="Stop the agent's turn."),
+    _Key("p", "push", "Push", tooltip="Push the commits to the pull request's head."),
+    _Key("n", "take_arrivals", "New threads", tooltip="Go on with the threads that arrived."),
+    _Key("o", "reopen", "Reopen", tooltip="Reopen what was skipped, or retry a failed resolve."),
+    _Key("q", "finish", "Quit", tooltip="Finish posting, and print the summary."),
+    _Key("q", "next_pull_request", "Next pull request", tooltip="Go on up the stack."),
+    _Key("left", "go(-1)", "Threads", key_display="←→", tooltip="Look at another thread."),
+    _Unlisted("right", "go(1)"),
+    _Key("z", "zoom", "Zoom", tooltip="Give the room to the diff, the conversation, or both."),
+    _Unlisted("i", "ask_for_issue", "Issue", tooltip="Ask for a follow-up issue instead."),
+    _Unlisted("slash", "narrow", "Narrow", tooltip="By severity, reviewer or path."),
+    _Unlisted("S", "skip_listed", "Skip all", tooltip="Skip every thread in the list."),
+    _Unlisted("r", "raw", "Raw", tooltip="Show the comments as GitHub stores them."),
+    _Unlisted("t", "list", "List", tooltip="Show or hide the list of threads."),
+    _Unlisted("tab", "app.focus_next", "Next pane", tooltip="The arrows then scroll it."),
+    _Scroll("pageup", "page(-1)", key_display="PgUp PgDn", tooltip="Scroll the diff."),
+    _Scroll("pagedown", "page(1)"),
+    _Scroll("k", "read(-1)", key_display="k j", tooltip="Scroll the conversation."),
+    _Scroll("j", "read(1)"),
     Binding("space", "fold", "Fold", show=False, tooltip="Unfold or fold the generated files."),
-    Binding("r", "raw", "Raw", show=False, tooltip="Show the comments as GitHub stores them."),
-    Binding(
-        "i", "ask_for_issue", "Issue", show=False, tooltip="Ask for a follow-up issue instead."
-    ),
-    Binding("t", "list", "List", show=False, tooltip="Show or hide the list of threads."),
-    Binding("slash", "narrow", "Narrow", show=False, tooltip="By severity, reviewer or path."),
-    Binding("S", "skip_listed", "Skip all", show=False, tooltip="Skip every thread in the list."),
 ]

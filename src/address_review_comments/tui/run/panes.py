@@ -9,6 +9,7 @@ from textual.content import Content, Span
 from address_review_comments.agent.events import Thought, ToolCalled
 from address_review_comments.text import count, one_line
 from address_review_comments.tui.widgets.diff_view import DiffView
+from address_review_comments.tui.widgets.diff_view_rows import Row, words
 from address_review_comments.tui.widgets.lines import MUTED, printable
 from address_review_comments.tui.widgets.prose import Prose
 from address_review_comments.tui.widgets.prose_markdown import ProseLine
@@ -24,6 +25,10 @@ _FATES = {
 }
 _TOOL_MARKS = {"completed": ("✓", "$text-success"), "failed": ("✗", "$text-error")}
 _TONES = {"heading": "bold", "good": "$text-success", "quiet": MUTED, "warning": "$text-warning"}
+
+
+def pane_title(text: str) -> Content:
+    return Content(f" {one_line(text)} ")
 
 
 def plain_lines(text: str, style: str = "", margin: str = "") -> Iterator[ProseLine]:
@@ -67,13 +72,36 @@ class TextPane(VerticalScroll):
     def _write_title(self) -> None:
         below = self.max_scroll_y - round(self.scroll_y)
         more = f" · ↓ {count(below, 'more line')}" if below > 0 else ""
-        self.border_title = Content(self.title + more)
+        self.border_title = pane_title(self.title + more)
+
+
+class ChangeDiff(DiffView):
+    """In a few rows, the changed lines come into view only with less around them."""
+
+    is_tight = False
+
+    def build_rows(self) -> Iterator[Row]:
+        rows = list(super().build_rows())
+        is_changed = [bool(row.line and row.line.kind in ("added", "removed")) for row in rows]
+        for index, row in enumerate(rows):
+            if not self.is_tight or row.line is None:
+                yield row
+            elif row.line.kind == "hunk":
+                if row.position:
+                    yield words(Content.styled("  ⋯", MUTED), row.file)
+            elif row.line.kind == "note" or any(is_changed[index - 1 : index + 2]):
+                yield row
+
+    def set_tight(self, is_tight: bool) -> None:
+        if is_tight != self.is_tight:
+            self.is_tight = is_tight
+            self.rebuild()
 
 
 class ChangePane(Vertical):
     def __init__(self) -> None:
         super().__init__(classes="pane")
-        self.diff = DiffView()
+        self.diff = ChangeDiff()
         self._message = TextPane(id="message", classes="", can_focus=False)
 
     def compose(self) -> ComposeResult:
@@ -90,8 +118,8 @@ class ChangePane(Vertical):
         elif commit:
             title = f"Change · committed as {commit[:7]}"
             nothing = "Its change is committed already; only the reply is open."
-        self.border_title = Content(title)
-        self.diff.show(files, nothing)
+        self.border_title = pane_title(title)
+        self.diff.show(sorted(files, key=lambda file: file.is_generated), nothing)
         self._message.display = bool(files) and checkpoint.fate == "commit"
         message = checkpoint.proposal.commit_message
         self._message.show(list(plain_lines(message, "bold", margin=" commit: ")))
@@ -102,8 +130,8 @@ def reply_lines(checkpoint: Checkpoint) -> tuple[list[ProseLine], str]:
     reply = checkpoint.reply
     if not reply.text:
         return list(plain_lines("No reply: resolve only resolves.", f"italic {MUTED}")), "Reply"
-    words, _, footer = reply.body().rpartition("\n")
-    lines = [*plain_lines(words), *plain_lines(footer, MUTED)]
+    text, _, footer = reply.body().rpartition("\n")
+    lines = [*plain_lines(text), *plain_lines(footer, MUTED)]
     if is_answered(checkpoint.record):
         return lines, "Reply, posted already"
     if (issue := reply.issue) and checkpoint.record.issue_number is None:
@@ -132,6 +160,6 @@ def lines_of_summary(summary: Summary) -> list[ProseLine]:
     return [
         line
         for tone, text in summary_lines(summary)
-        for words in [text.lstrip(" ")]
-        for line in plain_lines(words, _TONES.get(tone, ""), " " * (len(text) - len(words)))
+        for rest in [text.lstrip(" ")]
+        for line in plain_lines(rest, _TONES.get(tone, ""), " " * (len(text) - len(rest)))
     ]

@@ -30,7 +30,7 @@ class Picker(Widget, can_focus=True):
     ALLOW_SELECT = False
     DEFAULT_CSS = "Picker { height: auto; text-wrap: nowrap; text-overflow: ellipsis; }"
     BINDINGS = [
-        Binding("up", "step(-1)", "Select", show=False, tooltip="Select an action, as 1-6 do."),
+        Binding("up", "step(-1)", "Select", show=False),
         Binding("down", "step(1)", "Select", show=False),
     ]
 
@@ -108,6 +108,7 @@ class Picker(Widget, can_focus=True):
 
     def _select(self, index: int) -> None:
         self._drop_deferred()  # that Enter was not meant for this choice
+        self._pressed_at.clear()  # another key ends a held key's repeats
         self._index = index
         self.refresh()
 

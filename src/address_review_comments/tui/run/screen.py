@@ -11,16 +11,16 @@ from address_review_comments.tui.run.keys import KEYS
 from address_review_comments.tui.run.view import RunView
 from address_review_comments.workflow import lifecycle
 
-_ZOOMS = ("-zoom-change", "-zoom-conversation")
+_NEXT_ZOOM = {"": "change", "change": "conversation", "conversation": ""}
 _DECISIONS: dict[str, Action] = {"resolve": "resolve", "post": "post", "skip": "skip"}
 
 
 class RunScreen(RunView):
     BINDINGS = KEYS
 
-    def __init__(self, session: Session, *, is_last: bool) -> None:
-        super().__init__(session)
-        self._is_last = is_last
+    def __init__(self, session: Session, place: tuple[int, int]) -> None:
+        super().__init__(session, place)
+        self._is_last = place[0] == place[1]
         self._box_purpose = ""
         self._unsent: dict[tuple[str, str], str] = {}
 
@@ -29,14 +29,16 @@ class RunScreen(RunView):
         if self.session.is_ending:
             return False
         if stage.box.display:
-            return action in ("confirm", "escape")
+            return action == "back"
         is_open = stage.checkpoint is not None and not lifecycle.is_answered(
             stage.checkpoint.record
         )
         applies = {
             "confirm": stage.is_asking,
             "select": stage.is_asking,
-            "escape": not self.is_at_summary or record is not None,
+            "step": stage.is_asking and self.focused in (None, stage.picker),
+            "escape": not self.is_at_summary,
+            "back": self.is_at_summary and record is not None,
             "edit_by_hand": is_open,
             "ask_for_issue": is_open,
             "fold": stage.checkpoint is not None,
@@ -64,21 +66,26 @@ class RunScreen(RunView):
         self.stage.picker.select_key(key)
         self.set_focus(self.stage.picker)
 
+    def action_step(self, step: int) -> None:
+        self.stage.picker.action_step(step)
+
     def action_confirm(self) -> None:
+        self.stage.picker.when_meant("enter", self._carry_out)
+
+    def on_input_submitted(self) -> None:
+        self.stage.picker.note_press("enter")
         if self.stage.box.display:
-            self.stage.picker.note_press("enter")
             self._send_box()
-        else:
-            self.stage.picker.when_meant("enter", self._carry_out)
 
     def action_escape(self) -> None:
+        self.stage.picker.when_meant("escape", self.leave)
+
+    def action_back(self) -> None:
         if self.stage.box.display:
             self.stage.picker.note_press("escape")
             self._close_box(keep=True)
-        elif self.is_at_summary:
-            self.visit(None)
         else:
-            self.stage.picker.when_meant("escape", self.leave)
+            self.visit(None)
 
     def action_edit_by_hand(self) -> None:
         if (checkpoint := self.stage.checkpoint) is None:
@@ -138,13 +145,11 @@ class RunScreen(RunView):
             self.visit(ring[(ring.index(here) + step) % len(ring)] if here in ring else ring[0])
 
     def action_zoom(self) -> None:
-        now = next((zoom for zoom in _ZOOMS if self.has_class(zoom)), None)
-        self.remove_class(*_ZOOMS)
-        if now != _ZOOMS[-1]:
-            self.add_class(_ZOOMS[0] if now is None else _ZOOMS[1])
+        self.stage.set_zoom(_NEXT_ZOOM[self.stage.zoom])
+        self.redraw()
 
     def action_page(self, step: int) -> None:
-        if self.stage.checkpoint and not self.has_class("-zoom-conversation"):
+        if self.stage.checkpoint and self.stage.zoom != "conversation":
             self.stage.change.diff.action_page(step)
         else:
             self.action_read(step * max(self.stage.conversation.size.height // 2 - 1, 1))
@@ -183,11 +188,7 @@ class RunScreen(RunView):
                 self.engine.skip([record.id])
             else:
                 self.engine.send_to_agent(record.id)
-            self._move_on()
-
-    def _move_on(self) -> None:
-        self.remove_class(*_ZOOMS)
-        self.visit(None)
+            self.visit(None)
 
     def _skip_many(self, ids: list[str], choice: int | None) -> None:
         if choice == 0:
@@ -196,7 +197,7 @@ class RunScreen(RunView):
             for thread_id in ids:
                 if self.board.ledger[thread_id].state == State.DRAFTING:
                     self.run_worker(self.engine.interrupt(thread_id))
-            self._move_on()
+            self.visit(None)
 
     def _box_key(self) -> tuple[str, str]:
         return self.stage.record.id if self.stage.record else "", self._box_purpose
@@ -232,4 +233,4 @@ class RunScreen(RunView):
         if not is_sent:
             self.notify("The thread changed as you typed. Your text is kept.", severity="warning")
         self._close_box(keep=not is_sent)
-        self._move_on()
+        self.visit(None)

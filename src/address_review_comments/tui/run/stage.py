@@ -11,9 +11,13 @@ from address_review_comments.tui.run.conversation import Conversation
 from address_review_comments.tui.run.panes import ChangePane, TextPane, plain_lines
 from address_review_comments.tui.run.picker import Picker
 from address_review_comments.tui.widgets.lines import MUTED
+from address_review_comments.tui.widgets.prose_markdown import prose_lines
 from address_review_comments.workflow.checkpoints import Checkpoint
 from address_review_comments.workflow.engine import Engine
+from address_review_comments.workflow.lifecycle import needs_agent
 from address_review_comments.workflow.summary import Summary
+
+_HEIGHT_FOR_CONTEXT = 30
 
 
 class Stage(Vertical):
@@ -24,10 +28,13 @@ class Stage(Vertical):
         self.record: Record | None = None
         self.checkpoint: Checkpoint | None = None
         self.is_raw = False
+        self.zoom = ""
         self._asked: object = None
+        self._analysis_of: object = None
         self._notices_for: object = None
 
         self.conversation = Conversation()
+        self.analysis = TextPane(id="analysis")
         self.change = ChangePane()
         self.activity = TextPane(id="activity")
         self.summary = TextPane(id="summary")
@@ -35,7 +42,8 @@ class Stage(Vertical):
         self.reply = TextPane(id="reply")
         self.picker = Picker(id="picker")
         self.box = Input(id="box", select_on_focus=False)
-        self._reading = Container(self.conversation, self.change, self.activity, id="reading")
+        self._words = Vertical(self.conversation, self.analysis, id="words")
+        self._reading = Container(self._words, self.change, self.activity, id="reading")
         self._deciding = Horizontal(self.reply, self.picker, id="deciding")
 
     @property
@@ -43,7 +51,7 @@ class Stage(Vertical):
         return self._asked is not None
 
     def compose(self) -> ComposeResult:
-        self.picker.border_title = "Decide"
+        self.picker.border_title = panes.pane_title("Decide")
         for widget in (self.summary, self.notices, self._deciding, self.box, self.change):
             widget.display = False
         yield from (self._reading, self.summary, self.notices, self._deciding, self.box)
@@ -56,19 +64,17 @@ class Stage(Vertical):
 
     def show(self, record: Record, *, is_compact: bool) -> None:
         checkpoint = self._engine.offers.checkpoint_for(record)
+        if checkpoint is None or self.record is None or record.id != self.record.id:
+            self.set_zoom("")
         self.record, self.checkpoint = record, checkpoint
         self.summary.display, self._reading.display = False, True
-        self.conversation.show(
-            record,
-            is_raw=self.is_raw,
-            is_compact=is_compact,
-            with_analysis=record.state not in (State.QUEUED, State.DRAFTING, State.STALLED),
-        )
+        self.conversation.show(record.thread, is_raw=self.is_raw, is_compact=is_compact)
+        self._show_analysis(record)
         self._show_notices(record, checkpoint)
         self.change.display = checkpoint is not None
+        self.change.diff.set_tight(self.screen.size.height < _HEIGHT_FOR_CONTEXT and not self.zoom)
         self.activity.display = checkpoint is None and record.state != State.SCREENING
         self._deciding.display = self._engine.needs_user(record)
-        self.conversation.set_class(record.state == State.SCREENING, "-alone")
         self._reading.set_class(bool(checkpoint and not checkpoint.preview.files), "-no-change")
         if checkpoint is None:
             self._show_activity(record)
@@ -89,6 +95,13 @@ class Stage(Vertical):
             self.reply.show(list(plain_lines(sentence or record.note or "")), title)
         self.picker.offer(wording.choices_for(record) if asked else (), recommended)
 
+    def _show_analysis(self, record: Record) -> None:
+        text = record.proposal.analysis if record.proposal and not needs_agent(record) else ""
+        self.analysis.display = bool(text)
+        if (text, record.agent) != self._analysis_of:
+            self._analysis_of = text, record.agent
+            self.analysis.show(prose_lines(text), f"{record.agent}'s analysis")
+
     def _show_activity(self, record: Record) -> None:
         title, sentence = wording.status_of(self._engine, record)
         lines = list(plain_lines(sentence, MUTED)) if sentence else []
@@ -108,12 +121,19 @@ class Stage(Vertical):
         self.notices.display = bool(notices)
         self.notices.show([line for text in notices for line in plain_lines(text, margin="! ")])
 
+    def set_zoom(self, zoom: str) -> None:
+        """Give all the room to "change" or to "conversation"; "" shares it."""
+        if zoom != self.zoom:
+            self.zoom = zoom
+            self.set_classes(zoom and f"-zoom-{zoom}")
+
     def open_box(self, purpose: str, text: str = "") -> None:
         self.box.border_title = Content(wording.PROMPTS[purpose])
         self.box.border_subtitle = "Enter sends · Esc goes back"
         self.box.value, self.box.display = text, True
         self.box.cursor_position = len(text)
         self.screen.set_focus(self.box)
+        self.screen.refresh_bindings()
 
     def close_box(self) -> None:
         self.box.display = False

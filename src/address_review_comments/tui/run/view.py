@@ -26,11 +26,13 @@ _WIDE = 160
 
 class RunView(Screen[None]):
     CSS_PATH = Path(__file__).with_suffix(".tcss")
-    AUTO_FOCUS = None
+    AUTO_FOCUS = ""
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-medium"), (_WIDE, "-wide")]
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, place: tuple[int, int]) -> None:
+        """`place`: which pull request of how many this is."""
         super().__init__()
+        self.place = place
         self.session, self.engine, self.board = session, session.engine, session.board
         self.stage = Stage(self.engine)
         self.listed: list[Record] = []
@@ -138,6 +140,7 @@ class RunView(Screen[None]):
     def _show_top(self) -> None:
         run, records = self.board.run, self.board.ledger.records
         name = f"{run.repository.full_name}#{run.pull_request.number}"
+        name += " ({} of {})".format(*self.place) if self.place[1] > 1 else ""
         title = Content.assemble((one_line(name), "bold"), " ", one_line(run.pull_request.title))
         facts = [f"{len(self.listed)} match “{one_line(run.narrowing)}”"] if run.narrowing else []
         if sending := sum(record.state in lifecycle.ON_ITS_WAY for record in records):
@@ -168,7 +171,7 @@ class RunView(Screen[None]):
     def _ask_permission(self, thread_id: str, asked: PermissionAsked) -> None:
         def answer(index: int | None) -> None:
             if not asked.answer.done():
-                asked.answer.set_result(asked.refusal if index is None else asked.options[index].id)
+                asked.answer.set_result(None if index is None else asked.options[index].id)
 
         record, kinds = self.board.ledger[thread_id], [option.kind for option in asked.options]
         dialog = ChoiceDialog(

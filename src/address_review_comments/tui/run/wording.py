@@ -15,7 +15,7 @@ from address_review_comments.workflow.opening import PENDING_REVIEW
 _FEEDBACK = Choice("4", "feedback", "have code and draft changed")
 _SKIP = Choice("5", "skip", "no reply, take the change back")
 _ABORT = Choice("6", "abort", "stop, and summarize")
-_AT_CHECKPOINT = (
+AT_CHECKPOINT = (
     Choice("1", "resolve", "post the reply, resolve thread"),
     Choice("2", "post", "post the reply, leave it open"),
     Choice("3", "edit", "have the draft reworded"),
@@ -45,7 +45,7 @@ def choices_for(record: Record) -> tuple[Choice, ...]:
         effects = {"resolve": "only resolve the thread", "post": "leave the thread open"}
     elif not record.thread.has_thread:
         effects = {"resolve": "as post: it has no thread", "post": "post it as a comment"}
-    return tuple(c._replace(effect=effects.get(c.name, c.effect)) for c in _AT_CHECKPOINT)
+    return tuple(c._replace(effect=effects.get(c.name, c.effect)) for c in AT_CHECKPOINT)
 
 
 def notices_for(board: Board, record: Record, checkpoint: Checkpoint | None) -> list[str]:
@@ -56,6 +56,8 @@ def notices_for(board: Board, record: Record, checkpoint: Checkpoint | None) -> 
             *filter(None, [preview.obstacle, checkpoint.reply.excess()]),
             *checkpoint.cautions,
         ]
+        if (issue := checkpoint.reply.issue) and record.issue_number is None:
+            notices.append(f"It also opens the issue “{issue.title}”, shown under the reply.")
         if commits := preview.folded_commits:
             listed = "\n".join(commits)
             notices.append(
