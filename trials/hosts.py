@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from address_review_comments.footer import add_footer
+from address_review_comments.journal.touches import first_touch
 from address_review_comments.program import NAME, own_command
 from address_review_comments_mock.github import MockGitHub
 from tests.support.basics import git, wait_until
@@ -50,7 +51,11 @@ class Host(NamedTuple):
 HOSTS = {
     "claude": Host(
         "for shortcuts",
-        {"Make auto mode your default": ("Escape",), "Do you want to proceed?": ("Enter",)},
+        {
+            "Make auto mode your default": ("Escape",),
+            "Do you want to proceed?": ("Enter",),
+            "New MCP server found": ("Up", "Up", "Enter"),
+        },
     ),
     "codex": Host(
         "scripted",
@@ -59,7 +64,7 @@ HOSTS = {
     ),
     "opencode": Host("Ask anything", {}),
     "gemini": Host("Type your message", {"Allow once": ("Enter",)}),
-    "pi": Host("scripted", {}, status="review: 1 remaining"),
+    "pi": Host("scripted", {"Trust project folder?": ("Enter",)}, status="review: 1 remaining"),
 }
 
 
@@ -125,7 +130,15 @@ class User:
 
 def use(user: User, project: Project) -> None:
     user.wait("the host to start", lambda: user.sees(user.host.ready))
-    user.press(f"{user.host.prefix}{NAME} ", "42", "Enter")
+
+    def is_offered() -> bool:
+        # OpenCode lists its commands only once its servers are up.
+        user.press("C-u", f"{user.host.prefix}{NAME}")
+        time.sleep(1)
+        return user.sees("Address a pull request")
+
+    user.wait("the command to be offered", is_offered)
+    user.press("Space", "42", "Enter")
     user.wait("the picker", lambda: user.sees(REPLY, PICKER_PANE))
     user.wait("the status line", lambda: user.sees(user.host.status))
     assert not project.github.writes, "something was posted before the key press"
@@ -144,6 +157,7 @@ def check(name: str, project: Project, model: ScriptedModel) -> None:
     replies = [comment.body for comment in project.pull.threads[0].comments[1:]]
     assert replies == [add_footer(REPLY, name, "me")], replies
     assert "round(" in git(project.clone, "show", "HEAD:app.py"), "the fix was not committed"
+    assert first_touch(project.clone) == project.pull.head_ref_oid, "no first touch was recorded"
 
 
 def try_host(name: str, folder: Path, in_project: bool) -> str:
@@ -167,7 +181,9 @@ def try_host(name: str, folder: Path, in_project: bool) -> str:
             finally:
                 stop_leftovers()
             check(name, project, model)
-    return subprocess.check_output([name, "--version"], env=env, text=True).strip()
+    return subprocess.run(
+        [name, "--version"], env=env, capture_output=True, text=True
+    ).stdout.strip()
 
 
 def adopt_orphans() -> None:

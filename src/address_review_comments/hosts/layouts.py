@@ -15,6 +15,7 @@ import platformdirs
 import tomlkit
 
 from address_review_comments.errors import UsageProblem
+from address_review_comments.github.hosts import TOKEN_VARIABLES
 from address_review_comments.hosts.parts import STAMP, JsonEntry, OwnFile, Part, TomlEntry
 from address_review_comments.launcher.terminal import TERMINALS
 from address_review_comments.paths import STATE_DIR_VARIABLE
@@ -25,10 +26,9 @@ _COMMANDS = {NAME: "the command", "gh-review-comments": "its alias"}
 _DESCRIPTION = "Address a pull request's review threads; you approve every reply"
 _HINT = {"argument-hint": "[PR] [--author-comments]"}
 _SERVER, _GUARD = "the server entry", "the guard"
-_TOKEN_VARIABLES = ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 # Codex starts a server with next to no environment, except for the variables named to it.
 _CODEX_VARIABLES = [
-    *_TOKEN_VARIABLES,
+    *TOKEN_VARIABLES,
     *("GH_HOST", "GH_REPO", "GH_CONFIG_DIR", "GITHUB_API_URL", "GITHUB_GRAPHQL_URL"),
     *("HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS"),
     *("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "DISPLAY", "WAYLAND_DISPLAY"),
@@ -170,7 +170,7 @@ def _gemini(target: Target) -> Layout:
     prompt = tomlkit.string(_prompt("{{args}}"), multiline=True)
     command = f"# {STAMP}\n" + tomlkit.dumps({"description": _DESCRIPTION, "prompt": prompt})
     # Gemini CLI withholds a variable named like a token unless the entry refers to it.
-    tokens = {name: f"${name}" for name in _TOKEN_VARIABLES}
+    tokens = {name: f"${name}" for name in TOKEN_VARIABLES}
     settings = folder / "settings.json"
     return Layout(
         [
