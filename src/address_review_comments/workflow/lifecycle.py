@@ -69,7 +69,8 @@ def is_answered(record: Record) -> bool:
 
 def awaits_resolve(record: Record) -> bool:
     decision = record.decision
-    return record.state == State.POSTED and decision is not None and decision.action == "resolve"
+    is_wanted = decision is not None and decision.action == "resolve" and record.thread.has_thread
+    return record.state == State.POSTED and is_wanted
 
 
 def drafted(record: Record, change: Change | None, note: str | None = None) -> Record:
