@@ -1,6 +1,7 @@
 """The end of a run: what is not pushed, what is new on GitHub, and the summary of it all."""
 
 import asyncio
+import time
 
 from address_review_comments.errors import Problem
 from address_review_comments.git.push import push_head, unpushed_commits
@@ -13,6 +14,7 @@ from address_review_comments.workflow.summary import Commit, Summary, outcome_of
 from address_review_comments.workflow.sweep import Sweep, sweep
 
 _LAST_LOOK_SECONDS = 15
+_NOT_CHECKED = "The pull request was not checked for new comments."
 _PUSHING = "Pushing…"
 
 
@@ -40,7 +42,10 @@ class Ending:
     async def finish(self) -> None:
         await self._engine.wind_down()
         await self._take_stock()
-        if self._board.hold is None:
+        hold = self._board.hold
+        if hold and hold.until and hold.until > time.time():
+            self._sweep_failure = f"{_NOT_CHECKED} GitHub has asked for a pause."
+        else:
             await self._sweep()
 
     def request_push(self) -> None:
@@ -107,5 +112,5 @@ class Ending:
                 self.swept = await sweep(self._github, self._board.ledger, self._board.settings)
         except (Problem, TimeoutError) as error:
             why = error.cause if isinstance(error, Problem) else "GitHub took too long."
-            self._sweep_failure = f"The pull request was not checked for new comments. {why}"
+            self._sweep_failure = f"{_NOT_CHECKED} {why}"
         self._board.announce()
