@@ -14,7 +14,6 @@ from address_review_comments.workflow.summary import Commit, Summary, outcome_of
 from address_review_comments.workflow.sweep import Sweep, sweep
 
 _LAST_LOOK_SECONDS = 15
-_NOT_CHECKED = "The pull request was not checked for new comments."
 _PUSHING = "Pushing…"
 
 
@@ -42,11 +41,7 @@ class Ending:
     async def finish(self) -> None:
         await self._engine.wind_down()
         await self._take_stock()
-        hold = self._board.hold
-        if hold and hold.until and hold.until > time.time():
-            self._sweep_failure = f"{_NOT_CHECKED} GitHub has asked for a pause."
-        else:
-            await self._sweep()
+        await self._sweep()
 
     def request_push(self) -> None:
         if self._push_news != _PUSHING:
@@ -106,11 +101,13 @@ class Ending:
         self._board.announce()
 
     async def _sweep(self) -> None:
-        self._sweep_failure = None
+        self._sweep_failure, hold = None, self._board.hold
         try:
+            if hold and hold.until and hold.until > time.time():
+                raise Problem("GitHub has asked for a pause.", "Wait for it to end.")
             async with asyncio.timeout(_LAST_LOOK_SECONDS):
                 self.swept = await sweep(self._github, self._board.ledger, self._board.settings)
         except (Problem, TimeoutError) as error:
             why = error.cause if isinstance(error, Problem) else "GitHub took too long."
-            self._sweep_failure = f"{_NOT_CHECKED} {why}"
+            self._sweep_failure = f"The pull request was not checked for new comments. {why}"
         self._board.announce()
