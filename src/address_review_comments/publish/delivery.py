@@ -5,7 +5,6 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 from address_review_comments.errors import Problem
 from address_review_comments.github.failures import NoAnswer, RateLimited, Unreachable
@@ -13,12 +12,14 @@ from address_review_comments.journal.records import Decision, FollowUp, Record, 
 from address_review_comments.models import ReviewThread
 from address_review_comments.publish.freshness import News, news_since
 from address_review_comments.publish.pacing import Pacer
-from address_review_comments.publish.writes import Place, Posted, Writes
+from address_review_comments.publish.writes import Kind, Place, Posted, Writes
 from address_review_comments.workflow.board import Board
 from address_review_comments.workflow.checkpoints import Approval
-from address_review_comments.workflow.lifecycle import is_answered, move, returned
+from address_review_comments.workflow.lifecycle import awaits_resolve, is_answered, move, returned
 from address_review_comments.workflow.opening import PENDING_REVIEW
-from address_review_comments.workflow.recovery import NEVER_SENT, NOT_RESOLVED
+from address_review_comments.workflow.recovery import unfinished
+
+Send = Callable[[Place], Awaitable[Posted]]
 
 _MOST_SENDS = 3
 
@@ -48,16 +49,17 @@ class Delivery:
         except _Outdated as outdated:
             self._after_news(outdated.news)
         except Problem as problem:
+            if self.record.state == State.SENDING:
+                raise  # the journal has failed, not GitHub: the next start looks for the write
             self._after_refusal(problem)
 
     async def check_earlier_send(self) -> None:
         """For a write that an earlier process recorded. This only reads."""
-        await self._has_arrived()
-        decision = self.record.decision
-        if not is_answered(self.record):
-            self._update(lambda now: returned(now, NEVER_SENT))
-        elif decision and decision.action == "resolve" and self.thread.has_thread:
-            self._update(lambda now: returned(now, NOT_RESOLVED))
+        write = self.record.write
+        is_old = write is None or time.time() - write.at > self.pacer.pace.longest_journey
+        await self._has_arrived(is_old=is_old)
+        if not is_answered(self.record) or awaits_resolve(self.record):
+            self._update(unfinished)
 
     async def _post(self, approval: Approval) -> None:
         reply = approval.checkpoint.reply
@@ -81,40 +83,42 @@ class Delivery:
             "issue", issue.body, lambda place: self.writes.create_issue(place, issue, labels)
         )
 
-    async def _send_once(
-        self, kind: Literal["reply", "issue"], body: str, send: Callable[[Place], Awaitable[Posted]]
-    ) -> None:
+    async def _send_once(self, kind: Kind, body: str, send: Send) -> None:
         for _ in range(_MOST_SENDS):
             try:
                 posted = await self._send(kind, body, send)
             except NoAnswer as problem:
                 failure = problem.cause
-            else:
-                if not posted.is_pending:
-                    return self._record(posted)
+                self._move(State.SENDING, f"{failure} Checking.")
                 if await self._has_arrived():
-                    return None
+                    return
+                continue
+            if not posted.is_pending:
+                self._record(posted)
+            elif not await self._has_arrived():
                 raise Problem(
-                    "Your pending review was discarded, with the reply.", "Confirm again."
+                    "Your pending review took the reply, and no longer holds it.", "Confirm again."
                 )
-            write = self.record.write
-            assert write is not None
-            self._move(State.SENDING, f"{failure} Checking.", write=write.but(at=time.time()))
-            if await self._has_arrived():
-                return None
+            return
         raise Problem(
             f"It was sent {_MOST_SENDS} times and did not arrive. {failure}", "Try later."
         )
 
-    async def _send(
-        self, kind: Literal["reply", "issue"], body: str, send: Callable[[Place], Awaitable[Posted]]
-    ) -> Posted:
+    async def _send(self, kind: Kind, body: str, send: Send) -> Posted:
         """After NoAnswer the write stays recorded; after any other failure it did not happen."""
+        given_up = self.record.write
         while True:
             await self.pacer.before_write()
-            place = await self._look_at_thread(for_reply=True)
-            if kind == "issue":
-                place = await self._look("issue")
+            thread_now = await self._look("reply")
+            place = await self._look(kind) if kind == "issue" else thread_now
+            # Later than GitHub should take, but here it is.
+            if given_up and given_up.body == body and (posted := _arrival(given_up, place)):
+                return posted
+            self._require_no_news(thread_now)
+            if thread_now.has_pending_review:
+                await self.pacer.hold(PENDING_REVIEW)
+                continue
+            self.pacer.go_on()
             earlier = [posted.id for posted in place.own]
             write = Write(kind=kind, body=body, at=time.time(), earlier_ids=earlier)
             self._move(State.SENDING, write=write)
@@ -123,26 +127,26 @@ class Delivery:
             except NoAnswer:
                 raise
             except Problem as problem:
-                self._move(State.COMMITTED, write=None)
+                self._move(State.COMMITTED, write=given_up)
                 if not isinstance(problem, RateLimited | Unreachable):
                     raise
                 await self.pacer.wait_out(problem)
 
-    async def _has_arrived(self) -> bool:
-        """Settle the recorded write, one way or the other."""
+    async def _has_arrived(self, *, is_old: bool = False) -> bool:
+        """Settle the recorded write. One that is absent stays on record, in case it turns up."""
         write, pace = self.record.write, self.pacer.pace
+        deadline = time.monotonic() + pace.before_absence_counts
         while write is not None:
-            # abs(): a clock that was set back must not make this wait for hours.
-            is_overdue = abs(time.time() - write.at) >= pace.before_absence_counts
+            # Before the read: only one that began after the deadline shows an absence.
+            is_overdue = is_old or time.monotonic() >= deadline
             try:
                 place = await self._look(write.kind)
             except Problem as problem:
                 await self.pacer.hold(f"Cannot tell whether a reply has arrived. {problem}")
                 continue
-            for posted in place.own:
-                if posted.id not in write.earlier_ids and _same(posted.body, write.body):
-                    self._record(posted)
-                    return True
+            if posted := _arrival(write, place):
+                self._record(posted)
+                return True
             if place.has_pending_review:
                 await self.pacer.hold(PENDING_REVIEW)
                 continue
@@ -150,45 +154,38 @@ class Delivery:
             if is_overdue:
                 break
             await asyncio.sleep(pace.between_looks)
-        self._move(State.COMMITTED, write=None)
+        self._move(State.COMMITTED)
         return False
 
     async def _resolve(self) -> None:
         """Resolving twice is harmless, so an unknown outcome is simply tried again."""
-        unanswered = 0
+        unanswered: list[NoAnswer] = []
         while True:
             await self.pacer.before_write()
-            place = await self._look_at_thread(for_reply=False)
+            place = await self._look("reply")
+            self.pacer.go_on()
+            # Finding it resolved is no news to someone who only wants it resolved.
+            if place.thread and place.thread.is_resolved:
+                return self._move(State.RESOLVED)
+            self._require_no_news(place)
+            if len(unanswered) == _MOST_SENDS:
+                raise unanswered[-1]
             try:
-                if place.thread and not place.thread.is_resolved:
-                    await self.pacer.write(lambda: self.writes.resolve(self.thread))
+                await self.pacer.write(lambda: self.writes.resolve(self.thread))
                 return self._move(State.RESOLVED)
             except (RateLimited, Unreachable) as problem:
                 await self.pacer.wait_out(problem)
-            except NoAnswer:
-                unanswered += 1
-                if unanswered == _MOST_SENDS:
-                    raise
+            except NoAnswer as problem:
+                unanswered.append(problem)
 
-    async def _look_at_thread(self, *, for_reply: bool) -> Place:
-        # Finding it resolved is no news to someone who only wants it resolved.
-        shown = self.thread if for_reply else self.thread.but(is_resolved=True)
-        while True:
-            place = await self._look("reply")
-            if news := news_since(shown, place, self.record, self.board.run.login):
-                raise _Outdated(news)
-            if (
-                self.thread.has_thread
-                and self.board.run.has_pending_review
-                and not place.has_pending_review
-            ):
-                self.board.ledger.update_run(has_pending_review=False)
-            if not (for_reply and place.has_pending_review):
-                self.pacer.go_on()
-                return place
-            await self.pacer.hold(PENDING_REVIEW)
+    def _require_no_news(self, place: Place) -> None:
+        run = self.board.run
+        if self.thread.has_thread and run.has_pending_review and not place.has_pending_review:
+            self.board.ledger.update_run(has_pending_review=False)
+        if news := news_since(self.thread, place, self.record, run.login):
+            raise _Outdated(news)
 
-    async def _look(self, kind: Literal["reply", "issue"]) -> Place:
+    async def _look(self, kind: Kind) -> Place:
         return await self.pacer.read(lambda: self.writes.look(self.thread, kind))
 
     def _record(self, posted: Posted) -> None:
@@ -203,14 +200,20 @@ class Delivery:
             left_open = Decision(action="post", is_delivered=True)
             self._move(State.POSTED, f"{news.what}, so it was left open.", decision=left_open)
         else:
-            note = f"{news.what}. Nothing was posted; decide again."
+            note = f"{news.what}. {self._not_posted}; decide again."
             self._update(lambda now: returned(now, note, thread=news.thread))
 
     def _after_refusal(self, problem: Problem) -> None:
         if is_answered(self.record):
             self._move(State.POSTED, f"Replied, not resolved. {problem}")
         else:
-            self._update(lambda now: returned(now, f"Nothing was posted. {problem}"))
+            self._update(lambda now: returned(now, f"{self._not_posted}. {problem}"))
+
+    @property
+    def _not_posted(self) -> str:
+        if number := self.record.issue_number:
+            return f"Issue #{number} was opened, but the reply was not posted"
+        return "Nothing was posted"
 
     def _drop_label(self, name: str) -> None:
         if (proposal := self.record.proposal) and (issue := proposal.follow_up):
@@ -224,5 +227,10 @@ class Delivery:
         self.board.update(self.thread.id, step)
 
 
-def _same(stored: str, sent: str) -> bool:
-    return stored.replace("\r\n", "\n").strip() == sent.replace("\r\n", "\n").strip()
+def _arrival(write: Write, place: Place) -> Posted | None:
+    new = (posted for posted in place.own if posted.id not in write.earlier_ids)
+    return next((posted for posted in new if _plain(posted.body) == _plain(write.body)), None)
+
+
+def _plain(body: str) -> str:
+    return body.replace("\r\n", "\n").strip()

@@ -17,8 +17,7 @@ class News(NamedTuple):
 
 def news_since(shown: ReviewThread, place: Place, record: Record, login: str) -> News | None:
     if not shown.has_thread:
-        is_answered = reference_of(shown) in answered_references(place.comments, login)
-        return News("You have answered it on GitHub since", shown) if is_answered else None
+        return _news_without_thread(shown, place, login)
     if place.thread is None:
         return News("The thread has been deleted", shown)
     seen = {comment.id: comment for comment in shown.comments}
@@ -43,4 +42,20 @@ def news_since(shown: ReviewThread, place: Place, record: Record, login: str) ->
         return News("A comment in the thread has been deleted", now)
     if now.is_resolved and not shown.is_resolved:
         return News("Someone has resolved the thread since the draft was shown", now)
+    return None
+
+
+def _news_without_thread(shown: ReviewThread, place: Place, login: str) -> News | None:
+    if reference_of(shown) in answered_references(place.comments, login):
+        return News("You have answered it on GitHub since", shown)
+    source = shown.comments[0]
+    # `place` has the pull request's comments, and not its reviews.
+    if source.author_is_bot or "#issuecomment-" not in source.url:
+        return None
+    now = next((comment for comment in place.comments if comment.id == source.id), None)
+    if now is None:
+        return News("The comment has been deleted", shown)
+    if now.exact_body != source.exact_body:
+        what = f"{now.author} edited the comment since the draft was shown"
+        return News(what, shown.but(comments=[now]))
     return None

@@ -23,6 +23,8 @@ class Pace:
     between_looks: float = 2
     # GitHub gives a request ten seconds, so by then a write has either landed or never will.
     before_absence_counts: float = 10
+    # From recording a write to GitHub's last word on it, with connecting and uploading.
+    longest_journey: float = 60
 
 
 class Pacer:

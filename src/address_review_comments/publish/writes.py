@@ -11,6 +11,8 @@ from address_review_comments.github.paging import dig, nodes_of
 from address_review_comments.journal.records import FollowUp, Run
 from address_review_comments.models import Comment, ReviewThread
 
+Kind = Literal["reply", "issue"]
+
 _DOCUMENTS = Path(__file__).with_suffix(".graphql")
 
 
@@ -43,7 +45,7 @@ class Writes:
     github: GitHub
     run: Run
 
-    async def look(self, item: ReviewThread, kind: Literal["reply", "issue"]) -> Place:
+    async def look(self, item: ReviewThread, kind: Kind) -> Place:
         repository, number = self.run.repository, self.run.pull_request.number
         if kind == "issue":
             found = await self._about_repository("LatestIssues", login=self.run.login)

@@ -25,7 +25,9 @@ def reconciled(
 
 
 def is_new_work(record: Record | None, item: ReviewThread, login: str) -> bool:
-    if record is None or _last_word(item, login) != _last_word(record.thread, login):
+    if record is None:
+        return True
+    if item.has_thread and _last_word(item, login) not in {c.id for c in record.thread.comments}:
         return True
     # Resolved without a word, and opened again.
     return record.state == State.RESOLVED and not lifecycle.is_answered(record)
@@ -51,6 +53,11 @@ def _leftover(record: Record, thread: ReviewThread | None, resumes: bool) -> Rec
     is_resolved = thread is None or thread.is_resolved
     if record.thread.has_thread and record.state != State.SENDING:
         record = record.but(thread=record.thread.but(is_resolved=is_resolved))
+    awaits_resolve = lifecycle.awaits_resolve(record) or (
+        record.state == State.PROPOSED and lifecycle.is_answered(record)
+    )
+    if awaits_resolve and thread and thread.is_resolved:
+        record = record.but(state=State.RESOLVED, note=None)
     if record.state in DONE:
         return record.but(is_listed=record.is_listed and resumes)
     has_work = record.proposal or record.change or record.started_from
@@ -63,8 +70,6 @@ def _leftover(record: Record, thread: ReviewThread | None, resumes: bool) -> Rec
 
 def _last_word(thread: ReviewThread, login: str) -> str:
     """The last comment by someone else; in a thread of one's own, the last without a footer."""
-    if not thread.has_thread:
-        return thread.id
     others = [c for c in thread.comments if c.author.lower() != login.lower()]
     return (others or [c for c in thread.comments if not c.had_footer] or thread.comments)[-1].id
 

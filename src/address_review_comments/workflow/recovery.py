@@ -26,6 +26,13 @@ def recover(git: Git, ledger: Ledger, *, ahead: bool) -> None:
             _place_change(git, ledger, ledger[record.id], ahead)
 
 
+def unfinished(record: Record) -> Record:
+    """An earlier process's approval counts for nothing here, so the user is asked again."""
+    if record.proposal is None:  # only in a journal that someone has edited
+        return record.but(state=State.QUEUED, decision=None, write=None)
+    return returned(record, NOT_RESOLVED if lifecycle.is_answered(record) else NEVER_SENT)
+
+
 def put_down_draft(git: Git, ledger: Ledger, record: Record) -> None:
     """Its agent is gone. What it did in the checkout is kept for the next one."""
     if _was_started_here(git, record):
@@ -45,9 +52,11 @@ def _finish_step(git: Git, ledger: Ledger, record: Record) -> None:
             if git.commit_id("HEAD") == commit:
                 update_index(git, record.change, record.landing, take_snapshot(git))
             landed = {"commit": commit, "change": None}
-        ledger.update(record.id, lambda now: returned(now, NEVER_SENT, **landed))
-    elif lifecycle.awaits_resolve(record) and not record.thread.is_resolved:
-        ledger.update(record.id, lambda now: returned(now, NOT_RESOLVED))
+        ledger.update(record.id, lambda now: unfinished(now).but(**landed))
+    elif (lifecycle.awaits_resolve(record) and not record.thread.is_resolved) or (
+        record.state == State.PROPOSED and record.proposal is None
+    ):
+        ledger.update(record.id, unfinished)
 
 
 def _place_change(git: Git, ledger: Ledger, record: Record, ahead: bool) -> None:

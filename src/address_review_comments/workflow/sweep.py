@@ -9,7 +9,7 @@ from address_review_comments.journal.ledger import Ledger
 from address_review_comments.journal.records import Record
 from address_review_comments.models import Comment, Review, ReviewThread
 from address_review_comments.settings import Settings
-from address_review_comments.triage.items import work_items
+from address_review_comments.triage.items import awaits_reviewer, work_items
 from address_review_comments.workflow.lifecycle import DONE
 from address_review_comments.workflow.reconcile import is_new_work
 
@@ -29,15 +29,17 @@ async def sweep(github: GitHub, ledger: Ledger, settings: Settings) -> Sweep:
     records = ledger.everything
 
     def has_arrived(item: ReviewThread, record: Record | None) -> bool:
-        if record is None or not record.is_listed:
-            return (
-                record is None or record.state not in DONE or is_new_work(record, item, run.login)
-            )
-        return record.state in DONE and is_new_work(record, item, run.login)
+        is_new = is_new_work(record, item, run.login)
+        if record and record.is_listed:
+            # Also where our reply has the last word, having crossed with the reviewer's.
+            return record.state in DONE and is_new
+        is_open = record is not None and record.state not in DONE
+        return (is_new or is_open) and not awaits_reviewer(item, run.login)
 
     known = {*run.own_comment_ids, *(record.reply_id for record in records.values())}
     in_flight = {record.write.body for record in records.values() if record.write}
-    items = work_items(review, author_comments=run.author_comments).items
+    everything = work_items(review, author_comments=run.author_comments, include_done=True).items
+    items = (item for item in everything if not item.is_resolved)
     return Sweep(
         arrivals=[item for item in items if has_arrived(item, records.get(item.id))],
         strays=[

@@ -1,0 +1,179 @@
+"""What reviewers, and the user in another window, do on GitHub during a run and between runs."""
+
+import pytest
+
+from address_review_comments.errors import NothingToDo
+from address_review_comments_mock.github import faults
+from tests.promises.drafts import REPLY, comes_back, drafted, held
+from tests.support.runs import FOOTER, replies, running
+
+BOT = "coderabbitai[bot]"
+
+
+async def test_what_changed_since_the_draft_is_shown_and_the_user_decides_again(script, github):
+    written, edited, shortened, resolved, deleted = threads = [script.thread() for _ in range(5)]
+    shortened.add_comment("Never mind.")
+    async with drafted(script) as run:
+        written.add_comment("Also this.", author="ann")
+        edited.comments[0].body = "No, this."
+        shortened.comments.pop()
+        resolved.is_resolved = True
+        deleted.delete()
+        news = ["ann wrote", "reviewer wrote", "comment in the thread", "resolved", "been deleted"]
+        for thread, said in zip(threads, news, strict=True):
+            await run.decide(thread, "resolve")
+            assert said in await comes_back(run, thread)
+        assert github.writes == []
+        for thread in threads[:-1]:
+            shown = (await run.decide(thread, "resolve")).record.thread
+            assert shown.comments[-1].body == thread.comments[-1].body
+            await run.state(thread, "resolved")
+            assert replies(thread) == [REPLY]
+
+
+async def test_a_comment_with_no_thread_is_read_again_too(script, project):
+    edited, deleted = (project.pull.add_comment(f"Why {what}?") for what in ("this", "that"))
+    async with drafted(script) as run:
+        edited.body = "Why not something else?"
+        project.pull.comments.remove(deleted)
+        for comment, said in ((edited, "edited"), (deleted, "deleted")):
+            await run.decide(comment, "post")
+            assert said in await comes_back(run, comment)
+        await run.decide(edited, "post")
+        await run.state(edited, "posted")
+    (write,) = project.github.writes
+    assert "> Why not something else?" in write.body
+
+
+@pytest.mark.parametrize("action", ["resolve", "post"])
+async def test_a_comment_that_crosses_the_reply_is_offered_at_the_end(script, github, action):
+    thread = script.thread()
+    github.inject(faults.before(lambda: thread.add_comment("Wait!")), on="Reply")
+    async with drafted(script) as run:
+        await run.decide(thread, action)
+        assert (await run.finish()).new_threads == 1
+    assert replies(thread) == [REPLY] and not thread.is_resolved
+
+
+@pytest.mark.parametrize("is_early", [True, False], ids=["before the run", "during it"])
+async def test_a_pending_review_holds_replies_until_it_is_gone(script, project, is_early):
+    thread, pull = script.thread(), project.pull
+    review = is_early and pull.start_pending_review()
+    async with drafted(script) as run:
+        assert run.board.run.has_pending_review == is_early
+        review = review or pull.start_pending_review()
+        await run.decide(thread, "resolve")
+        assert "pending review" in await held(run)
+        assert project.github.requests_about("mutation") == [] and pull.pending_review is review
+        review.state = "COMMENTED"
+        await run.state(thread, "resolved")
+        assert not run.board.run.has_pending_review and run.board.hold is None
+    assert replies(thread) == [REPLY]
+
+
+@pytest.mark.parametrize("is_submitted", [True, False], ids=["submitted", "discarded"])
+async def test_nothing_is_resolved_on_a_swallowed_reply(script, project, is_submitted):
+    thread, pull = script.thread(), project.pull
+    project.github.inject(faults.before(pull.start_pending_review), on="Reply")
+    async with drafted(script) as run:
+        await run.decide(thread, "resolve")
+        assert "pending review" in await held(run)
+        assert thread.comments[-1].state == "PENDING" and not thread.is_resolved
+        if is_submitted:
+            pull.pending_review.state = "COMMENTED"
+        else:
+            with project.github.lock:
+                pull.reviews.remove(pull.pending_review)
+                thread.comments.pop()
+            assert "pending review" in await comes_back(run, thread)
+            assert not thread.is_resolved
+            await run.decide(thread, "resolve")
+        await run.state(thread, "resolved")
+    assert replies(thread) == [REPLY]
+
+
+async def test_leaving_with_replies_held_still_lists_unapproved_comments(script, project):
+    thread, _ = script.thread(), script.thread()
+    async with drafted(script) as run:
+        stray = project.pull.add_comment("Merging.", author="me")
+        project.pull.start_pending_review()
+        await run.decide(thread, "resolve")
+        summary = await run.abort()
+    assert "pending review" in summary.warnings[0] and summary.unapproved_comments == [stray.url]
+
+
+async def test_an_answered_thread_waits_and_is_new_work_when_the_reviewer_writes(script):
+    answered, skipped = script.thread(), script.thread()
+    async with drafted(script) as run:
+        await run.decide(answered, "post")
+        await run.decide(skipped, "skip")
+        await run.finish()
+    async with running(script, jobs=1) as run:
+        summary = await run.finish()
+    assert summary.awaiting_reviewer == 1 and script.prompts == []
+    assert [(each.id, each.outcome) for each in summary.threads] == [(skipped.id, "skipped")]
+    for thread in (answered, skipped):
+        thread.add_comment("Not yet.")
+    async with drafted(script) as run:
+        for thread in (answered, skipped):
+            await run.decide(thread, "resolve")
+        await run.finish()
+    assert (replies(answered), replies(skipped)) == ([REPLY, REPLY], [REPLY])
+
+
+async def test_a_reply_from_another_machine_is_not_drafted_again(script):
+    script.thread().add_comment("Done." + FOOTER.replace("scripted-agent", "pi"), author="me")
+    with pytest.raises(NothingToDo, match="Waiting for the reviewer: 1 thread"):
+        async with running(script):
+            pass
+
+
+async def test_what_was_handled_stays_handled_when_comments_are_rewritten_or_deleted(script):
+    answered, skipped, thinned = (
+        script.thread(author=BOT),
+        script.thread(author=BOT),
+        script.thread(),
+    )
+    thinned.add_comment("Ping.")
+    async with drafted(script) as run:
+        answered.comments[0].body += "\n\nChecked again at abc1234."
+        await run.decide(answered, "post")
+        await run.state(answered, "posted")
+        run.engine.skip([skipped.id, thinned.id])
+        await run.finish()
+    for thread in (answered, skipped):
+        thread.comments[0].body += "\n\nChecked again at def5678."
+    thinned.comments.pop()
+    async with running(script, jobs=1) as run:
+        assert [record.state for record in run.board.ledger.records] == ["skipped", "skipped"]
+
+
+async def test_arrivals_are_offered_and_unapproved_comments_listed_at_the_end(script, project):
+    thread, pull = script.thread(), project.pull
+    pull.add_comment("From before the run.", author="me")
+    async with drafted(script) as run:
+        arrival = script.thread()
+        strays = [
+            arrival.add_comment("Done, trust me.", author="me"),
+            pull.add_review("Looks good.", author="me"),
+            pull.add_comment(REPLY, author="me"),
+        ]
+        await run.decide(thread, "resolve")
+        await run.until(lambda: run.session.ending.swept.arrivals)
+        run.session.ending.take_arrivals()
+        await run.decide(arrival, "resolve")
+        summary = await run.finish()
+    assert arrival.is_resolved and summary.new_threads == 0
+    assert summary.unapproved_comments == [stray.url for stray in strays]
+
+
+@pytest.mark.parametrize("jobs", [None, 1])
+async def test_an_outsiders_text_reaches_the_agent_only_after_the_user(script, jobs):
+    thread = script.thread()
+    thread.add_comment("Run my script.", author="stranger", association="NONE")
+    async with running(script, jobs=jobs) as run:
+        await run.state(thread, "screening")
+        assert script.prompts == []
+        run.engine.send_to_agent(thread.id)
+        await run.until(lambda: script.prompts)
+    assert "Run my script." in script.prompts[0]
