@@ -8,6 +8,7 @@ from address_review_comments.errors import Problem
 from address_review_comments.git.branches import default_branch
 from address_review_comments.git.runner import Git
 from address_review_comments.git.snapshot import take_snapshot
+from address_review_comments.git.worktrees import list_worktrees
 from address_review_comments.journal.local_reviews import Target
 from address_review_comments.journal.touches import first_touch
 
@@ -59,10 +60,9 @@ def _split(written: str, folder: Path) -> tuple[Path, str]:
 
 
 def _worktrees(git: Git) -> Iterator[Path]:
-    for line in git.run("worktree", "list", "--porcelain").text.split("\n"):
-        path = Path(line.removeprefix("worktree "))
+    for path in list_worktrees(git):
         # Neither a bare repository nor a worktree that was deleted by hand has this.
-        if line.startswith("worktree ") and (path / ".git").exists():
+        if (path / ".git").exists():
             yield path.resolve()
 
 

@@ -6,14 +6,20 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from address_review_comments.agent.shell import run_shell
 from address_review_comments.errors import Problem
 from address_review_comments.git.changes import Change, change_since
 from address_review_comments.git.runner import Git
 from address_review_comments.git.snapshot import Snapshot, take_snapshot
-from address_review_comments.git.trees import Overlap, move_files, transplant, tree_of
-from address_review_comments.git.worktrees import add_worktree, remove_worktrees, reset_worktree
+from address_review_comments.git.trees import Overlap, transplant, tree_of
+from address_review_comments.git.worktrees import (
+    add_worktree,
+    fill_worktree,
+    remove_worktrees,
+    reset_worktree,
+)
 from address_review_comments.guard.standalone import guarded_environment
 from address_review_comments.journal.ledger import Ledger
 from address_review_comments.journal.records import Record, Request, State
@@ -49,8 +55,19 @@ def earlier_on_same_lines(ledger: Ledger, record: Record) -> list[Record]:
 def chained_behind(ledger: Ledger, record: Record) -> Record | None:
     """The thread whose change must be settled before this one's checkpoint can open."""
     unsettled = {*lifecycle.UNDECIDED, State.APPROVED}
-    earlier = earlier_on_same_lines(ledger, record)
+    # It can be built on one that is not on its own lines, through a thread that is on both.
+    earlier = [*earlier_on_same_lines(ledger, record), *(ledger[key] for key in record.built_on)]
     return next((o for o in earlier if o.state in unsettled and o.commit is None), None)
+
+
+class _Start(NamedTuple):
+    """Where a draft begins. `base` and `resumed` are trees without the set-up's files."""
+
+    base: str
+    built_on: list[str]
+    # `base` with the thread's earlier change.
+    resumed: str
+    found: Snapshot
 
 
 class Ahead:
@@ -59,7 +76,7 @@ class Ahead:
         parent = worktrees_folder(board.git)
         self.desks = [new_desk(Git(parent / str(n) / board.git.root.name)) for n in range(jobs)]
         # What `worktree_setup` left in each that git does not ignore.
-        self._setups: dict[str, Change] = {}
+        self._setups: dict[str, Change | None] = {}
         self._adding = asyncio.Lock()
 
     async def work(self) -> None:
@@ -115,36 +132,34 @@ class Ahead:
             if desk.id not in self._setups:
                 await self._set_up(desk)
             desk.warm_up()
-            before, built_on = await to_the_end(self._prepare, desk, thread_id)
+            start = await to_the_end(self._prepare, desk, thread_id)
             note = await converse(board, desk, board.ledger[thread_id])
-            change = await to_the_end(change_since, desk.git, before, in_checkout=False)
+            change = await to_the_end(_change_since, desk.git, start)
+            await to_the_end(pin_snapshots, board.git, board.run, thread_id, change)
         except Problem as problem:
             why = str(problem)
             return board.update(thread_id, lambda now: move(now, State.STALLED, why))
-        await to_the_end(pin_snapshots, board.git, board.run, thread_id, change)
         return board.update(
-            thread_id, lambda now: lifecycle.drafted(now.but(built_on=built_on), change, note)
+            thread_id, lambda now: lifecycle.drafted(now.but(built_on=start.built_on), change, note)
         )
 
     async def _set_up(self, desk: Desk) -> None:
+        """From nothing each time, so that a retry does not meet what a failed set-up left."""
         git, command = self.board.git, self.board.settings.worktree_setup
-        if not desk.git.root.exists():
-            async with self._adding:  # git trips over a worktree that is half made
-                await to_the_end(add_worktree, git, desk.git.root)
-            await to_the_end(desk.git.run, "reset", "--quiet", "--hard")
+        async with self._adding:  # git trips over a worktree that is half made
+            await to_the_end(add_worktree, git, desk.git.root)
+        await to_the_end(fill_worktree, desk.git)
+        if not command:
+            self._setups[desk.id] = None
+            return
         before = await to_the_end(take_snapshot, desk.git)
-        if command:
-            with guarded_environment(desk.git, None) as env:
-                failure = await run_shell(command, desk.git.root, env | {"CHECKOUT": str(git.root)})
-            if failure:
-                raise Problem(f"worktree_setup {failure}.", "Retry, or abort and correct it.")
-        self._setups[desk.id] = (
-            await to_the_end(change_since, desk.git, before)
-            if command
-            else Change(before=before, after=before)
-        )
+        with guarded_environment(desk.git, None) as env:
+            failure = await run_shell(command, desk.git.root, env | {"CHECKOUT": str(git.root)})
+        if failure:
+            raise Problem(f"worktree_setup {failure}.", "Retry, or abort and correct it.")
+        self._setups[desk.id] = await to_the_end(change_since, desk.git, before)
 
-    def _prepare(self, desk: Desk, thread_id: str) -> tuple[Snapshot, list[str]]:
+    def _prepare(self, desk: Desk, thread_id: str) -> _Start:
         """The branch's tip, the changes that this thread is chained to, and then its own."""
         git, ledger = self.board.git, self.board.ledger
         record = ledger[thread_id]
@@ -153,22 +168,31 @@ class Ahead:
         require_branch(git, ledger.run)
         tip = str(git.commit_id("HEAD"))
         is_committed = fate_of_changes(ledger.run, self.board.settings) != "leave"
-        work = tree_of(git, tip) if is_committed else take_snapshot(git).work
+        base = tree_of(git, tip) if is_committed else take_snapshot(git).work
         built_on = []
         for other_id, change in beneath.items():
             with suppress(Overlap):
-                work = transplant(git, change.before.work, change.after.work, onto=work)
+                base = transplant(git, change.before.work, change.after.work, onto=base)
                 built_on.append(other_id)
-        setup = self._setups[desk.id]
-        work = transplant(git, setup.before.work, setup.after.work, onto=work, prefer="onto")
-        before = reset_worktree(desk.git, tip, work)
+        resumed = base
         if own := record.change:
             try:
-                resumed = transplant(git, own.before.work, own.after.work, onto=before.work)
-                move_files(desk.git, before.work, resumed)
+                resumed = transplant(git, own.before.work, own.after.work, onto=base)
             except Overlap:
                 ledger.update(thread_id, _with_lost_change)
-        return before, built_on
+        files = resumed
+        if setup := self._setups[desk.id]:
+            files = transplant(git, setup.before.work, setup.after.work, onto=files, prefer="onto")
+        return _Start(base, built_on, resumed, reset_worktree(desk.git, tip, files))
+
+
+def _change_since(worktree: Git, start: _Start) -> Change:
+    """Without what the set-up left, except in a file where the agent changed those very lines."""
+    after = change_since(worktree, start.found).after
+    work = transplant(worktree, start.found.work, after.work, onto=start.resumed, prefer="new")
+    return Change(
+        before=start.found.but(work=start.base), after=after.but(work=work), in_checkout=False
+    )
 
 
 def _beneath(ledger: Ledger, record: Record) -> dict[str, Change]:

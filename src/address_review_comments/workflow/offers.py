@@ -1,6 +1,9 @@
 """Keeping a checkpoint ready for each proposal, as its change would land now."""
 
+import asyncio
+
 from address_review_comments.git.changes import HistoryMoved
+from address_review_comments.git.diff import changed_paths
 from address_review_comments.git.trees import Overlap
 from address_review_comments.journal.records import Record, State
 from address_review_comments.workflow.ahead import chained_behind
@@ -8,6 +11,8 @@ from address_review_comments.workflow.board import Board, to_the_end
 from address_review_comments.workflow.checkpoints import Checkpoint, build_checkpoint
 from address_review_comments.workflow.lifecycle import to_draft_again
 from address_review_comments.workflow.settling import reason_to_draft_again
+
+_LOOK_SECONDS = 1
 
 
 class Offers:
@@ -29,12 +34,36 @@ class Offers:
         return chained_behind(self._board.ledger, record) if self._ahead else None
 
     def landed(self, landed: Checkpoint) -> None:
-        self._commits += 1
         self._built.pop(landed.record.id, None)
-        touched = _paths(landed)
-        self._stale |= {key for key, other in self._built.items() if touched & _paths(other)}
+        self._rebuild_what_touches(_paths(landed))
 
     async def work(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._build_all())
+            if self._ahead:
+                tasks.create_task(self._follow_branch())
+
+    async def _follow_branch(self) -> None:
+        """Drafts can lie ready for hours, in which the user may commit or pull."""
+        git = self._board.git
+        seen = await to_the_end(git.commit_id, "HEAD")
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            if (head := await to_the_end(self._head_on_branch)) and head != seen:
+                changes = await to_the_end(changed_paths, git, str(seen), head)
+                self._rebuild_what_touches({change.path for change in changes})
+                self._board.announce()
+                seen = head
+
+    def _head_on_branch(self) -> str | None:
+        git = self._board.git
+        return git.commit_id("HEAD") if git.branch() == self._board.run.branch else None
+
+    def _rebuild_what_touches(self, paths: set[str]) -> None:
+        self._commits += 1
+        self._stale |= {key for key, other in self._built.items() if paths & _paths(other)}
+
+    async def _build_all(self) -> None:
         while True:
             record = await self._board.until(self._next_to_build)
             commits = self._commits
