@@ -187,6 +187,11 @@ class DiffView(ScrollView, can_focus=True):
         super().notify_style_update()
         self._painted = {}
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual sends no Resize if anything asked for a size between our showing and its layout.
+        self.on_resize()
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
         if y >= self._tops[-1]:
