@@ -1,0 +1,69 @@
+"""A pull request on which every draft and change can be told from every other, in a checkout
+that holds edits of the user's. The state machine and benchmarks/kills.py both work on it."""
+
+from typing import NamedTuple
+
+from tests.support.basics import git, write
+from tests.support.github import new_project
+from tests.support.runs import Script, propose
+
+MOST_THREADS = 60
+_MOST_TURNS = 30
+_SHARED = "top\n" + "".join(f"\n.\n.\n.\nend-{n}.\n" for n in range(MOST_THREADS)) + "\n.\nbottom\n"
+
+
+class Commit(NamedTuple):
+    subject: str
+    # With their `+` or `-`, sorted.
+    lines: tuple[str, ...]
+
+
+class Bench:
+    def __init__(self, github, folder):
+        self.project = new_project(github, folder, head_files={"shared.txt": _SHARED})
+        self.clone, self.pull = self.project.clone, self.project.pull
+        self.script = Script(self.project)
+        self.threads = []
+        staged = _SHARED.replace("top\n", "top\nmine, staged\n")
+        write(self.clone, {"shared.txt": staged})
+        git(self.clone, "add", "shared.txt")
+        write(self.clone, {"shared.txt": staged + "mine, unstaged\n", "notes.txt": "mine\n"})
+
+    def add_thread(self, **fields):
+        """Turn T of thread N drafts `reply-N-T`, and adds the lines `fix-N-T` and `new-N-T`."""
+        number = len(self.threads)
+        turns = [_turn(number, turn) for turn in range(_MOST_TURNS)]
+        self.threads.append(self.script.thread(*turns, body=f"Fix number {number}.", **fields))
+        return self.threads[-1]
+
+    def commits(self):
+        log = git(self.clone, "log", "-p", "--format=%x00%s", f"{self.pull.head_ref_oid}..")
+        return [Commit(text.split("\n")[0], _changed(text)) for text in log.split("\0")[1:]]
+
+    def check_own_edits_are_all_that_is_left(self):
+        status = git(self.clone, "status", "--porcelain").split("\n")
+        assert status == ["MM shared.txt", "?? notes.txt"], f"the checkout holds {status}"
+        staged, unstaged = (_changed(git(self.clone, "diff", *flag)) for flag in (["--cached"], []))
+        assert staged == ("+mine, staged",), f"staged: {staged}"
+        assert unstaged == ("+mine, unstaged",), f"unstaged: {unstaged}"
+        assert (self.clone / "notes.txt").read_text() == "mine\n", "an untracked file has changed"
+        worktrees = git(self.clone, "worktree", "list").split("\n")
+        assert len(worktrees) == 1, f"worktrees are left: {worktrees}"
+
+
+def reply_text(name):
+    return f'reply-{name} of `$HOME` in "a"  \n\n> it\'s done'
+
+
+def _turn(number, turn):
+    name = f"{number}-{turn}"
+    return [
+        {"replace": "shared.txt", "old": f"end-{number}.", "new": f"fix-{name}\nend-{number}."},
+        {"write": f"file-{number}.txt", "text": f"new-{name}\n"},
+        propose(reply_text(name), commit_message=f"Commit {name}"),
+    ]
+
+
+def _changed(diff):
+    lines = (line for line in diff.split("\n") if not line.startswith(("+++", "---")))
+    return tuple(sorted(line for line in lines if line.startswith(("+", "-"))))

@@ -1,0 +1,133 @@
+"""A headless run in a process of its own, so that a test can kill it for real."""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import time
+from types import SimpleNamespace
+
+from address_review_comments.errors import NothingToDo
+from tests.support.basics import PATIENCE_SECONDS
+from tests.support.runs import running
+
+# Forked from a server that has loaded the product, a process is ready in milliseconds.
+_PROCESSES = multiprocessing.get_context("forkserver")
+_PROCESSES.set_forkserver_preload(
+    [
+        "address_review_comments.agent.session",
+        "address_review_comments.tui.run.flows",
+        "pytest",
+        __name__,
+    ]
+)
+
+
+class Died(Exception):
+    pass
+
+
+class Picker:
+    """`started_at` is None if there was nothing to address."""
+
+    def __init__(self, script, **flags):
+        project = SimpleNamespace(
+            clone=script.project.clone, github=SimpleNamespace(token=script.project.github.token)
+        )
+        script = SimpleNamespace(project=project, command=script.command)
+        self._pipe, theirs = _PROCESSES.Pipe()
+        self.process = _PROCESSES.Process(
+            target=_main, args=(theirs, {**os.environ}, script, flags)
+        )
+        self.process.start()
+        theirs.close()
+        self.started_at = self._answer()
+
+    def call(self, function, *arguments):
+        """Awaits `function(driver, *arguments)` in the run's process."""
+        try:
+            self._pipe.send((function, arguments))
+        except ConnectionError:
+            raise Died from None
+        return self._answer()
+
+    def kill(self):
+        self.process.kill()
+        self.process.join()
+
+    def leave(self):
+        self.call(abort)
+        self._pipe.send(None)
+        self.process.join(PATIENCE_SECONDS)
+        assert self.process.exitcode == 0
+
+    def _answer(self):
+        assert self._pipe.poll(2 * PATIENCE_SECONDS), "the run does not answer"
+        try:
+            return self._pipe.recv()
+        except (EOFError, ConnectionError):
+            self.process.join()
+            assert self.process.exitcode == -signal.SIGKILL, "the run has crashed"
+            raise Died from None
+
+
+async def open_checkpoints(run):
+    """Empty once nothing is left to decide."""
+    engine = run.engine
+
+    def ready():
+        return list(filter(None, map(engine.offers.checkpoint_for, run.board.ledger.records)))
+
+    await run.until(lambda: ready() or (engine.remaining == 0 and engine.is_settled))
+    return ready()
+
+
+async def decide(run, checkpoint, action, die_at=None):
+    def die():
+        if run.record(checkpoint.record).state == die_at:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    run.board.on_change = die
+    return run.engine.decide(checkpoint, action, "again" if action in ("edit", "feedback") else "")
+
+
+async def rewrite(run, checkpoint, reply, message):
+    run.engine.rewrite(checkpoint, reply, message)
+
+
+async def reopen(run, thread_id):
+    run.engine.reopen([thread_id])
+    await settle(run)
+
+
+async def take_arrivals(run):
+    if run.engine.remaining == 0 and not run.engine.is_busy_in_git:
+        run.session.ending.take_arrivals()
+
+
+async def settle(run):
+    await run.until(lambda: run.engine.is_settled)
+
+
+async def deliver_everything(run):
+    await run.until(lambda: run.engine.is_settled and run.engine.outbox.is_idle)
+
+
+async def abort(run):
+    return await run.abort()
+
+
+def _main(pipe, environment, script, flags):
+    os.environ.clear()
+    os.environ.update(environment)
+    try:
+        asyncio.run(_serve(pipe, script, flags))
+    except NothingToDo:
+        pipe.send(None)
+
+
+async def _serve(pipe, script, flags):
+    async with running(script, **flags) as run:
+        pipe.send(time.time())
+        while call := await asyncio.to_thread(pipe.recv):
+            pipe.send(await call[0](run, *call[1]))
