@@ -5,13 +5,14 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import TypeVar
 
 from pydantic import ValidationError
 
 from address_review_comments.errors import Problem
 from address_review_comments.journal.database import journal_file, reading, writing
-from address_review_comments.journal.records import Record, Run
+from address_review_comments.journal.records import Record, Run, State
 from address_review_comments.models import Model
 
 M = TypeVar("M", bound=Model)
@@ -24,6 +25,7 @@ class Ledger:
         self.key = key
         self.everything: dict[str, Record] = {}
         self.records: list[Record] = []
+        self._by_state: dict[State, list[Record]] = {}
         self.saved_run: Run | None = None
         self._revision = 0
         self._run_data = ""
@@ -37,6 +39,11 @@ class Ledger:
     def run(self) -> Run:
         assert self.saved_run is not None
         return self.saved_run
+
+    def in_state(self, *states: State) -> list[Record]:
+        """Of `records`, state by state, without going through the thousands of others."""
+        by_state = self._by_state
+        return list(chain.from_iterable(by_state.get(state, ()) for state in states))
 
     def refresh(self) -> bool:
         """Read what other processes wrote. True if there was anything."""
@@ -106,6 +113,10 @@ class Ledger:
         self.everything = self.everything | {record.id: record for record in records}
         listed = (record for record in self.everything.values() if record.is_listed)
         self.records = sorted(listed, key=lambda record: record.position)
+        by_state: dict[State, list[Record]] = {state: [] for state in State}
+        for record in self.records:
+            by_state[record.state].append(record)
+        self._by_state = by_state
         self._revision = revision
 
 

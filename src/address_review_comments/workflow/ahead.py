@@ -93,8 +93,8 @@ class Ahead:
                 move(record, State.SCREENING)
                 if lifecycle.needs_screening(record)
                 else move(record, State.PROPOSED, record.note)
-                for record in ledger.records
-                if record.state == State.QUEUED and not lifecycle.is_for_agent(record)
+                for record in ledger.in_state(State.QUEUED)
+                if not lifecycle.is_for_agent(record)
             ]
 
         while await self.board.until(passed_on):

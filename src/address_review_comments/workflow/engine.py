@@ -54,7 +54,7 @@ class Engine:
 
     @property
     def remaining(self) -> int:
-        return lifecycle.remaining(self.board.ledger.records)
+        return len(self.board.ledger.in_state(*lifecycle.UNDECIDED))
 
     @property
     def is_busy_in_git(self) -> bool:
@@ -69,6 +69,11 @@ class Engine:
         """Every decision has been carried out, as far as waiting a little can bring it."""
         hold = self.board.hold
         return not self._chores and (self.outbox.is_idle or (hold is not None and hold.is_long))
+
+    @property
+    def needing_user(self) -> list[Record]:
+        held = self.board.ledger.in_state(State.PROPOSED, State.SCREENING, State.STALLED)
+        return list(filter(self.needs_user, held))
 
     def needs_user(self, record: Record) -> bool:
         if record.state == State.PROPOSED:
@@ -194,8 +199,7 @@ class Engine:
             if free := [key for key in self._to_skip if ledger[key].state != State.DRAFTING]:
                 self._to_skip.difference_update(free)
                 self.skip(free)
-            is_drafting = any(record.state == State.DRAFTING for record in ledger.records)
-            if self.drafter.desks and is_drafting and not any(map(self.needs_user, ledger.records)):
+            if self.drafter.desks and ledger.in_state(State.DRAFTING) and not self.needing_user:
                 self.seconds_waited += time.monotonic() - started
 
     def _log(self, record: Record | None, action: Action, told: str = "", reply: str = "") -> None:

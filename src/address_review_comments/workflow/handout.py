@@ -28,7 +28,7 @@ _IN_THE_WAY = {State.SCREENING, State.DRAFTING, State.STALLED}
 def queue(ledger: Ledger) -> list[Record]:
     """Edit and feedback first, then what the user has narrowed the list to, then the rest."""
     is_wanted = matcher(ledger.run.narrowing)
-    queued = [record for record in ledger.records if record.state == State.QUEUED]
+    queued = ledger.in_state(State.QUEUED)
     return sorted(queued, key=lambda record: (record.request is None, not is_wanted(record.thread)))
 
 
@@ -36,7 +36,7 @@ def next_for_checkout(ledger: Ledger) -> Record | None:
     for record in ledger.records:
         if holds_checkout(record):
             return record if record.state == State.QUEUED else None
-    if any(record.state in _IN_THE_WAY for record in ledger.records):
+    if ledger.in_state(*_IN_THE_WAY):
         return None
     return next(iter(queue(ledger)), None)
 

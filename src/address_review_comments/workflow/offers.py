@@ -74,8 +74,8 @@ class Offers:
             self._board.announce()
 
     def _next_to_build(self) -> Record | None:
-        for record in self._board.ledger.records:
-            is_open = record.state == State.PROPOSED and self.chained_behind(record) is None
+        for record in self._board.ledger.in_state(State.PROPOSED):
+            is_open = self.chained_behind(record) is None
             if is_open and (record.id in self._stale or self.checkpoint_for(record) is None):
                 return record
         return None
@@ -86,13 +86,18 @@ class Offers:
             reason = "Its change was built on one that you skipped."
         else:
             try:
-                self._built[record.id] = await to_the_end(
-                    build_checkpoint, board.git, board.run, record, board.settings, self._token
-                )
+                self._built[record.id] = await to_the_end(self._ready_to_show, record)
                 return
             except (HistoryMoved, Overlap) as error:
                 reason = reason_to_draft_again(error)
         board.update(record.id, lambda now: to_draft_again(now, reason) if now == record else now)
+
+    def _ready_to_show(self, record: Record) -> Checkpoint:
+        board = self._board
+        checkpoint = build_checkpoint(board.git, board.run, record, board.settings, self._token)
+        # These are cached, and for a long diff too slow for the thread that draws.
+        _ = checkpoint.identity, [(file.added, file.removed) for file in checkpoint.preview.files]
+        return checkpoint
 
 
 def _paths(checkpoint: Checkpoint) -> set[str]:

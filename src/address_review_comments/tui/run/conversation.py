@@ -22,10 +22,11 @@ _CODE_LINES = 4
 class Conversation(VerticalScroll):
     def __init__(self) -> None:
         super().__init__(classes="pane")
-        self._prose = Prose()
+        self._code, self._prose = HunkView(usual_lines=_CODE_LINES), Prose()
         self._shown: tuple[object, ...] = ()
 
     def compose(self) -> ComposeResult:
+        yield self._code
         yield self._prose
 
     def show(self, thread: ReviewThread, *, is_raw: bool, is_compact: bool) -> None:
@@ -40,18 +41,12 @@ class Conversation(VerticalScroll):
         self._prose.show(lines[1:] if is_compact and len(thread.comments) == 1 else lines)
 
     def _show_code(self, thread: ReviewThread, is_compact: bool) -> None:
-        self.set_class(is_compact, "-compact")
-        self.remove_children(HunkView)
-        if thread.diff_hunk:
-            code = HunkView(
-                thread.path,
-                thread.diff_hunk,
-                thread.lines,
-                thread.diff_side,
-                usual_lines=_CODE_LINES,
-            )
+        if is_compact != self.has_class("-compact"):
+            self.set_class(is_compact, "-compact")
             # With few rows, the words come first.
-            self.mount(code, before=None if is_compact else self._prose)
+            self.move_child(self._prose if is_compact else self._code, before=0)
+        self._code.display = bool(thread.diff_hunk)
+        self._code.show(thread.path, thread.diff_hunk, thread.lines, thread.diff_side)
 
 
 def _title(thread: ReviewThread, is_raw: bool) -> str:

@@ -1,6 +1,7 @@
 """What the app goes through: one pull request, a stack of them, or a host's run."""
 
 import asyncio
+import gc
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -80,12 +81,15 @@ class Attached:
 
 
 async def _show(app: RunApp, session: Session, place: tuple[int, int]) -> None:
+    # Searching the modules and thousands of threads for garbage would hold up a key now and then.
+    gc.freeze()
     screen = RunScreen(session, place)
     await app.push_screen(screen)
     app.on_leave = screen.leave
     try:
         app.summaries.append(await session.run())
     finally:
+        gc.unfreeze()
         app.on_leave = lambda: None
         session.board.on_change = lambda: None
     if place[0] < place[1] and not app.summaries[-1].aborted:

@@ -81,10 +81,13 @@ class ChangeDiff(DiffView):
     is_tight = False
 
     def build_rows(self) -> Iterator[Row]:
-        rows = list(super().build_rows())
+        rows = super().build_rows()
+        return self._tightened(list(rows)) if self.is_tight else rows
+
+    def _tightened(self, rows: list[Row]) -> Iterator[Row]:
         is_changed = [bool(row.line and row.line.kind in ("added", "removed")) for row in rows]
         for index, row in enumerate(rows):
-            if not self.is_tight or row.line is None:
+            if row.line is None:
                 yield row
             elif row.line.kind == "hunk":
                 if row.position:

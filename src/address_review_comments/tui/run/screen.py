@@ -33,23 +33,22 @@ class RunScreen(RunView):
         is_open = stage.checkpoint is not None and not lifecycle.is_answered(
             stage.checkpoint.record
         )
+        is_at_summary = self.is_at_summary
         applies = {
             "confirm": stage.is_asking,
             "select": stage.is_asking,
             "step": stage.is_asking and self.focused in (None, stage.picker),
-            "escape": not self.is_at_summary,
-            "back": self.is_at_summary and record is not None,
+            "escape": not is_at_summary,
+            "back": is_at_summary and record is not None,
             "edit_by_hand": is_open,
             "ask_for_issue": is_open,
             "fold": stage.checkpoint is not None,
             "zoom": stage.checkpoint is not None,
             "interrupt": bool(record and record.state == State.DRAFTING and record.desk),
-            "push": self.is_at_summary
-            and not self.board.run.replies_only
-            and bool(ending.unpushed),
-            "take_arrivals": self.is_at_summary and bool(ending.swept.arrivals),
-            "finish": self.is_at_summary and self._is_last,
-            "next_pull_request": self.is_at_summary and not self._is_last,
+            "push": is_at_summary and not self.board.run.replies_only and bool(ending.unpushed),
+            "take_arrivals": is_at_summary and bool(ending.swept.arrivals),
+            "finish": is_at_summary and self._is_last,
+            "next_pull_request": is_at_summary and not self._is_last,
         }
         if action == "reopen":
             return any(map(lifecycle.can_reopen, [record] if record else self.listed))

@@ -65,12 +65,18 @@ class ThreadList(ScrollView, can_focus=False):
         self._current = -1
 
     def show(self, records: Sequence[Record], current: int) -> None:
-        has_moved = current != self._current
+        earlier, was_current = self._records, self._current
         self._records, self._current = records, current
         self.virtual_size = Size(0, _ROWS * len(records))
-        if has_moved:
+        if current != was_current:
             self._follow()
-        self.refresh()
+        if len(records) != len(earlier):
+            self.refresh()
+            return
+        first = self.scroll_offset.y // _ROWS
+        for index in range(first, min(first + self.size.height // _ROWS + 1, len(records))):
+            if records[index] is not earlier[index] or (index == current) != (index == was_current):
+                self.refresh_lines(_ROWS * index, _ROWS)
 
     def on_resize(self) -> None:
         self._follow()

@@ -108,7 +108,7 @@ class RunView(Screen[None]):
         self._refresh_keys()
 
     def _ring_for_new_checkpoints(self) -> None:
-        needing = {r.id for r in self.board.ledger.records if self.engine.needs_user(r)}
+        needing = {record.id for record in self.engine.needing_user}
         if needing and not self._needing and not self.session.is_ending:
             self.app.bell()
             self.visiting = None
@@ -138,12 +138,12 @@ class RunView(Screen[None]):
         return ledger[shown.id] if shown else None
 
     def _show_top(self) -> None:
-        run, records = self.board.run, self.board.ledger.records
+        run = self.board.run
         name = f"{run.repository.full_name}#{run.pull_request.number}"
         name += " ({} of {})".format(*self.place) if self.place[1] > 1 else ""
         title = Content.assemble((one_line(name), "bold"), " ", one_line(run.pull_request.title))
         facts = [f"{len(self.listed)} match “{one_line(run.narrowing)}”"] if run.narrowing else []
-        if sending := sum(record.state in lifecycle.ON_ITS_WAY for record in records):
+        if sending := len(self.board.ledger.in_state(*lifecycle.ON_ITS_WAY)):
             facts.append(f"{sending} to send")
         if len(self._needing) > 1:
             facts.append(f"{len(self._needing)} ready")

@@ -25,9 +25,9 @@ class HunkView(Widget):
 
     def __init__(
         self,
-        path: str | None,
-        diff_hunk: str,
-        lines: tuple[int, int] | None,
+        path: str | None = None,
+        diff_hunk: str = "",
+        lines: tuple[int, int] | None = None,
         side: str = "RIGHT",
         *,
         usual_lines: int = 12,
@@ -35,11 +35,17 @@ class HunkView(Widget):
         classes: str | None = None,
     ) -> None:
         super().__init__(id=id, classes=classes)
-        self._path = path or ""
         self._usual_lines = usual_lines
+        self.show(path, diff_hunk, lines, side)
+
+    def show(
+        self, path: str | None, diff_hunk: str, lines: tuple[int, int] | None, side: str
+    ) -> None:
+        self._path = path or ""
         self._code = [line for line in parse_hunks(diff_hunk) if line.kind != "hunk"]
         self._marked = _commented(self._code, lines, side)
         self._by_width: dict[int, list[tuple[Content, str]]] = {}
+        self.refresh(layout=True)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._screen_lines(width))

@@ -10,7 +10,8 @@ from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Token
 from textual.content import Content, Span
 from textual.strip import Strip
-from textual.visual import Visual
+from textual.style import Style
+from textual.visual import RenderOptions
 from textual.widget import Widget
 
 from address_review_comments.text import visible
@@ -99,7 +100,9 @@ def paint(widget: Widget, content: Content, width: int, background: str = "") ->
     # The terminal's own 16 colours cannot be thinned to a tint.
     if background and not widget.app.current_theme.ansi:
         line = line.stylize_before(f"on {background}")
-    strips = Visual.to_strips(widget, line, width, 1, widget.visual_style, apply_selection=False)
+    # Not `Visual.to_strips`, which spends most of its time on links and the selection.
+    options = RenderOptions(Style.parse, widget.styles)
+    strips = line.render_strips(width, 1, widget.visual_style, options)
     return strips[0] if strips else Strip.blank(width, widget.rich_style)
 
 
