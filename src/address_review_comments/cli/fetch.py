@@ -4,8 +4,6 @@ import gc
 import shlex
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -37,13 +35,15 @@ def fetch(
     as_json: bool,
 ) -> None:
     """Write a pull request's review to four files, and print their folder."""
-    with _importing():
-        import asyncio
+    # All that a fetch loads and reads is needed to its end, so a search for garbage finds none.
+    gc.disable()
+    click.get_current_context().call_on_close(gc.enable)
+    import asyncio
 
-        from address_review_comments.git.runner import Git
-        from address_review_comments.settings import load_settings
-        from address_review_comments.text import count
-        from address_review_comments.workflow.intake import take_in
+    from address_review_comments.git.runner import Git
+    from address_review_comments.settings import load_settings
+    from address_review_comments.text import count
+    from address_review_comments.workflow.intake import take_in
 
     git = Git.find(Path.cwd())
     settings = load_settings(git.root, {"author_comments": author_comments, "repo": repo})
@@ -70,17 +70,6 @@ def fetch(
         print_json(fetched)
     else:
         click.echo(fetched.artifacts)
-
-
-@contextmanager
-def _importing() -> Iterator[None]:
-    """Modules are never garbage, and searching them for it takes a fifth of a short fetch."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _announce_wait(reason: str, until: float) -> None:

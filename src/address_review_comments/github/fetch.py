@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -22,7 +22,14 @@ from address_review_comments.github.paging import (
     together,
 )
 from address_review_comments.github.stack import read_stack
-from address_review_comments.models import Comment, Repository, Review, ReviewThread, Stack
+from address_review_comments.models import (
+    Comment,
+    PullRequest,
+    Repository,
+    Review,
+    ReviewThread,
+    Stack,
+)
 
 THREAD_LIMIT = 10_000
 
@@ -45,6 +52,7 @@ async def fetch_review(
     bot_logins: Iterable[str] = (),
     *,
     whole_resolved_threads: bool = False,
+    on_first_page: Callable[[PullRequest], object] = lambda pull: None,
 ) -> Review:
     """A resolved thread has only its first page of comments, unless `whole_resolved_threads`."""
 
@@ -54,7 +62,8 @@ async def fetch_review(
         except Problem as problem:
             return f"The pull request's stack could not be read. {problem.cause}"
 
-    reading = _Reader(github, repository, number).review(bot_logins, whole_resolved_threads)
+    reader = _Reader(github, repository, number)
+    reading = reader.review(bot_logins, whole_resolved_threads, on_first_page)
     review, stack = await both(reading, stack_or_warning())
     if isinstance(stack, str):
         return review.but(warnings=[*review.warnings, stack])
@@ -96,7 +105,12 @@ class _Reader:
     number: int
     size: PageSize = field(default_factory=PageSize)
 
-    async def review(self, bot_logins: Iterable[str], whole_resolved_threads: bool) -> Review:
+    async def review(
+        self,
+        bot_logins: Iterable[str],
+        whole_resolved_threads: bool,
+        on_first_page: Callable[[PullRequest], object],
+    ) -> Review:
         answer = await self.ask("Review")
         # A fork can be closed to the token, by SAML for one, while its pull request is not.
         only_fork = all("headRepository" in (error.get("path") or ()) for error in answer.errors)
@@ -106,6 +120,8 @@ class _Reader:
                 f"#{self.number} has {count:,} review threads, over the limit of {THREAD_LIMIT:,}.",
                 "Split the pull request, or answer it on GitHub.",
             )
+        pull_request = pull_request_from(pull, self.repository)
+        on_first_page(pull_request)
         conversation = _conversation(answer, bot_logins)
         threads, (reviews, comments) = await both(
             self._threads(pull["reviewThreads"], conversation, whole_resolved_threads),
@@ -117,7 +133,7 @@ class _Reader:
         return Review(
             repository=self.repository,
             login=answer.data["viewer"]["login"],
-            pull_request=pull_request_from(pull, self.repository),
+            pull_request=pull_request,
             threads=threads,
             # Every reply comes wrapped in a review with no body.
             summaries=[one for one in conversation.comments(reviews) if one.body.strip()],

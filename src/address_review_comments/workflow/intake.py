@@ -16,7 +16,7 @@ from address_review_comments.github.fetch import fetch_review
 from address_review_comments.github.finding import locate
 from address_review_comments.github.hosts import find_token
 from address_review_comments.github.nodes import GHOST
-from address_review_comments.models import Model, Review, ReviewThread
+from address_review_comments.models import Model, PullRequest, Repository, Review, ReviewThread
 from address_review_comments.settings import Settings
 from address_review_comments.workflow.artifacts import (
     CommandRequest,
@@ -26,6 +26,9 @@ from address_review_comments.workflow.artifacts import (
 )
 
 __all__ = ["Intake", "locate", "take_in", "threads_to_address"]
+
+# The authored diff, and any warnings about it.
+_Diff = tuple[bytes, list[str]]
 
 
 class Fetched(Model):
@@ -80,14 +83,27 @@ async def take_in(
     """
     started_at = datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
     repository, requested = await asyncio.to_thread(locate, git, settings, selector)
+    diffs: list[asyncio.Future[_Diff]] = []
+
+    def start_on_diff(pull: PullRequest) -> None:
+        diffs.append(asyncio.get_running_loop().run_in_executor(None, _diff, git, repository, pull))
+        # If the fetch fails too, its error is the one to show.
+        diffs[0].add_done_callback(lambda done: done.cancelled() or done.exception())
+
     async with AsyncExitStack() as exits:
         if github is None:
             token = await asyncio.to_thread(find_token, repository.host)
             github = await exits.enter_async_context(GitHub(repository.host, token, on_wait))
         number = requested or await find_pull_request_number(github, git, repository)
-        review = await fetch_review(github, repository, number, settings.bot_logins)
+        # A run may still be called off, so only `fetch` has git work while later pages arrive.
+        early = (lambda pull: None) if check_out else start_on_diff
+        review = await fetch_review(
+            github, repository, number, settings.bot_logins, on_first_page=early
+        )
     if before_checkout:
         before_checkout(review)
+    if not diffs:
+        start_on_diff(review.pull_request)
     command = CommandRequest(
         arguments=arguments,
         cwd=str(git.root),
@@ -95,7 +111,8 @@ async def take_in(
         requested_pull_number=requested,
         started_at=started_at,
     )
-    return await asyncio.to_thread(_prepare, git, review, command, selector, out, check_out)
+    diff = await diffs[0]
+    return await asyncio.to_thread(_prepare, git, review, diff, command, selector, out, check_out)
 
 
 def threads_to_address(review: Review, author_comments: bool) -> tuple[list[ReviewThread], int]:
@@ -109,9 +126,15 @@ def threads_to_address(review: Review, author_comments: bool) -> tuple[list[Revi
     return kept, len(unresolved) - len(kept)
 
 
+def _diff(git: Git, repository: Repository, pull: PullRequest) -> _Diff:
+    fetch_commits(git, repository, pull)
+    return authored_diff(git, repository, pull)
+
+
 def _prepare(
     git: Git,
     review: Review,
+    authored: _Diff,
     command: CommandRequest,
     selector: str | None,
     out: Path | None,
@@ -122,8 +145,7 @@ def _prepare(
     # A `fetch` must not rewrite the files of a run that is under way.
     purpose = "run" if check_out else "fetch"
     folder = out.absolute() if out else private_folder(git.root, review, purpose)
-    fetch_commits(git, repository, pull)
-    diff, warnings = authored_diff(git, repository, pull)
+    diff, warnings = authored
     if check_out:
         warnings += check_out_head(git, repository, pull)
     threads, author_only = threads_to_address(review, command.include_author_comments)
