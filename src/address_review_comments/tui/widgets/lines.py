@@ -95,15 +95,19 @@ def language_named(name: str) -> str | None:
 
 
 def paint(widget: Widget, content: Content, width: int, background: str = "") -> Strip:
-    """One screen line, in the current theme. The widget's style must have `text-wrap: nowrap`."""
+    """One screen line, in the current theme."""
     line = content.truncate(width, pad=True)
     # The terminal's own 16 colours cannot be thinned to a tint.
     if background and not widget.app.current_theme.ansi:
         line = line.stylize_before(f"on {background}")
     # Not `Visual.to_strips`, which spends most of its time on links and the selection.
-    options = RenderOptions(Style.parse, widget.styles)
+    options = RenderOptions(_parsed, {"text_wrap": "nowrap", "text_overflow": "clip"})
     strips = line.render_strips(width, 1, widget.visual_style, options)
     return strips[0] if strips else Strip.blank(width, widget.rich_style)
+
+
+def _parsed(style: str | Style) -> Style:
+    return Style.parse(style) if isinstance(style, str) else style
 
 
 def _most_cells(text: str) -> int:
