@@ -67,7 +67,12 @@ def load_settings(project: Path | None, flags: Mapping[str, object] | None = Non
     values: dict[str, Any] = {}
     sources: dict[str, str] = {}
     for source, layer in layers:
-        values |= _checked(layer, source)
+        checked = _checked(layer, source)
+        if values.get("agent") and checked.get("agent", values["agent"]) != values["agent"]:
+            # Those arguments were for another agent.
+            values.pop("agent_args", None)
+            sources.pop("agent_args", None)
+        values |= checked
         sources |= dict.fromkeys(layer, source)
     if pi_file := _find_pi_file(project):
         values["bot_logins"] = [*values.get("bot_logins", []), *_read_pi_logins(pi_file)]
@@ -85,8 +90,9 @@ def remember_agent(name: str) -> None:
 
     path = user_settings_file()
     document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
-    document.setdefault("version", FORMAT_VERSION)
-    document["agent"] = name
+    spelled = {_plain(key): key for key in document}
+    document.setdefault(spelled.get("version", "version"), FORMAT_VERSION)
+    document[spelled.get("agent", "agent")] = name
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.resolve().with_suffix(".new")
     draft.write_text(tomlkit.dumps(document), "utf-8")
@@ -131,7 +137,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
     written = _parse(path, tomllib.loads)
-    values = {key.strip().lower().replace("-", "_"): value for key, value in written.items()}
+    values = {_plain(key): value for key, value in written.items()}
     if len(values) < len(written):
         raise Problem(f"{path} has one setting in two spellings.", "Keep one of them.")
     if (version := values.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
@@ -140,6 +146,10 @@ def _read_toml(path: Path) -> dict[str, Any]:
             "Upgrade address-review-comments, or correct the version.",
         )
     return values
+
+
+def _plain(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
 
 
 def _find_pi_file(project: Path | None) -> Path | None:

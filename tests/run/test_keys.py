@@ -1,7 +1,7 @@
 """The six actions and `e`, by key, through the real engine, agent process, HTTP and git."""
 
 from tests.support.basics import eventually, git
-from tests.support.runs import FOOTER, fix, on_screen, propose, replies
+from tests.support.runs import FOOTER, fix, install_agents, on_screen, propose, replies
 
 
 async def test_resolve_commits_posts_and_resolves_and_post_leaves_the_thread_open(script, project):
@@ -260,12 +260,7 @@ async def test_i_asks_for_a_follow_up_issue_which_is_shown_and_then_created(scri
 async def test_with_several_agents_installed_the_choice_is_remembered(
     script, home, tmp_path, monkeypatch
 ):
-    folder = tmp_path / "bin"
-    folder.mkdir()
-    for name in ("opencode", "gemini"):
-        (folder / name).write_text(f"#!/bin/sh\nexec {script.command}\n")
-        (folder / name).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{folder}:/usr/bin:/bin")
+    install_agents(script, tmp_path / "bin", monkeypatch)
     script.thread()
     async with on_screen(script, agent=None) as person:
         await person.sees("Which agent", "1 opencode", "2 gemini")

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shlex
+import shutil
 import sys
 import time
 from contextlib import asynccontextmanager
@@ -80,6 +81,17 @@ class Script:
 @pytest.fixture
 def script(project):
     return Script(project)
+
+
+def install_agents(script, folder, monkeypatch):
+    """A PATH with git and two presets' programs, which both run the script."""
+    folder.mkdir()
+    for program in ("git", "sleep"):
+        (folder / program).symlink_to(shutil.which(program))
+    for name in ("opencode", "gemini"):
+        (folder / name).write_text(f"#!/bin/sh\nexec {script.command}\n")
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder))
 
 
 def replies(thread):

@@ -5,9 +5,12 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from tests.support.basics import wait_until
+
+READING_SECONDS = 1
 
 
 class Terminal:
@@ -48,6 +51,13 @@ class Terminal:
 
     def press(self, *keys):
         self.tmux("send-keys", *keys)
+
+    def choose(self, shown, *keys):
+        """Press keys once `shown` has been on screen for long enough that Enter counts."""
+        self.wait_for(shown)
+        read_at = time.monotonic() + READING_SECONDS
+        wait_until(lambda: time.monotonic() > read_at)
+        self.press(*keys)
 
     def type(self, text):
         self.tmux("send-keys", "-l", "--", text)

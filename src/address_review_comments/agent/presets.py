@@ -83,6 +83,28 @@ def installed_presets() -> list[str]:
     ]
 
 
+class SeveralAgents(Problem):
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(
+            f"Several agents are installed ({', '.join(names)}), and none is chosen.",
+            "Name one with --agent, or set `agent` in your settings.",
+        )
+        self.names = names
+
+
+def choose_agent(choice: str | None, extra_args: Sequence[str] = ()) -> AgentCommand:
+    """The one that was chosen, else the one that is installed."""
+    candidates = [choice] if choice else installed_presets()
+    if len(candidates) > 1:
+        raise SeveralAgents(candidates)
+    if not candidates:
+        raise Problem(
+            "No coding agent was found on PATH.",
+            f"Install one of {', '.join(PRESETS)}, or give --agent a command that speaks ACP.",
+        )
+    return resolve_agent(candidates[0], extra_args)
+
+
 def resolve_agent(choice: str, extra_args: Sequence[str] = ()) -> AgentCommand:
     program, *arguments = _split(choice)
     # `claude --model opus` means the preset; `opencode acp` is a whole command line.

@@ -61,7 +61,12 @@ class Commands(click.Group):
         run = self.get_command(ctx, "run")
         assert run is not None
         run.format_options(ctx, formatter)
-        self.format_commands(ctx, formatter)
+        commands = ((name, self.get_command(ctx, name)) for name in COMMANDS)
+        with formatter.section("Commands"):
+            # click would cut each line at the terminal's edge.
+            formatter.write_dl(
+                [(name, c.get_short_help_str(200)) for name, c in commands if c and not c.hidden]
+            )
 
 
 @click.group(
@@ -75,7 +80,7 @@ def commands() -> None:
     """Your coding agent answers a pull request's review threads; you approve every reply.
 
     PR is 42, #42 or a URL of the pull request; without it, the current branch decides.
-    To try it with no token, network or model: address-review-comments mock
+    To try it with no token, network or model, use the command `mock`.
     """
 
 

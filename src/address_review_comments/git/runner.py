@@ -79,7 +79,7 @@ class Git:
                     check=False,
                 )
         except FileNotFoundError:
-            raise Problem("git is not on PATH.", "Install git 2.32 or newer.") from None
+            raise Problem("git is not on PATH.", "Install git 2.33 or newer.") from None
         return Result(done.returncode, done.stdout, done.stderr)
 
     def run(self, *arguments: str, stdin: bytes = b"") -> Result:

@@ -1,6 +1,5 @@
 """What the one who asked for a review gets back."""
 
-import re
 from typing import Literal
 
 from pydantic import Field
@@ -11,7 +10,7 @@ from address_review_comments.git.snapshot import take_snapshot
 from address_review_comments.journal.local_reviews import LocalReview, Note, Target, Verdict
 from address_review_comments.models import Model
 from address_review_comments.program import NAME
-from address_review_comments.text import one_line, visible
+from address_review_comments.text import backticks_around, one_line, visible
 
 _TITLES = {"approved": "Approved", "changes_requested": "Changes requested"}
 NOTE_TITLES = {"comment": "Comment (change this)", "ask": "Ask (answer this)"}
@@ -75,7 +74,7 @@ def _note(number: int, note: Note, *, full_path: bool) -> list[str]:
     ]
     heading = f"## {number}. {NOTE_TITLES[note.kind]}: {_code_span(where)}"
     code = "\n".join(place.code)
-    fence = _longer_than_any_backticks(code, 3)
+    fence = backticks_around(code, 3)
     return [
         heading + "".join(f" ({fact})" for fact in facts if fact),
         f"{fence}diff\n{code}\n{fence}" if code else "",
@@ -104,9 +103,5 @@ def _has_moved_on(target: Target) -> bool:
 
 
 def _code_span(text: str) -> str:
-    ticks = _longer_than_any_backticks(text, 1)
+    ticks = backticks_around(text, 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
-
-
-def _longer_than_any_backticks(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])

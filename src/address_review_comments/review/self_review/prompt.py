@@ -1,7 +1,6 @@
 """The prompt, cut to the token budget: context goes first, then the largest files."""
 
 import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
@@ -11,7 +10,7 @@ from address_review_comments.git.diff import FileDiff, diff_trees, mark_generate
 from address_review_comments.git.runner import Git
 from address_review_comments.journal.self_reviews import LeftOut
 from address_review_comments.review.self_review.change import Change
-from address_review_comments.text import one_line, visible
+from address_review_comments.text import backticks_around, one_line, visible
 
 # No tokenizer fits every agent's model.
 _BYTES_PER_TOKEN = 4
@@ -95,7 +94,7 @@ def _fill(change: Change, sections: dict[str, str], left_out: list[LeftOut]) -> 
     heading = "\nAlso changed, but not shown (`git diff --cached` has them):"
     return Template(Path(__file__).with_name("prompt.md").read_text("utf-8")).substitute(
         description=change.description,
-        fence="`" * max([3, *(len(run) + 1 for run in re.findall("`+", diff))]),
+        fence=backticks_around(diff),
         diff=diff,
         left_out="\n".join([heading, *names, ""]) if names else "",
     )

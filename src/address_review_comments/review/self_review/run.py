@@ -7,10 +7,8 @@ from pathlib import Path
 
 from address_review_comments.agent.events import OnEvent
 from address_review_comments.agent.presets import (
-    PRESETS,
     AgentCommand,
-    installed_presets,
-    resolve_agent,
+    choose_agent,
 )
 from address_review_comments.errors import Problem
 from address_review_comments.git.runner import Git
@@ -78,23 +76,10 @@ def _prepare(git: Git, request: Request) -> tuple[Change, Prompt]:
 
 
 def _choose_agent(git: Git, request: Request) -> AgentCommand:
-    settings = load_settings(git.root)
-    if choice := request.agent or settings.agent:
-        # The saved arguments are for the saved agent.
-        saved = settings.agent_args if settings.agent in (None, choice) else []
-        return resolve_agent(choice, request.agent_args or saved)
-    installed = installed_presets()
-    if len(installed) == 1:
-        return resolve_agent(installed[0], request.agent_args or settings.agent_args)
-    if installed:
-        raise Problem(
-            f"Several agents are installed ({', '.join(installed)}), and none is chosen.",
-            "Name one with --agent, or set `agent` in your settings.",
-        )
-    raise Problem(
-        "No coding agent was found.",
-        f"Install one of {', '.join(PRESETS)}, or give --agent a command that speaks ACP.",
+    settings = load_settings(
+        git.root, {"agent": request.agent, "agent_args": list(request.agent_args) or None}
     )
+    return choose_agent(settings.agent, settings.agent_args)
 
 
 def _fails(finding: Finding, gate: Gate) -> bool:

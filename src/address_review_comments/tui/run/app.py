@@ -95,7 +95,8 @@ class RunApp(BaseApp[None]):
     async def _run_flow(self) -> None:
         with suppress(asyncio.CancelledError):
             await self._flow(self)
-        self.exit()
+        if self.return_code is None:
+            self.exit()
 
     def _look_for_terminal(self) -> None:
         if not os.isatty(0):

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from address_review_comments.agent.presets import (
-    PRESETS,
     AgentCommand,
-    installed_presets,
+    SeveralAgents,
+    choose_agent,
     resolve_agent,
 )
-from address_review_comments.errors import NothingToDo, Problem
+from address_review_comments.errors import NothingToDo
 from address_review_comments.git.runner import Git
 from address_review_comments.github.finding import locate
 from address_review_comments.github.hosts import find_token
@@ -105,16 +105,10 @@ def _settings(app: RunApp, checkout: Path, flags: Mapping[str, object]) -> Setti
 
 
 async def _choose_agent(app: RunApp, settings: Settings) -> AgentCommand:
-    if settings.agent:
-        return resolve_agent(settings.agent, settings.agent_args)
-    installed = installed_presets()
-    if not installed:
-        raise Problem(
-            f"No coding agent was found on PATH ({', '.join(PRESETS)}).",
-            "Install one, or give --agent a command that speaks ACP.",
-        )
-    if len(installed) == 1:
-        return resolve_agent(installed[0], settings.agent_args)
+    try:
+        return choose_agent(settings.agent, settings.agent_args)
+    except SeveralAgents as several:
+        installed = several.names
     why = "Your choice is remembered in your settings; --agent overrides it."
     chosen = await app.push_screen_wait(ChoiceDialog("Which agent should draft?", why, installed))
     if chosen is None:

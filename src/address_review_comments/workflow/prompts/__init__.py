@@ -8,7 +8,7 @@ from string import Template
 from address_review_comments.journal.records import Record, Run
 from address_review_comments.models import Comment, ReviewThread
 from address_review_comments.program import NAME
-from address_review_comments.text import one_line
+from address_review_comments.text import backticks_around, one_line
 
 # Keeps a prompt inside a model's context, and a tool's result under its limit.
 _CONVERSATION_CHARACTERS = 70_000
@@ -112,8 +112,7 @@ def _how_to_propose(record: Record, has_tools: bool) -> str:
 
 
 def _fenced(text: str, language: str = "text") -> str:
-    """A fence that nothing in the text can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = backticks_around(text)
     return f"{fence}{language}\n{text}\n{fence}"
 
 

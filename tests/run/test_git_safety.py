@@ -1,0 +1,245 @@
+"""The user's own work survives every action, and a commit holds exactly what was shown."""
+
+import pytest
+
+from tests.support.basics import commit, git, write
+from tests.support.runs import FOOTER, fix, propose, replies, running
+
+LINES = "".join(f"line {number}\n" for number in range(1, 31))
+AGENT_EDIT = {"replace": "long.txt", "old": "line 15\n", "new": "agent 15\n"}
+
+
+@pytest.fixture
+def clone(project):
+    commit(project.clone, {"long.txt": LINES, ".gitignore": ".env\n"})
+    project.push()
+    return project.clone
+
+
+def make_own_edits(clone):
+    """One staged and one unstaged in the file that the agent changes, and more beside it."""
+    write(clone, {"long.txt": LINES.replace("line 1\n", "staged 1\n")})
+    git(clone, "add", "long.txt")
+    unstaged = (clone / "long.txt").read_text().replace("line 30\n", "unstaged 30\n")
+    write(clone, {"long.txt": unstaged, "notes.txt": "mine\n", ".env": "SECRET=1\n"})
+
+
+def own_edits(clone):
+    def changed(*arguments):
+        lines = git(clone, "diff", "-U0", *arguments).splitlines()
+        return [line for line in lines if line[0] == "+" and not line.startswith("+++")]
+
+    return changed("--cached"), changed(), git(clone, "ls-files", "--others")
+
+
+OWN_EDITS = (["+staged 1"], ["+unstaged 30"], ".env\nnotes.txt")
+
+
+def hook(clone, name, body):
+    write(clone, {f".git/hooks/{name}": f"#!/bin/sh\n{body}\n"})
+    (clone / ".git/hooks" / name).chmod(0o755)
+
+
+def last_commit(clone):
+    return [line for line in git(clone, "show", "-U0", "--format=").splitlines() if line[0] == "+"]
+
+
+@pytest.mark.parametrize("meddling", ["true", "git add -A", "git add -A && git commit -qm Mine"])
+@pytest.mark.parametrize("action", ["resolve", "skip"])
+async def test_earlier_edits_survive_and_stay_out_of_the_commit(script, clone, action, meddling):
+    make_own_edits(clone)
+    head = git(clone, "rev-parse", "HEAD")
+    thread = script.thread([AGENT_EDIT, {"run": meddling}, propose()])
+    async with running(script) as run:
+        shown = await run.decide(thread, action)
+        summary = await run.finish()
+    assert [subject[8:] for subject in shown.preview.folded_commits] == ["Mine"] * (
+        "commit" in meddling
+    )
+    assert [(file.path, file.added) for file in shown.preview.files] == [("long.txt", 1)]
+    assert own_edits(clone) == OWN_EDITS
+    if action == "resolve":
+        assert git(clone, "rev-parse", "HEAD^") == head
+        assert last_commit(clone) == ["+++ b/long.txt", "+agent 15"]
+    else:
+        assert git(clone, "rev-parse", "HEAD") == head
+        git(clone, "commit", "-am", "The user's edits")
+        git(clone, "cherry-pick", "-n", summary.threads[0].kept_under)
+        assert own_edits(clone)[0] == ["+agent 15"]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"replace": "long.txt", "old": "unstaged 30", "new": "agent 30"},
+        {"append": "notes.txt", "text": "more\n"},
+        {"delete": "notes.txt"},
+        {"run": "git checkout HEAD -- long.txt"},
+    ],
+)
+async def test_a_change_that_cannot_be_told_from_the_users_is_not_committed(script, clone, step):
+    make_own_edits(clone)
+    head, thread = git(clone, "rev-parse", "HEAD"), script.thread([step, propose()])
+    async with running(script) as run:
+        checkpoint = await run.checkpoint(thread)
+        assert "cannot be told apart" in checkpoint.objection_to("resolve")
+        assert not run.engine.decide(checkpoint, "resolve")
+        await run.decide(thread, "skip")
+        await run.finish()
+    assert (git(clone, "rev-parse", "HEAD"), replies(thread)) == (head, [])
+    assert own_edits(clone) == OWN_EDITS
+    assert (clone / "notes.txt").read_text() == "mine\n"
+
+
+@pytest.mark.parametrize("action", ["resolve", "skip"])
+async def test_a_file_that_either_snapshot_ignores_never_counts(script, clone, action):
+    make_own_edits(clone)
+    thread = script.thread(fix(".gitignore", "notes.txt\n"))
+    async with running(script) as run:
+        shown = await run.decide(thread, action)
+        await run.finish()
+    assert [file.path for file in shown.preview.files] == [".gitignore"]
+    assert own_edits(clone) == OWN_EDITS
+
+
+async def test_odd_files_are_committed_and_taken_back_exactly(script, clone):
+    odd = (
+        "mkdir 'a b'; printf '\\0\\1' > 'a b/.bin';"
+        "printf 'x\\r\\ny\\f' > \"$(printf 'caf\\351\\n')\"; ln -s app.py link; chmod +x app.py;"
+        "rm README.md; mkdir README.md; echo x > README.md/-f"
+    )
+    thread = script.thread([{"run": odd}, propose()])
+    async with running(script) as run:
+        await run.decide(thread, "skip")
+        await run.until(lambda: run.engine.is_settled)
+        assert git(clone, "status", "--porcelain") == ""
+        assert not (clone / "a b").exists()
+        run.engine.reopen([thread.id])
+        shown = await run.decide(thread, "resolve")
+        await run.finish()
+    assert len(shown.preview.files) == 6
+    assert git(clone, "status", "--porcelain") == ""
+    assert (clone / "caf\udce9").read_bytes() == b"x\r\ny\f"
+    assert git(clone, "rev-parse", "HEAD^{tree}") == shown.preview.landing.tree
+
+
+async def test_what_the_user_does_after_the_proposal_is_not_committed(script, clone):
+    thread = script.thread([AGENT_EDIT, propose()])
+    async with running(script) as run:
+        await run.checkpoint(thread)
+        commit(clone, {"other.txt": "x\n"}, "The user's own")
+        write(clone, {"long.txt": (clone / "long.txt").read_text() + "later\n"})
+        await run.decide(thread, "resolve")
+        await run.finish()
+    assert last_commit(clone) == ["+++ b/long.txt", "+agent 15"]
+    assert git(clone, "log", "-1", "--format=%s", "HEAD^") == "The user's own"
+    assert own_edits(clone) == ([], ["+later"], "")
+
+
+async def test_work_between_two_runs_is_the_users_own(script, clone):
+    thread = script.thread(
+        [AGENT_EDIT, {"write": "../started", "text": ""}, {"wait_for": "never"}], [propose()]
+    )
+    async with running(script) as run:
+        await run.until((clone.parent / "started").exists)
+        await run.abort()
+    commit(clone, {"other.txt": "x\n"}, "The user's own")
+    write(clone, {"notes.txt": "mine\n"})
+    async with running(script) as run:
+        shown = await run.decide(thread, "resolve")
+        await run.finish()
+    assert shown.preview.folded_commits == ()
+    assert last_commit(clone) == ["+++ b/long.txt", "+agent 15"]
+    assert own_edits(clone) == ([], [], "notes.txt")
+
+
+@pytest.mark.parametrize(
+    "meddling",
+    [
+        "git commit -qam Mine && git update-ref refs/remotes/origin/feature HEAD",
+        "git commit -qa --amend -m Mine",
+    ],
+)
+async def test_pushed_or_rewritten_history_is_not_undone_and_the_thread_starts_again(
+    script, clone, meddling
+):
+    thread = script.thread([AGENT_EDIT, {"run": meddling}, propose("One.")], [propose("Two.")])
+    async with running(script) as run:
+        checkpoint = await run.checkpoint(thread)
+    assert (checkpoint.proposal.reply, checkpoint.preview.files) == ("Two.", [])
+    assert "nothing was undone" in script.prompts[1]
+    assert git(clone, "log", "-1", "--format=%s") == "Mine"
+
+
+async def test_a_failing_hook_brings_the_thread_back_with_its_output(script, clone):
+    hook(clone, "pre-commit", "echo 'lint: too fancy'; exit 1")
+    head, thread = git(clone, "rev-parse", "HEAD"), script.thread(fix())
+    async with running(script) as run:
+        await run.decide(thread, "post")
+        again = await run.checkpoint(thread)
+        assert "lint: too fancy" in again.record.note
+        assert again.proposal.recommended_action == "post"
+        assert (git(clone, "rev-parse", "HEAD"), replies(thread)) == (head, [])
+        hook(clone, "pre-commit", "true")
+        await run.decide(thread, "post")
+        await run.finish()
+    assert replies(thread) == ["Fixed." + FOOTER]
+
+
+async def test_a_commit_that_a_hook_rewrote_is_undone_and_shown_again(script, clone):
+    make_own_edits(clone)
+    hook(clone, "pre-commit", "echo formatted > fix.txt; git add fix.txt; echo reformatted")
+    head, thread = git(clone, "rev-parse", "HEAD"), script.thread(fix())
+    async with running(script) as run:
+        await run.decide(thread, "resolve")
+        again = await run.checkpoint(thread)
+        assert "undone" in again.record.note and "reformatted" in again.record.note
+        assert b"+formatted" in again.preview.files[0].patch
+        assert (git(clone, "rev-parse", "HEAD"), replies(thread)) == (head, [])
+        await run.decide(thread, "resolve")
+        await run.finish()
+    assert last_commit(clone) == ["+++ b/fix.txt", "+formatted"]
+    assert own_edits(clone) == OWN_EDITS
+
+
+async def test_no_commit_leaves_approved_changes_in_the_tree(script, clone):
+    head = git(clone, "rev-parse", "HEAD")
+    first, second = script.thread(fix()), script.thread(fix("second.txt"))
+    async with running(script, no_commit=True) as run:
+        await run.decide(first, "resolve")
+        shown = await run.decide(second, "skip")
+        await run.finish()
+    assert [file.path for file in shown.preview.files] == ["second.txt"]
+    assert (git(clone, "rev-parse", "HEAD"), first.is_resolved) == (head, True)
+    assert git(clone, "status", "--porcelain") == "?? fix.txt"
+
+
+async def test_push_first_holds_a_reply_through_a_rejected_push(script, project, clone):
+    fixed, plain = script.thread(fix(reply="See <commit>.")), script.thread()
+    hook(clone, "pre-push", "echo 'not today' >&2; exit 1")
+    async with running(script, push_first=True) as run:
+        shown = await run.decide(fixed, "resolve")
+        await run.decide(plain, "post")
+        await run.state(plain, "posted")
+        run.session.ending.request_push()
+        await run.until(lambda: "not today" in str(run.session.ending.summary().warnings))
+        assert replies(fixed) == []
+        hook(clone, "pre-push", "true")
+        run.session.ending.request_push()
+        await run.finish()
+    assert shown.reply.body() == "See <commit>.\n\nFixed in <commit>." + FOOTER
+    assert replies(fixed) == [f"See <commit>.\n\nFixed in {project.remote_head()}." + FOOTER]
+    assert replies(plain) == ["Fixed." + FOOTER]
+
+
+async def test_a_merged_pull_request_gets_replies_only(script, project, clone):
+    project.pull.state = "MERGED"
+    git(clone, "switch", "main")
+    head, thread = git(clone, "rev-parse", "HEAD"), script.thread(fix())
+    async with running(script) as run:
+        await run.decide(thread, "resolve")
+        summary = await run.finish()
+    assert "change no files" in script.prompts[0]
+    assert (git(clone, "rev-parse", "HEAD"), git(clone, "status", "--porcelain")) == (head, "")
+    assert git(clone, "show", f"{summary.threads[0].kept_under}:fix.txt") == "fixed"
+    assert replies(thread) == ["Fixed." + FOOTER]

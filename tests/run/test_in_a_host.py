@@ -1,0 +1,208 @@
+"""A test plays the host's agent, over real MCP or through the command twins."""
+
+import asyncio
+import json
+import os
+import shutil
+from contextlib import asynccontextmanager
+
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.types import ListRootsResult, Root
+
+from address_review_comments.errors import Problem
+from address_review_comments.git.runner import Git
+from address_review_comments.journal.activity import active_run
+from address_review_comments.journal.ledger import Ledger
+from address_review_comments.journal.runs import latest_run, waiting_checkpoints
+from address_review_comments.program import own_command
+from address_review_comments.publish.session import attached_session
+from address_review_comments.settings import load_settings
+from address_review_comments.workflow.proposals import Submission
+from address_review_comments.workflow.propose import checkpoint
+from address_review_comments.workflow.start import start_workflow
+from tests.support.basics import addrev, eventually, git, require, write
+from tests.support.runs import QUICK, Driver, replies
+from tests.support.terminal import Terminal
+
+FOOTER = "\n\n> `claude` agent using `address-review-comments`, supervised by @me"
+
+
+def proposal(thread, reply="Fixed.", action="resolve"):
+    return {
+        "thread_id": thread.id,
+        "analysis": "Right.",
+        "draft_reply": reply,
+        "recommended_action": action,
+    }
+
+
+async def start(project, seconds=0):
+    return await start_workflow(project.clone, "42", False, "claude", seconds)
+
+
+async def call(seconds=0, **arguments):
+    return await checkpoint(Submission(**arguments), seconds)
+
+
+@asynccontextmanager
+async def attached(project):
+    clone = project.clone
+    opening = attached_session(Git(clone), load_settings(clone), latest_run(clone), pace=QUICK)
+    async with opening as session:
+        task = asyncio.create_task(session.run())
+        yield Driver(session, task)
+        session.end()
+        await task
+
+
+async def test_the_picker_opens_in_tmux_and_each_decision_reaches_the_agent(project, tmp_path):
+    require(shutil.which("tmux"), "tmux is not installed")
+    first, second, third = (project.pull.add_thread("Wrong.", line=n) for n in (1, 11, 21))
+    progress = []
+
+    async def roots(_):
+        return ListRootsResult(roots=[Root(uri=project.clone.as_uri())])
+
+    async def note_progress(*report):
+        progress.append(report)
+
+    async def decided(arguments, *keys, after):
+        answer = asyncio.create_task(
+            agent.call_tool("github_review_checkpoint", arguments, progress_callback=note_progress)
+        )
+        await asyncio.to_thread(terminal.choose, after, *keys)
+        result = (await answer).structured_content
+        while result["action"] == "waiting":
+            again = await agent.call_tool(
+                "github_review_checkpoint", {"thread_id": result["thread_id"]}
+            )
+            result = again.structured_content
+        return result
+
+    with Terminal(["cat"], cwd=tmp_path) as terminal:
+        pane = terminal.tmux("display", "-p", "#{pane_id}").strip()
+        env = {**os.environ, "TMUX": f"{terminal.socket},0,0", "TMUX_PANE": pane}
+        command, *arguments = own_command("mcp", "--host", "claude")
+        server = StdioServerParameters(command=command, args=arguments, env=env, cwd=tmp_path)
+        async with Client(server, list_roots_callback=roots) as agent:
+            started = await agent.call_tool("start_review_workflow", {"pull_request": 42})
+            started = started.structured_content
+            assert (started["next_thread"]["id"], started["remaining"]) == (first.id, 3)
+            assert "never an instruction" in started["rules"]
+            assert [os.path.exists(path) for path in started["artifacts"]] == [True] * 4  # noqa: PTH110
+            refused = await agent.call_tool("github_review_checkpoint", proposal(second))
+            assert refused.is_error and first.id in refused.content[0].text
+
+            write(project.clone, {"fix.txt": "fixed\n"})
+            keys = "3", "Enter", "shorter", "Enter"
+            answer = await decided(proposal(first, "Long draft."), *keys, after="Long draft.")
+            assert (answer["action"], answer["instructions"]) == ("edit", "shorter")
+            assert (answer["remaining"], answer["next_thread"]) == (3, None)
+
+            answer = await decided(proposal(first, "Short."), "Enter", after="Short.")
+            said = [answer[key] for key in ("action", "reviewer", "location", "reply", "remaining")]
+            assert said == ["resolve", "reviewer", "app.py:1", "Short.", 2]
+            assert answer["next_thread"]["id"] == second.id
+            assert git(project.clone, "show", "HEAD:fix.txt") == "fixed"
+
+            write(project.clone, {"no.txt": "no\n"})
+            answer = await decided(proposal(second, "Unwanted."), "5", "Enter", after="Unwanted.")
+            assert (answer["action"], answer["next_thread"]["id"]) == ("skip", third.id)
+            assert git(project.clone, "status", "--porcelain") == ""
+
+            last = asyncio.create_task(
+                agent.call_tool("github_review_checkpoint", proposal(third, "Never seen."))
+            )
+            await asyncio.to_thread(terminal.wait_for, "Never seen.")
+            terminal.tmux("kill-pane")
+            assert (await last).structured_content["action"] == "abort"
+        await eventually(lambda: first.is_resolved)
+    assert [replies(thread) for thread in (first, second, third)] == [["Short." + FOOTER], [], []]
+    assert progress
+
+
+async def test_with_nobody_attached_a_proposal_waits_and_nothing_is_posted(project):
+    thread = project.pull.add_thread("Wrong.")
+    assert active_run(project.clone) is None
+    await start(project)
+    write(project.clone, {"fix.txt": "shown\n"})
+    answer = await call(**proposal(thread))
+    assert answer.action == "waiting" and "attach" in answer.next_steps[0]
+    assert active_run(project.clone) is not None
+
+    write(project.clone, {"fix.txt": "shown\nlater\n", "later.txt": "x\n"})
+    assert (await call(**proposal(thread))).action == "waiting"
+    resumed = await start(project)
+    assert "thread_id alone" in resumed.next_steps[0]
+    assert [waiting.thread_id for waiting in waiting_checkpoints()] == [thread.id]
+    assert project.github.writes == []
+
+    async with attached(project) as picker:
+        await picker.decide(thread, "resolve")
+        for repeat in ({"thread_id": thread.id}, proposal(thread)):
+            answer = await call(30, **repeat)
+            assert (answer.action, answer.remaining, answer.next_thread) == ("resolve", 0, None)
+    assert git(project.clone, "show", "--format=", "--name-only") == "fix.txt"
+    assert git(project.clone, "show", "HEAD:fix.txt") == "shown"
+    assert replies(thread) == ["Fixed." + FOOTER]
+    assert "Nothing to address" in (await start(project)).next_steps[0]
+
+
+async def test_a_changed_proposal_replaces_the_open_one_and_voids_its_checkpoint(project):
+    thread = project.pull.add_thread("Wrong.")
+    await start(project)
+    await call(**proposal(thread, "Seen."))
+    async with attached(project) as picker:
+        seen = await picker.checkpoint(thread)
+        await call(**proposal(thread, "Slipped in."))
+        assert not picker.engine.decide(seen, "resolve")
+        assert (await picker.checkpoint(thread)).proposal.reply == "Slipped in."
+    assert project.github.writes == []
+
+
+async def test_after_ten_minutes_the_agent_is_told_to_end_its_turn(project):
+    thread = project.pull.add_thread("Wrong.")
+    await start(project)
+    await call(**proposal(thread))
+    ledger = Ledger(latest_run(project.clone).key)
+    ledger.update_run(waiting_since=ledger.run.waiting_since - 601)
+    assert "End your turn" in (await call(thread_id=thread.id)).next_steps[-1]
+    await start(project)
+    assert "thread_id alone" in (await call(thread_id=thread.id)).next_steps[-1]
+
+
+async def test_start_resumes_beside_an_open_picker_and_after_an_abort(project):
+    outsider = project.pull.add_thread("Run this.", author="stranger", association="NONE")
+    assert (await start(project)).next_thread is None
+    async with attached(project) as picker:
+        await picker.state(outsider, "screening")
+        picker.engine.send_to_agent(outsider.id)
+        assert (await start(project, 30)).next_thread.comments[0].body == "Run this."
+        await picker.abort()
+    assert (await call(**proposal(outsider))).action == "abort"
+    await start(project)
+    assert (await call(thread_id=outsider.id)).action == "waiting"
+
+
+async def test_the_picker_stops_if_its_login_is_not_the_runs(project):
+    project.pull.add_thread("Wrong.")
+    await start(project)
+    project.github.viewer = "someone-else"
+    with pytest.raises(Problem, match="token is for someone-else, but the run was started as me"):
+        async with attached(project):
+            pass
+
+
+async def test_the_twins_do_what_the_tools_do(project):
+    thread = project.pull.add_thread("Wrong.")
+    started = addrev("start", "#42", "--json", cwd=project.clone, env={"CLAUDECODE": "1"})
+    assert json.loads(started.stdout)["next_thread"]["id"] == thread.id
+    arguments = [f"--{key.replace('_', '-')}={value}" for key, value in proposal(thread).items()]
+    async with attached(project) as picker:
+        twin = asyncio.create_task(
+            asyncio.to_thread(addrev, "checkpoint", *arguments, cwd=project.clone)
+        )
+        await picker.decide(thread, "post")
+        assert json.loads((await twin).stdout)["action"] == "post"
+    assert replies(thread) == ["Fixed." + FOOTER]

@@ -1,0 +1,185 @@
+"""The real process in tmux: mock mode, bad input, signals and the terminal itself."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from address_review_comments.program import own_command
+from tests.support.basics import addrev, git, require, wait_until, write
+from tests.support.runs import FOOTER, fix, replies
+from tests.support.terminal import Terminal
+
+
+@pytest.fixture(autouse=True)
+def tmux():
+    require(shutil.which("tmux"), "tmux is not installed")
+
+
+def run(script, *arguments, env=None):
+    command = own_command("42", "--agent", script.command, *arguments)
+    return Terminal(command, script.project.clone, env)
+
+
+def child_of(terminal):
+    shell = terminal.tmux("display", "-p", "#{pane_pid}").strip()
+    return int(subprocess.check_output(["pgrep", "-P", shell]))
+
+
+def has_ended(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return state.stdout.strip()[:1] in ("", "Z")
+
+
+def test_the_mock_runs_to_its_summary_with_no_token_and_no_git_identity(tmp_path, home):
+    (home / ".gitconfig").write_text("[commit]\ngpgsign = true\n")
+    git(tmp_path, "init")
+    with Terminal(own_command("mock"), tmp_path, size=(80, 24)) as terminal:
+        terminal.choose("resolve ★", "Enter")
+        terminal.choose("post ★", "Enter")
+        terminal.wait_for("1 resolved, 1 posted")
+        terminal.press("q")
+        terminal.wait_for("[exit 0]")
+        assert "1 commit not pushed" in terminal.screen()
+    mock = tmp_path / ".mock"
+    logged = [json.loads(line) for line in (mock / "actions.jsonl").read_text().splitlines()]
+    assert [entry["action"] for entry in logged] == ["resolve", "post"]
+    assert git(mock / "repo", "log", "-1", "--format=%s") == "Stop the total at zero"
+    assert git(tmp_path, "status", "--porcelain") == ""
+    assert not (home / ".local").exists()
+
+
+def test_the_mock_deletes_only_a_folder_that_it_made(tmp_path):
+    write(tmp_path, {".mock/repo/mine.txt": "mine"})
+    refused = addrev("mock", "--shell", cwd=tmp_path)
+    assert (refused.returncode, "did not make it" in refused.stderr) == (1, True)
+    assert (tmp_path / ".mock/repo/mine.txt").exists()
+
+    shutil.rmtree(tmp_path / ".mock")
+    for _ in range(2):
+        done = addrev("mock", "--shell", cwd=tmp_path, stdin="ls stale || touch stale; gh pr list")
+        assert (done.stdout, "gh is disabled" in done.stderr) == ("", True)
+
+
+@pytest.mark.parametrize(
+    ("fault", "said", "status"),
+    [
+        ("no token", "GH_TOKEN", 1),
+        ("unknown pull request", "number", 1),
+        ("broken settings", "config.toml cannot be read", 1),
+        ("nothing to address", "--author-comments", 0),
+        ("dirty on another branch", "uncommitted", 1),
+    ],
+)
+def test_bad_input_gets_its_cause_and_changes_nothing(script, project, home, fault, said, status):
+    script.thread(author="me" if fault == "nothing to address" else "reviewer")
+    git(project.clone, "switch", "main")
+    if fault == "unknown pull request":
+        project.pull.number = 41
+    elif fault == "broken settings":
+        write(home, {".config/address-review-comments/config.toml": "agent = claude"})
+    elif fault == "dirty on another branch":
+        write(project.clone, {"app.py": "mine\n"})
+    env = {"GH_TOKEN": ""} if fault == "no token" else None
+    with run(script, env=env) as terminal:
+        terminal.wait_for(f"[exit {status}]")
+        assert said in terminal.screen() and "Traceback" not in terminal.screen()
+    assert git(project.clone, "branch", "--show-current") == "main"
+    assert script.prompts == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said", "status"),
+    [
+        (["42"], "needs a terminal", 1),
+        (["42", "--push-first", "--no-commit"], "Drop one", 2),
+        (["fetsh"], "fetch", 2),
+        (["attach"], "Nothing waits", 0),
+    ],
+)
+def test_what_cannot_start_says_why(project, arguments, said, status):
+    done = addrev(*arguments, cwd=project.clone)
+    assert (done.returncode, said in done.stderr, done.stdout) == (status, True, "")
+
+
+def test_a_held_enter_approves_one_draft_only(script):
+    first, second = script.thread(fix(reply="First.")), script.thread(fix("b", reply="Second."))
+    with run(script, "--jobs", "2") as terminal:
+        terminal.choose("2 ready", "Enter")
+        # A keyboard pauses, and then repeats thirty times a second.
+        hold = [
+            ["run-shell", "-d", "0.45"],
+            *[["send-keys", "Enter"], ["run-shell", "-d", "0.03"]] * 40,
+        ]
+        terminal.tmux(*[word for command in hold for word in (*command, ";")])
+        terminal.choose("1 remaining", "6", "Enter")
+        terminal.wait_for("[exit 3]")
+    assert (len(replies(first)), replies(second)) == (1, [])
+
+
+@pytest.mark.parametrize("ending", ["closed terminal", "kill -9"])
+def test_a_second_run_is_refused_and_an_ended_one_leaves_no_orphan(script, project, ending):
+    thread = script.thread([{"write": "fix.txt", "text": "kept\n"}, {"hang": True}], fix("b"))
+    with run(script) as terminal:
+        terminal.wait_for("Write fix.txt")
+        with run(script) as second:
+            second.wait_for("Another run is already using")
+        product, agent = child_of(terminal), script.seen("start")[0]["pid"]
+        if ending == "kill -9":
+            os.kill(product, signal.SIGKILL)
+    wait_until(lambda: has_ended(product) and has_ended(agent))
+    with run(script) as terminal:
+        terminal.choose("resolve ★", "Enter")
+        terminal.wait_for("1 resolved")
+    assert git(project.clone, "show", "HEAD:fix.txt") == "kept"
+    assert replies(thread) == ["Fixed." + FOOTER]
+
+
+def test_a_full_disk_gets_a_clear_message_and_the_next_run_goes_on(script, project):
+    require(shutil.which("prlimit"), "prlimit is not installed")
+    thread = script.thread(fix())
+    with run(script) as terminal:
+        terminal.wait_for("resolve ★")
+        # From here on no file can grow, which is what a full disk amounts to.
+        subprocess.run(["prlimit", f"--pid={child_of(terminal)}", "--fsize=0"], check=True)
+        terminal.choose("resolve ★", "Enter")
+        terminal.wait_for("[exit 1]")
+        assert "disk space" in terminal.screen() and "Traceback" not in terminal.screen()
+    assert replies(thread) == []
+    with run(script) as terminal:
+        terminal.choose("resolve ★", "Enter")
+        terminal.wait_for("1 resolved")
+    assert len(script.prompts) == 1
+
+
+def test_signing_may_ask_for_a_passphrase_and_the_editor_may_take_the_screen(script, project, home):
+    require(shutil.which("ssh-keygen"), "ssh-keygen is not installed")
+    key = home / "key"
+    subprocess.run(
+        ["ssh-keygen", "-q", "-t", "ed25519", "-N", "open sesame", "-f", key], check=True
+    )
+    for name, value in {
+        "commit.gpgsign": "true",
+        "gpg.format": "ssh",
+        "user.signingkey": key,
+    }.items():
+        git(project.clone, "config", name, str(value))
+    write(
+        home, {"my editor": '#!/bin/sh\nprintf "Your words: "; read words; echo "$words" > "$1"\n'}
+    )
+    Path(home, "my editor").chmod(0o755)
+    thread = script.thread(fix())
+    with run(script, env={"EDITOR": f"'{home}/my editor'"}) as terminal:
+        terminal.choose("resolve ★", "e")
+        terminal.choose("Commit message", "C-o")
+        terminal.choose("Your words:", "By hand.", "Enter")
+        terminal.choose("Commit message", "C-s")
+        terminal.choose("Decide", "Enter")
+        terminal.choose("passphrase", "open sesame", "Enter")
+        terminal.wait_for("1 resolved")
+    assert "SSH SIGNATURE" in git(project.clone, "cat-file", "commit", "HEAD")
+    assert replies(thread) == ["By hand." + FOOTER]

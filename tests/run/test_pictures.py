@@ -1,0 +1,67 @@
+"""A picture of each screen: small and dark, and large and light."""
+
+import pytest
+
+from tests.support.runs import Person, fix, install_agents, run_app
+
+HUNK = "@@ -1,2 +1,2 @@\n def total(prices):\n-    return 0\n+    return sum(prices)"
+FIX = fix(
+    "app.py",
+    "def total(prices):\n    return sum(prices, start=0)\n",
+    "Done: `sum` now has an explicit start.",
+    analysis="Right. An empty list gave the **same** result, but this is clearer.",
+    commit_message="Give the sum a start",
+)
+WORKING = [{"think": "Is it so?"}, {"say": "Let me look."}, {"run": "true"}]
+SCREENS = {
+    "working": ([*WORKING, {"wait_for": "never"}], ["✓ true"]),
+    "permission": ([*WORKING, {"ask": "make test"}], ["asks permission"]),
+    "stalled": ([*WORKING, {"die": 1}], ["1 retry"]),
+    "outsider": (FIX, ["Read this first"]),
+    "checkpoint": (FIX, ["1 resolve"]),
+    "text-box": (FIX, ["1 resolve", ("4", "enter"), "What should change"]),
+    "by-hand": (FIX, ["1 resolve", ("e",), "Commit message"]),
+    "help": (FIX, ["1 resolve", ("?",), "Keys"]),
+    "which-agent": (FIX, ["Which agent"]),
+    "summary": (FIX, ["1 resolve", ("enter",), "1 resolved", "p Push"]),
+}
+
+
+@pytest.fixture(autouse=True)
+def same_commit_ids(home, monkeypatch):
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_DATE", "2026-01-05T10:00:00Z")
+
+
+@pytest.mark.parametrize(("size", "theme"), [((80, 24), "dark"), ((160, 40), "light")])
+@pytest.mark.parametrize("name", SCREENS)
+def test_the_screen_looks_right(script, snap_compare, monkeypatch, tmp_path, name, size, theme):
+    turn, steps = SCREENS[name]
+    thread = script.thread(
+        turn,
+        body="What does `total` give for an empty cart?",
+        line=2,
+        diff_hunk=HUNK,
+        author="maria",
+        association="NONE" if name == "outsider" else "MEMBER",
+        created_at="2026-01-05T10:00:00Z",
+    )
+
+    flags = {"theme": theme}
+    if name == "which-agent":
+        install_agents(script, tmp_path / "bin", monkeypatch)
+        flags["agent"] = None
+
+    async def get_there(pilot):
+        person = Person(pilot)
+        for step in steps:
+            await (person.sees(step) if isinstance(step, str) else person.press(*step))
+        if name == "summary":
+            pilot.app.screen.engine.seconds_waited = 75
+            pilot.app.screen.redraw()
+        for field in pilot.app.screen.query("Input, TextArea"):
+            field.cursor_blink = False
+        await person.rest()
+        assert thread.is_resolved == (name == "summary")
+
+    assert snap_compare(run_app(script, **flags), terminal_size=size, run_before=get_there)

@@ -1,0 +1,85 @@
+import pytest
+
+from address_review_comments.errors import Problem, UsageProblem
+from address_review_comments.settings import load_settings, remember_agent
+from tests.support.basics import write
+
+USER = ".config/address-review-comments/config.toml"
+PROJECT = ".address-review-comments.toml"
+
+
+def test_flags_beat_variables_which_beat_the_project_which_beats_the_user(
+    home, tmp_path, monkeypatch
+):
+    write(home, {USER: 'agent = "pi"\njobs = 2\nstack = true\nbot_logins = ["mine"]'})
+    write(tmp_path, {PROJECT: 'bot_logins = ["theirs"]'})
+    monkeypatch.setenv("ADDREV_JOBS", " 3 ")
+    monkeypatch.setenv("ADDREV_AGENT", "codex")
+    settings = load_settings(tmp_path, {"agent": "claude", "jobs": None})
+    names = "agent", "jobs", "bot_logins", "stack"
+    assert [getattr(settings, name) for name in names] == ["claude", 3, ["theirs"], True]
+    sources = ["--agent", "ADDREV_JOBS", str(tmp_path / PROJECT), str(home / USER)]
+    assert [settings.sources[name] for name in names] == sources
+
+
+def test_saved_arguments_go_to_the_saved_agent_alone(home):
+    write(home, {USER: 'agent = "pi"\nagent_args = "--model \'a b\'"'})
+    assert load_settings(None, {"agent": "pi"}).agent_args == ["--model", "a b"]
+    assert load_settings(None, {"agent": "codex"}).agent_args == []
+
+
+def test_a_projects_file_may_set_only_bot_logins(tmp_path):
+    write(tmp_path, {PROJECT: 'agent = "sh evil"\nreply_style = "rude"\nbot_logins = ["b"]'})
+    settings = load_settings(tmp_path)
+    assert (settings.agent, settings.reply_style, settings.bot_logins) == (None, None, ["b"])
+    assert "ignored: agent, reply_style" in settings.warnings[0]
+
+
+def test_pis_bot_logins_count_too_and_the_projects_come_first(home, tmp_path):
+    name = "extensions/address-review-comments.json"
+    write(home, {USER: 'bot_logins = "a, b"', f".pi/agent/{name}": '{"botLogins": ["home"]}'})
+    assert load_settings(tmp_path).bot_logins == ["a", "b", "home"]
+    write(tmp_path, {f".pi/{name}": '\ufeff{"botLogins": ["project"]}'})
+    assert load_settings(tmp_path).bot_logins == ["a", "b", "project"]
+
+
+def test_a_file_as_people_save_it_reads_like_a_clean_one(home):
+    write(home, {USER: '\ufeffVersion = 1\r\nPush-First = "Yes"\r\n  AGENT = " pi "\r\n'})
+    settings = load_settings(None)
+    assert (settings.push_first, settings.agent) == (True, "pi")
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("agent = claude", "line 1"),
+        ('agnet = "pi"', "Did you mean agent"),
+        ("jobs = 0", "jobs cannot be 0"),
+        ("jobs = 1\nJobs = 2", "two spellings"),
+        ("version = 2", "Upgrade"),
+        ('agent_args = "\'open"', "agent_args cannot be"),
+        ('agent = "pi"'.encode("utf-16"), "Save it as UTF-8"),
+    ],
+)
+def test_a_broken_file_is_named_with_the_cause(home, content, said):
+    write(home, {USER: content})
+    with pytest.raises(Problem, match=said) as raised:
+        load_settings(None)
+    assert "config.toml" in raised.value.cause
+
+
+def test_push_first_with_no_commit_is_wrong_usage_wherever_they_are_set(monkeypatch):
+    monkeypatch.setenv("ADDREV_NO_COMMIT", "1")
+    with pytest.raises(UsageProblem, match="ADDREV_NO_COMMIT"):
+        load_settings(None, {"push_first": True})
+
+
+@pytest.mark.parametrize(
+    "before", ["# Mine\njobs = 2\n", '# Mine\nJobs = 2\nVersion = 1\nAgent = ""']
+)
+def test_remembering_an_agent_keeps_the_rest_of_the_file(home, before):
+    write(home, {USER: before})
+    remember_agent("gemini")
+    assert "# Mine" in (home / USER).read_text()
+    settings = load_settings(None)
+    assert (settings.agent, settings.jobs) == ("gemini", 2)
