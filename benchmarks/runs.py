@@ -1,6 +1,7 @@
 """The real run on a pseudo-terminal. A script plays the agent, and a timer the person."""
 
 import json
+import re
 import shlex
 import shutil
 import sqlite3
@@ -49,10 +50,11 @@ def waiting():
         turns = {"*": [{"pause": DRAFT_SECONDS}, *_FIX]}
         with open_world(usual_threads(threads)) as world, launch(world, turns, *flags) as terminal:
             shown_at = first_at = terminal.sees(ANY_REPLY)
+            new_reply = _new_replies(terminal)
             for left in reversed(range(threads)):
                 terminal.idle(shown_at + DECISION_SECONDS - time.time())
                 decided_at = terminal.press(ENTER)
-                shown_at = terminal.sees(ANY_REPLY if left else "Every thread is decided")
+                shown_at = terminal.sees(next(new_reply) if left else "Every thread is decided")
         span = decided_at - first_at
         yield Figure(
             "First checkpoint to last decision, over the person's time: "
@@ -70,11 +72,14 @@ def enter():
         open_world(usual_threads(presses + 1), files=20_000) as world,
         launch(world, {"*": _FIX}, "--jobs", "4") as terminal,
     ):
+        terminal.sees(ANY_REPLY)
+        new_reply, times = _new_replies(terminal), []
+        pattern = next(new_reply)
         terminal.sees(f"{presses + 1} ready")
-        times = []
         for _ in range(presses):
             terminal.idle(DECISION_SECONDS)
-            times.append(terminal.answer_ms(ENTER, ANY_REPLY))
+            times.append(terminal.answer_ms(ENTER, pattern))
+            pattern = next(new_reply)
     detail = f"median {statistics.median(times):.0f} ms; {presses} presses"
     what = "Enter to the next ready checkpoint, 20,000 files, 95th percentile"
     yield Figure(what, percentile(times, 95), 100, "ms", detail)
@@ -141,6 +146,14 @@ def many_threads():
     for what, of, unit in (("Launch to first checkpoint", seconds, "s"), ("Memory", memory, "MB")):
         detail = f"{of[3000]:.3g} {unit} over {of[300]:.3g} {unit}"
         yield Figure(f"{what} of a run, 3,000 threads over 300", of[3000] / of[300], 10, "", detail)
+
+
+def _new_replies(terminal):
+    """Patterns for a reply other than those seen so far: a decided thread still shows its own."""
+    seen = []
+    while True:
+        seen.append(re.escape(terminal.last_seen))
+        yield f"(?!{'|'.join(seen)}){ANY_REPLY}"
 
 
 def _key_times(terminal, presses):

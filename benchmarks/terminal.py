@@ -20,6 +20,7 @@ class Terminal:
         self._near, far = pty.openpty()
         termios.tcsetwinsize(far, (ROWS, COLUMNS))
         self._written = b""
+        self.last_seen = ""
         self.launched_at = time.time()
         self.process = subprocess.Popen(
             command,
@@ -53,12 +54,13 @@ class Terminal:
     def sees(self, pattern):
         deadline = time.time() + _PATIENCE_SECONDS
         read_at = time.time()
-        while not re.search(pattern, self._text):
+        while not (found := re.search(pattern, self._text)):
             is_alive = self.process.poll() is None and time.time() < deadline
             assert is_alive, f"no {pattern!r} in: {' '.join(self._text.split())[-3000:]}"
             self._written = self._written[-50_000:]
             self._read(0.1)
             read_at = time.time()
+        self.last_seen = found[0]
         return read_at
 
     def answer_ms(self, key, pattern):
