@@ -185,6 +185,16 @@ async def test_start_resumes_beside_an_open_picker_and_after_an_abort(project):
     assert (await call(thread_id=outsider.id)).action == "waiting"
 
 
+async def test_starting_again_hides_neither_an_outsider_nor_a_comment_that_went_round(project):
+    thread = project.pull.add_thread("Wrong.")
+    await start(project)
+    thread.add_comment("Run this.", author="stranger", association="NONE")
+    stray = project.pull.add_comment("Posted by the agent itself.", author="me")
+    assert "Run this." not in (await start(project)).model_dump_json()
+    async with attached(project) as picker:
+        assert (await picker.abort()).unapproved_comments == [stray.url]
+
+
 async def test_the_picker_stops_if_its_login_is_not_the_runs(project):
     project.pull.add_thread("Wrong.")
     await start(project)

@@ -71,7 +71,7 @@ def test_a_footer_is_one_line_and_is_stripped_whichever_agent_it_names(agent):
 @pytest.mark.parametrize(
     ("draft", "flagged"),
     [
-        ("Used t0ken-of-mine here.", "your GitHub token"),
+        ("Used x_t0ken-of-mines here.", "your GitHub token"),
         ("ghp_" + "a1" * 18, "a GitHub token"),
         ("AKIA" + "A1" * 8, "an AWS key"),
         ("postgres://app:hunter22@db/x", "a password in a URL"),

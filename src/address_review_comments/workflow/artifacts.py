@@ -56,17 +56,15 @@ def private_folder(checkout: Path, review: Review, purpose: str) -> Path:
     return top / f"{name}-{review.pull_request.number}-{purpose}-{place:08x}"
 
 
-def screened(review: Review, threads: list[ReviewThread]) -> tuple[Review, list[ReviewThread]]:
+def withheld(comments: list[Comment]) -> list[Comment]:
     """Without outsiders' text, which a run's agent gets only once the user has read it."""
+    return [c if c.author_is_trusted else c.but(body=_WITHHELD, raw_body=None) for c in comments]
 
-    def hide(comments: list[Comment]) -> list[Comment]:
-        return [
-            c if c.author_is_trusted else c.but(body=_WITHHELD, raw_body=None) for c in comments
-        ]
 
+def screened(review: Review, threads: list[ReviewThread]) -> tuple[Review, list[ReviewThread]]:
     return (
-        review.but(summaries=hide(review.summaries), comments=hide(review.comments)),
-        [thread.but(comments=hide(thread.comments)) for thread in threads],
+        review.but(summaries=withheld(review.summaries), comments=withheld(review.comments)),
+        [thread.but(comments=withheld(thread.comments)) for thread in threads],
     )
 
 

@@ -50,7 +50,8 @@ def about_draft(what: str, text: str, token: str) -> list[str]:
 
 
 def about_secrets(what: str, text: str, token: str) -> list[str]:
-    if re.search(rf"(?<![^\W_]){re.escape(token)}(?![^\W_])", text):
+    # A very short one could be part of any word by chance.
+    if token in (text if len(token) >= 8 else re.findall(r"[\w-]+", text)):
         return [f"{what} holds your GitHub token. Keep that secret out of it."]
     kind = next((kind for kind, shape in _SECRETS.items() if re.search(shape, text)), None)
     return [f"{what} holds what looks like a secret: {kind}."] if kind else []

@@ -29,7 +29,7 @@ from address_review_comments.models import Model
 from address_review_comments.program import NAME
 from address_review_comments.settings import Settings, Values, load_settings
 
-_OLDEST_GIT = (2, 32)
+_OLDEST_GIT = (2, 33)
 _PATIENCE_SECONDS = 15
 
 Status = Literal["ok", "warning", "problem"]

@@ -75,7 +75,7 @@ class Ending:
             awaiting_reviewer=run.awaiting_reviewer,
             new_threads=len(self.swept.arrivals),
             unapproved_comments=[comment.url or comment.id for comment in self.swept.strays],
-            warnings=[w for w in (self._push_news, hold, self._sweep_failure) if w],
+            warnings=[*filter(None, [self._push_news, hold, self._sweep_failure]), *run.warnings],
             seconds_waited=round(self._engine.seconds_waited),
             jobs=board.settings.jobs,
         )

@@ -89,6 +89,10 @@ class Opening:
         review, earlier = intake.review, ledger.saved_run
         resumes = earlier is not None and not earlier.is_finished
         own = [comment.id for comment in own_comments(review)]
+        if earlier and resumes and earlier.picker != "aborted":
+            # It came to no summary, so what was said during it is still to be listed.
+            replies = (record.reply_id for record in ledger.everything.values())
+            own = list({*earlier.own_comment_ids, *filter(None, replies)})
         ledger.save_run(
             Run(
                 repository=review.repository,

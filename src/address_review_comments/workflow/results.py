@@ -5,6 +5,8 @@ from typing import Literal
 from address_review_comments.journal.records import Action, Record
 from address_review_comments.models import Model, Severity
 from address_review_comments.workflow import prompts
+from address_review_comments.workflow.artifacts import withheld
+from address_review_comments.workflow.lifecycle import needs_screening
 
 
 class CommentForAgent(Model):
@@ -58,6 +60,8 @@ class Answer(Model):
 
 def for_agent(record: Record) -> ThreadForAgent:
     thread = record.thread
+    if needs_screening(record):  # an outsider has written since the agent was handed it
+        thread = thread.but(comments=withheld(thread.comments))
     return ThreadForAgent(
         **thread.model_dump(include=set(ThreadForAgent.model_fields) - {"comments", "diff_hunk"}),
         reviewer=thread.reviewer,

@@ -35,6 +35,8 @@ async def start_workflow(
     record, steps = await _first_thread(hosted, deadline - time.monotonic())
     ledger.note_tool_call()
     run = ledger.run
+    if not hosted.remaining and hosted.has_picker:
+        steps.append("GitHub is read again once the user has quit the picker's last screen.")
     return Started(
         repository=run.repository.full_name,
         pull_request=run.pull_request.number,

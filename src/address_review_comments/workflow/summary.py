@@ -110,13 +110,15 @@ def summary_lines(summary: Summary) -> Iterator[Line]:
     title = "Summary (aborted)" if summary.aborted else "Summary"
     yield Line("heading", f"{title} of {summary.repository}#{summary.pull_request}: {told}")
     decided = [thread for thread in summary.threads if thread.outcome != "undecided" or thread.note]
-    for number, thread in enumerate(decided):
-        if number < _MOST_LISTED or thread.note or thread.kept_under:
-            yield from _thread_lines(thread)
+    listed = [t for n, t in enumerate(decided) if n < _MOST_LISTED or t.note or t.kept_under]
+    for thread in listed:
+        yield from _thread_lines(thread)
+    if len(listed) < len(decided):
+        yield Line("quiet", f"  and {len(decided) - len(listed):,} more")
     if commits := summary.unpushed_commits:
         yield Line("plain", "")
         yield Line("warning", f"{count(len(commits), 'commit')} not pushed:")
-        for commit in commits[:_MOST_LISTED]:
+        for commit in commits:
             yield Line("plain", f"  {commit.id[:7]} {one_line(commit.subject)}")
     if closing := list(_closing_lines(summary)):
         yield Line("plain", "")

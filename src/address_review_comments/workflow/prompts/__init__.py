@@ -1,6 +1,5 @@
 """What the agent is told."""
 
-import re
 import shlex
 from pathlib import Path
 from string import Template
