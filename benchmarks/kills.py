@@ -34,11 +34,10 @@ KILLS_PER_ROUND = 10
 # A kill is aimed at a phase, and falls up to so many seconds after the phase begins.
 PHASES = {"starting": 0.4, "drafting": 0.8, "committing": 0.3, "sending": 0.2, "resolving": 1.3}
 AIMS = ["starting", *["drafting", "committing", "resolving"] * 2, *["sending"] * 3]
-# How long GitHub takes over a reply whose sender has been killed; None loses it.
-FATES = [0, 4, None]
+# What GitHub does with a reply whose sender has been killed.
+FATES = ["takes it", "takes it late", "loses it"]
 KEYS = {"resolve": "1", "post": "2", "edit": "3", "feedback": "4", "skip": "5"}
 PATIENCE_SECONDS = 180
-MARK = "KILLS_ROUND"
 
 
 class Shown(NamedTuple):
@@ -57,7 +56,9 @@ class Round:
         self.bench = Bench(github, folder)
         self.random = random.Random(seed)
         self.terminals = ExitStack()
-        self.life, self.fate, self.is_dead = 0, 0, threading.Event()
+        # Orphans are known by an entry in PATH, the one variable that every child inherits.
+        self.mark = f"{folder}/mark"
+        self.life, self.fate, self.is_dead = 0, FATES[0], threading.Event()
         self.requests_before = 0
         self.approvals: list[tuple[int, Shown]] = []
         self.writes: list[tuple[int, dict[str, str]]] = []
@@ -76,7 +77,7 @@ class Round:
             killer.start()
             self._work(terminal)
             killer.join()
-        self.fate = 0
+        self.fate = FATES[0]
         terminal, _ = self._start()
         self._work(terminal, to_the_end=True)
 
@@ -110,7 +111,7 @@ class Round:
             time.sleep(0.2)
 
     def orphans(self) -> dict[int, bytes]:
-        found, mark = {}, f"{MARK}={self.folder}\0".encode()
+        found, mark = {}, self.mark.encode()
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 if mark in (process / "environ").read_bytes():
@@ -119,9 +120,10 @@ class Round:
 
     def _start(self) -> tuple[Terminal, int]:
         pid_file = self.folder / f"pid-{self.life + 1}"
+        path = os.environ["PATH"] + os.pathsep + self.mark
         flags = ["--jobs", str(self.jobs)] if self.jobs else []
         command = [
-            *("sh", "-c", 'echo $$ > "$0"; exec "$@"', pid_file, "env", f"{MARK}={self.folder}"),
+            *("sh", "-c", 'echo $$ > "$0"; exec "$@"', pid_file, "env", f"PATH={path}"),
             *own_command("42", "--agent", self.bench.script.command, *flags),
         ]
         # Each stays open to the round's end, so that no hang-up tidies orphans away.
@@ -174,12 +176,20 @@ class Round:
         fate, is_dead = self.fate, self.is_dead
         self.writes.append((self.life, request.variables))
         if is_dead.wait(0.12) and request.operation == "Reply":
-            if fate is None:
+            if fate == "loses it":
                 raise DropConnection
-            time.sleep(fate)
+            if fate == "takes it late":
+                self._let_a_restart_miss_it()
         response = proceed()
         time.sleep(0.08)
         return response
+
+    def _let_a_restart_miss_it(self) -> None:
+        """Late is measured from the next look, since a restart's speed depends on the machine."""
+        looks, deadline = len(self.github.requests_about("ThreadNow")), time.monotonic() + 30
+        while len(self.github.requests_about("ThreadNow")) == looks and time.monotonic() < deadline:
+            time.sleep(0.1)
+        time.sleep(7)
 
     def _work(self, terminal: Terminal, *, to_the_end: bool = False) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
