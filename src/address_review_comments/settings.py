@@ -140,7 +140,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
     values = {_plain(key): value for key, value in written.items()}
     if len(values) < len(written):
         raise Problem(f"{path} has one setting in two spellings.", "Keep one of them.")
-    if (version := values.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
+    if str(version := values.pop("version", FORMAT_VERSION)).strip() != str(FORMAT_VERSION):
         raise Problem(
             f"{path} has version {version!r}, and this release reads version {FORMAT_VERSION}.",
             "Upgrade address-review-comments, or correct the version.",

@@ -44,7 +44,7 @@ def test_pis_bot_logins_count_too_and_the_projects_come_first(home, tmp_path):
 
 
 def test_a_file_as_people_save_it_reads_like_a_clean_one(home):
-    write(home, {USER: '\ufeffVersion = 1\r\nPush-First = "Yes"\r\n  AGENT = " pi "\r\n'})
+    write(home, {USER: '\ufeffVersion = "1"\r\nPush-First = "Yes"\r\n  AGENT = " pi "\r\n'})
     settings = load_settings(None)
     assert (settings.push_first, settings.agent) == (True, "pi")
 

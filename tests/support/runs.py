@@ -70,7 +70,7 @@ class Script:
 
     def seen(self, event):
         log = self.path.with_name("agent.log")
-        entries = map(json.loads, log.read_text().splitlines() if log.exists() else [])
+        entries = map(json.loads, log.read_text().split("\n")[:-1] if log.exists() else [])
         return [entry for entry in entries if entry["event"] == event]
 
     @property
