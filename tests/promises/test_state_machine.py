@@ -217,6 +217,8 @@ class Promises(RuleBasedStateMachine):
         self.picker.call(picker.take_arrivals)
 
     def write_in(self, thread):
+        # Nothing can notice a comment that falls between the last read and the resolve.
+        self.picker.call(picker.deliver_everything)
         with self.github.lock:
             thread.is_resolved = False
             self.written_at[thread.add_comment("One more thing.")] = time.time()
