@@ -6,9 +6,12 @@ import os
 import signal
 import subprocess
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 from typing import Any
+
+from address_review_comments.agent.presets import AgentCommand
+from address_review_comments.errors import Problem
 
 _GRACE_SECONDS = 2
 _TAIL_BYTES = 2000
@@ -167,6 +170,22 @@ async def start_process(
                 yield process
             finally:
                 await process.close()
+
+
+@asynccontextmanager
+async def start_agent(
+    command: AgentCommand, cwd: Path, env: Mapping[str, str]
+) -> AsyncIterator[AgentProcess]:
+    async with AsyncExitStack() as stack:
+        try:
+            starting = start_process(command.argv, cwd, {**env, **command.env})
+            process = await stack.enter_async_context(starting)
+        except OSError as error:
+            raise Problem(
+                f"The agent {command.label} cannot be started: {error}.",
+                "Check that its command runs in your shell.",
+            ) from None
+        yield process
 
 
 def _dismiss(watchdog: subprocess.Popen[bytes]) -> None:

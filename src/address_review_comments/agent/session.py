@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from address_review_comments.agent.events import OnEvent
 from address_review_comments.agent.listener import Listener
 from address_review_comments.agent.presets import PRESETS, AgentCommand
-from address_review_comments.agent.process import AgentProcess, start_process
+from address_review_comments.agent.process import AgentProcess, start_agent
 from address_review_comments.agent.tool_calls import ToolCall
 from address_review_comments.errors import Problem
 from address_review_comments.program import NAME
@@ -238,15 +238,7 @@ async def open_agent(
 ) -> AsyncIterator[Agent]:
     """Start the agent in `cwd`. It inherits nothing beyond `env`. `on_event` must not block."""
     async with AsyncExitStack() as stack:
-        try:
-            process = await stack.enter_async_context(
-                start_process(command.argv, cwd, {**env, **command.env})
-            )
-        except OSError as error:
-            raise Problem(
-                f"The agent {command.label} cannot be started: {error}.",
-                "Check that its command runs in your shell.",
-            ) from None
+        process = await stack.enter_async_context(start_agent(command, cwd, env))
         agent = Agent(command, process, tool_server, on_event)
         stack.push_async_callback(agent.close)
         await agent.start(cwd.absolute(), start_seconds)

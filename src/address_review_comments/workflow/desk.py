@@ -11,7 +11,7 @@ from pydantic import SecretStr
 
 from address_review_comments.agent.events import OnEvent
 from address_review_comments.agent.presets import AgentCommand
-from address_review_comments.agent.process import AgentProcess, start_process
+from address_review_comments.agent.process import start_agent
 from address_review_comments.errors import Problem
 from address_review_comments.git.runner import Git
 from address_review_comments.guard.standalone import guarded_environment
@@ -71,7 +71,12 @@ class Desk:
 
     async def _open(self) -> "Agent":
         binding = {DESK_VARIABLE: self.id, STATE_DIR_VARIABLE: str(state_dir())}
-        process = await self._launch(binding)
+        env = self._exits.enter_context(
+            guarded_environment(self.git, self.artifacts, [self._token.get_secret_value()])
+        )
+        process = await self._exits.enter_async_context(
+            start_agent(self.command, self.git.root, env | binding)
+        )
         # The ACP library takes most of a second to load, which neither agent nor screen waits for.
         await asyncio.to_thread(importlib.import_module, "address_review_comments.agent.session")
         from address_review_comments.agent.session import START_SECONDS, Agent, ToolServer
@@ -81,19 +86,3 @@ class Desk:
         self._exits.push_async_callback(agent.close)
         await agent.start(self.git.root, START_SECONDS)
         return agent
-
-    async def _launch(self, binding: dict[str, str]) -> AgentProcess:
-        env = self._exits.enter_context(
-            guarded_environment(self.git, self.artifacts, [self._token.get_secret_value()])
-        )
-        try:
-            return await self._exits.enter_async_context(
-                start_process(
-                    self.command.argv, self.git.root, {**env, **binding, **self.command.env}
-                )
-            )
-        except OSError as error:
-            raise Problem(
-                f"The agent {self.command.label} cannot be started: {error}.",
-                "Check that its command runs in your shell.",
-            ) from None
