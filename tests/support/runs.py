@@ -22,6 +22,7 @@ from address_review_comments.tui.run.flows import Standalone
 from address_review_comments.tui.run.screen import RunScreen
 from tests.support.basics import eventually
 
+CELL_WIDTH = 12.2
 QUICK = Pace(between_writes=0, between_looks=0.05, before_absence_counts=0.5)
 FOOTER = "\n\n> `scripted-agent` agent using `address-review-comments`, supervised by @me"
 
@@ -166,8 +167,11 @@ class Person:
         for piece in ElementTree.fromstring(self.app.export_screenshot()).iterfind(
             ".//{*}g/{*}text"
         ):
-            rows.setdefault(piece.get("y"), []).append((piece.text or "").strip("\n"))
-        return "\n".join("".join(row) for row in rows.values()).replace("\xa0", " ")
+            # A lone space between two styles is left out of the picture.
+            column = round(float(piece.get("x")) / CELL_WIDTH)
+            row = rows.get(piece.get("y"), "").ljust(column)
+            rows[piece.get("y")] = row + (piece.text or "").strip("\n")
+        return "\n".join(rows.values()).replace("\xa0", " ")
 
     async def sees(self, *texts):
         def is_there():
