@@ -77,10 +77,16 @@ def load_settings(project: Path | None, flags: Mapping[str, object] | None = Non
     if pi_file := _find_pi_file(project):
         values["bot_logins"] = [*values.get("bot_logins", []), *_read_pi_logins(pi_file)]
         sources["bot_logins"] = ", ".join(filter(None, [sources.get("bot_logins"), str(pi_file)]))
-    if values.get("push_first") and values.get("no_commit"):
-        raise UsageProblem(
-            "--push-first waits for commits, and --no-commit makes none.",
-            f"Drop one of them (set by {sources['push_first']} and {sources['no_commit']}).",
+    for name in ("push_first", "stack"):
+        if values.get(name) and values.get("no_commit"):
+            raise UsageProblem(
+                f"--{name.replace('_', '-')} needs commits, and --no-commit makes none.",
+                f"Drop one of them (set by {sources[name]} and {sources['no_commit']}).",
+            )
+    if (log := values.get("decision_log")) and not log.expanduser().parent.is_dir():
+        raise Problem(
+            f"decision_log ({sources['decision_log']}) is in {log.parent}, which is not a folder.",
+            "Create that folder, or correct the setting.",
         )
     return Settings(**values, sources=sources, warnings=warnings)
 

@@ -171,6 +171,63 @@ async def test_pushed_or_rewritten_history_is_not_undone_and_the_thread_starts_a
     assert git(clone, "log", "-1", "--format=%s") == "Mine"
 
 
+async def test_work_done_at_an_open_checkpoint_stays_the_users_through_an_edit(script, clone):
+    thread = script.thread([AGENT_EDIT, propose()], [propose("Again.")])
+    async with running(script) as run:
+        await run.checkpoint(thread)
+        mine = commit(clone, {"other.txt": "x\n"})
+        write(clone, {"notes.txt": "mine\n"})
+        await run.decide(thread, "edit", "shorter")
+        await run.decide(thread, "skip")
+        await run.finish()
+    assert (git(clone, "rev-parse", "HEAD"), own_edits(clone)) == (mine, ([], [], "notes.txt"))
+
+
+@pytest.mark.parametrize("action", ["resolve", "skip"])
+async def test_touching_the_agents_line_puts_no_other_edit_at_risk(script, clone, action):
+    thread = script.thread([AGENT_EDIT, propose()], [propose("Again.")])
+    async with running(script) as run:
+        await run.checkpoint(thread)
+        await run.abort()
+    tweaked = LINES.replace("line 15", "tweaked 15").replace("line 30", "unstaged 30")
+    write(clone, {"long.txt": tweaked, "notes.txt": "mine\n"})
+    async with running(script) as run:
+        if action == "resolve":
+            await run.decide(thread, "edit", "shorter")
+        await run.decide(thread, action)
+        await run.finish()
+    assert own_edits(clone) == ([], ["+unstaged 30"], "notes.txt")
+    assert (last_commit(clone) == ["+++ b/long.txt", "+tweaked 15"]) == (action == "resolve")
+
+
+async def test_after_an_amend_the_checkpoint_says_that_the_fix_is_left_out(script, clone):
+    thread = script.thread(fix())
+    async with running(script) as run:
+        await run.checkpoint(thread)
+        git(clone, "commit", "--amend", "-m", "Reworded")
+        await run.decide(thread, "resolve")
+        again = await run.checkpoint(thread)
+    assert (again.preview.files, replies(thread)) == ([], [])
+    assert "still in your checkout" in again.cautions[0]
+
+
+@pytest.mark.parametrize("when", ["before", "during"])
+async def test_a_locked_index_leaves_no_commit_behind(script, clone, when):
+    head, lock = git(clone, "rev-parse", "HEAD"), clone / ".git/index.lock"
+    thread = script.thread([AGENT_EDIT, propose()])
+    async with running(script) as run:
+        await run.checkpoint(thread)
+        lock.touch() if when == "before" else hook(clone, "post-commit", f"touch '{lock}'")
+        await run.decide(thread, "resolve")
+        assert "index.lock" in (await run.checkpoint(thread)).record.note
+        assert (git(clone, "rev-parse", "HEAD"), replies(thread)) == (head, [])
+        lock.unlink()
+        hook(clone, "post-commit", "true")
+        await run.decide(thread, "resolve")
+        await run.finish()
+    assert (git(clone, "rev-parse", "HEAD^"), git(clone, "status", "--porcelain")) == (head, "")
+
+
 async def test_a_failing_hook_brings_the_thread_back_with_its_output(script, clone):
     hook(clone, "pre-commit", "echo 'lint: too fancy'; exit 1")
     head, thread = git(clone, "rev-parse", "HEAD"), script.thread(fix())

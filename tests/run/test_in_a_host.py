@@ -21,7 +21,7 @@ from address_review_comments.settings import load_settings
 from address_review_comments.workflow.proposals import Submission
 from address_review_comments.workflow.propose import checkpoint
 from address_review_comments.workflow.start import start_workflow
-from tests.support.basics import addrev, eventually, git, require, write
+from tests.support.basics import addrev, commit, eventually, git, require, write
 from tests.support.runs import QUICK, Driver, replies
 from tests.support.terminal import Terminal
 
@@ -183,6 +183,25 @@ async def test_start_resumes_beside_an_open_picker_and_after_an_abort(project):
     assert (await call(**proposal(outsider))).action == "abort"
     await start(project)
     assert (await call(thread_id=outsider.id)).action == "waiting"
+
+
+@pytest.mark.parametrize("stop", ["abort", "walk away"])
+async def test_what_the_user_does_after_stopping_a_draft_is_not_taken_back(project, stop):
+    thread, clone = project.pull.add_thread("Wrong."), project.clone
+    await start(project)
+    write(clone, {"half.txt": "agent\n"})
+    if stop == "abort":
+        async with attached(project) as picker:
+            await picker.abort()
+    mine = commit(clone, {"mine.py": "x\n"})
+    write(clone, {"wip.txt": "mine\n"})
+    await start(project)
+    await call(**proposal(thread))
+    async with attached(project) as picker:
+        shown = await picker.decide(thread, "skip")
+    assert (git(clone, "rev-parse", "HEAD"), (clone / "wip.txt").exists()) == (mine, True)
+    assert (clone / "half.txt").exists() == (stop == "walk away")
+    assert ("still in your checkout" in str(shown.cautions)) == (stop == "walk away")
 
 
 async def test_starting_again_hides_neither_an_outsider_nor_a_comment_that_went_round(project):

@@ -56,6 +56,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(home):
         ('agnet = "pi"', "Did you mean agent"),
         ("jobs = 0", "jobs cannot be 0"),
         ("jobs = 1\nJobs = 2", "two spellings"),
+        ('decision_log = "/no/such/log"', "not a folder"),
         ("version = 2", "Upgrade"),
         ('agent_args = "\'open"', "agent_args cannot be"),
         ('agent = "pi"'.encode("utf-16"), "Save it as UTF-8"),

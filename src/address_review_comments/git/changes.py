@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Literal
 
 from address_review_comments.git.diff import changed_paths
 from address_review_comments.git.runner import Git
@@ -81,7 +82,8 @@ def carry_over(git: Git, change: Change) -> Change:
     if head_moved and _holds(git, tree_of(git, "HEAD"), change):
         return Change(before=now, after=now)
     try:
-        without = transplant(git, after.work, before.work, onto=now.work)
+        prefer: Literal["new"] | None = None if head_moved else "new"
+        without = transplant(git, after.work, before.work, onto=now.work, prefer=prefer)
         with_change = transplant(git, before.work, after.work, onto=without)
     except Overlap:
         if head_moved:

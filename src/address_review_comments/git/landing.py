@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from address_review_comments.errors import Problem
 from address_review_comments.git.changes import (
     Change,
     fold_commits,
@@ -14,7 +15,13 @@ from address_review_comments.git.changes import (
 from address_review_comments.git.diff import changed_paths
 from address_review_comments.git.runner import Git
 from address_review_comments.git.snapshot import Snapshot, take_snapshot
-from address_review_comments.git.trees import Overlap, move_index, transplant, tree_of
+from address_review_comments.git.trees import (
+    Overlap,
+    move_index,
+    transplant,
+    tree_of,
+    wait_for_index,
+)
 from address_review_comments.models import Model
 
 
@@ -56,10 +63,17 @@ def land(git: Git, change: Change, landing: Landing, message: str, keep_under: s
     """Commit with the user's hooks and signing. None if there was nothing to commit."""
     if git.commit_id("MERGE_HEAD"):
         raise CommitRefused("A merge is in progress. Finish or abort it first.", change)
+    wait_for_index(git)
     fold_commits(git, change, keep_under)
     start = take_snapshot(git)
     commit = None if landing.is_empty else _commit(git, change, start, landing, message, keep_under)
-    update_index(git, change, landing, start)
+    try:
+        update_index(git, change, landing, start)
+    except Problem:
+        # With the index left behind, the user's next commit would revert this one.
+        if commit:
+            move_head(git, commit, landing.parent, "undo a commit that the index did not follow")
+        raise
     return commit
 
 

@@ -1,16 +1,19 @@
 """Moving a difference between trees onto another tree, the index or the working tree."""
 
 import tempfile
+import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from address_review_comments.errors import Problem
 from address_review_comments.git.diff import ChangedPath, changed_paths, nul_separated
 from address_review_comments.git.runner import Git
 
 _REGULAR_MODES = {"100644", "100755"}
 _SUBMODULE_MODE = "160000"
+_INDEX_PATIENCE_SECONDS = 2
 
 
 class Overlap(Exception):
@@ -27,7 +30,7 @@ def tree_of(git: Git, commit: str) -> str:
 def transplant(
     git: Git, old: str, new: str, *, onto: str, prefer: Literal["new", "onto"] | None = None
 ) -> str:
-    """A three-way apply of `old`..`new`. Where it overlaps, `prefer` picks that side's file."""
+    """A three-way apply of `old`..`new`. Where it overlaps, `prefer` picks that side's lines."""
     if new in (old, onto):
         return onto
     if old == onto:
@@ -35,7 +38,8 @@ def transplant(
     theirs = {change.path: change for change in changed_paths(git, old, onto)}
     entries, overlapping = [], []
     for change in changed_paths(git, old, new):
-        merged = _merge(git, change, theirs[change.path]) if change.path in theirs else change
+        other = theirs.get(change.path)
+        merged = _merge(git, change, other, prefer) if other else change
         if merged is None:
             overlapping.append(change.path)
         if merged or prefer == "new":
@@ -63,8 +67,21 @@ def with_entries(git: Git, tree: str, entries: list[ChangedPath]) -> str:
 def move_index(git: Git, old: str, new: str) -> None:
     """Touches only the entries that differ, so that the others keep their flags."""
     if old != new:
+        wait_for_index(git)
         _update_index(git, changed_paths(git, old, new))
         git.attempt("update-index", "-q", "--refresh")
+
+
+def wait_for_index(git: Git) -> None:
+    """An editor's own git holds the index for a moment now and then."""
+    lock = git.root / git.run("rev-parse", "--git-path", "index.lock").text
+    deadline = time.monotonic() + _INDEX_PATIENCE_SECONDS
+    while lock.exists():
+        if time.monotonic() > deadline:
+            raise Problem(
+                f"Another git holds {lock}.", "Let it end, or remove that file if none runs."
+            )
+        time.sleep(0.05)
 
 
 def move_files(git: Git, old: str, new: str) -> None:
@@ -94,7 +111,9 @@ def _remove(root: Path, path: Path) -> None:
             (root / folder).rmdir()
 
 
-def _merge(git: Git, ours: ChangedPath, theirs: ChangedPath) -> ChangedPath | None:
+def _merge(
+    git: Git, ours: ChangedPath, theirs: ChangedPath, prefer: str | None
+) -> ChangedPath | None:
     if (ours.new_mode, ours.new_blob) == (theirs.new_mode, theirs.new_blob):
         return ours
     if not {ours.old_mode, ours.new_mode, theirs.new_mode} <= _REGULAR_MODES:
@@ -103,7 +122,9 @@ def _merge(git: Git, ours: ChangedPath, theirs: ChangedPath) -> ChangedPath | No
         sides = {"ours": ours.new_blob, "base": ours.old_blob, "theirs": theirs.new_blob}
         for name, blob in sides.items():
             Path(folder, name).write_bytes(git.run("cat-file", "blob", blob).stdout)
-        merged = git.attempt("merge-file", "-p", *(str(Path(folder, name)) for name in sides))
+        favour = {"new": ["--ours"], "onto": ["--theirs"]}.get(prefer or "", [])
+        files = (str(Path(folder, name)) for name in sides)
+        merged = git.attempt("merge-file", "-p", *favour, *files)
     if not merged.ok:
         return None
     return replace(

@@ -211,7 +211,7 @@ class _Reader:
         if has_repository:
             return NotFound(
                 f"Pull request #{self.number} was not found in {name}.",
-                "Check the number, or name another repository with --repo OWNER/NAME.",
+                "Check the number, or name another repository by a URL, GH_REPO or --repo.",
             )
         return NotFound(
             f"The repository {name} was not found on {self.repository.host}.",

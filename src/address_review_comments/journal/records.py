@@ -75,6 +75,8 @@ class Record(Model):
     state: State = State.QUEUED
     # Why the thread is held, or has come back.
     note: str | None = None
+    # Shown at each checkpoint until the change is committed or taken back.
+    caution: str | None = None
     is_cleared: bool = False
 
     agent: str = ""

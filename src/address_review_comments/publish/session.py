@@ -25,6 +25,7 @@ from address_review_comments.workflow.desk import Desk
 from address_review_comments.workflow.drafting import ByHost, Drafter, InCheckout
 from address_review_comments.workflow.ending import Ending
 from address_review_comments.workflow.engine import Engine
+from address_review_comments.workflow.handout import one_at_a_time
 from address_review_comments.workflow.offers import Offers
 from address_review_comments.workflow.opening import Opening, lock_checkout, lock_pull_request
 from address_review_comments.workflow.recovery import put_down_draft, recover
@@ -130,14 +131,15 @@ async def attached_session(
             ledger.update_run(picker="web" if is_web else "open", launched_at=0)
             board = Board(git, ledger, settings)
             yield Session(board, github, ByHost(board), pace)
-            if ledger.run.picker != "aborted":
+            if ledger.run.picker == "aborted":
+                await to_the_end(_put_down_drafts, git, ledger)
+            else:
                 ledger.update_run(picker="none")
 
 
 def _put_down_drafts(git: Git, ledger: Ledger) -> None:
-    ledger.refresh()
-    for record in ledger.records:
-        if record.state == State.DRAFTING:
+    with one_at_a_time(ledger):
+        for record in ledger.in_state(State.DRAFTING):
             put_down_draft(git, ledger, record)
 
 

@@ -121,7 +121,8 @@ def build_checkpoint(
     has_change = fate == "commit" and (bool(preview.files) or earlier_commit)
     reply = reply_for(run, record, proposal, names_commit=settings.push_first and has_change)
 
-    found = cautions.about_draft("The draft", proposal.reply, token)
+    found = [record.caution] if record.caution else []
+    found += cautions.about_draft("The draft", proposal.reply, token)
     if issue := proposal.follow_up:
         found += cautions.about_draft("The issue", f"{issue.title}\n{issue.body}", token)
     if preview.files:

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from address_review_comments.errors import Problem
 from address_review_comments.git.changes import (
     HistoryMoved,
+    carry_over,
     change_since,
     placed_in_checkout,
     write_files,
@@ -85,6 +86,9 @@ def _start(git: Git, ledger: Ledger, record: Record, agent: str, desk: str | Non
         return ledger.update(record.id, lambda record: move(record, State.SCREENING))
     try:
         require_branch(git, ledger.run)
+        if record.change and record.change.in_checkout:
+            # What the user did while the checkpoint was open is theirs.
+            record = record.but(change=carry_over(git, record.change))
         if record.change and not record.change.in_checkout:
             record = _bring_in(git, ledger, record)
         if not lifecycle.needs_agent(record):

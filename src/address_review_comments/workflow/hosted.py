@@ -64,7 +64,7 @@ class Hosted:
 
     async def wait(self, look: Callable[[], T | None], seconds: float, *, is_new: bool) -> T | None:
         deadline = time.monotonic() + seconds
-        if is_new:
+        if is_new and not self.is_aborted():
             await asyncio.to_thread(self.bring_picker)
             found = await wait_for(look, min(seconds, _UNATTENDED_SECONDS))
             if found is not None or not self.has_picker:

@@ -126,6 +126,10 @@ def returned(record: Record, reason: str, **changes: object) -> Record:
 
 
 def to_draft_again(record: Record, reason: str, *, keep_change: bool = False) -> Record:
+    has_edits = record.started_from or (record.change and not record.change.is_empty)
+    if holds_checkout(record) and has_edits and not keep_change:
+        left = "Any earlier edits for it are still in your checkout, and are no part of this diff."
+        record = record.but(caution=f"{reason} {left}")
     return move(
         record,
         State.QUEUED,

@@ -18,7 +18,7 @@ from address_review_comments.workflow import lifecycle
 from address_review_comments.workflow.board import to_the_end
 from address_review_comments.workflow.intake import Intake, take_in
 from address_review_comments.workflow.reconcile import reconciled
-from address_review_comments.workflow.recovery import recover
+from address_review_comments.workflow.recovery import mark_cut_off_drafts, recover
 from address_review_comments.workflow.summary import left_out
 from address_review_comments.workflow.sweep import own_comments
 
@@ -112,6 +112,7 @@ class Opening:
                 own_comment_ids=own,
             )
         )
+        mark_cut_off_drafts(self.git, ledger)
         recover(self.git, ledger, ahead=self.host is None and self.settings.jobs is not None)
         ledger.update_all(
             lambda: reconciled(ledger.everything, items.items, review, resumes=resumes)

@@ -72,11 +72,13 @@ def _propose(hosted: Hosted, thread_id: str, given: Submission) -> bool:
         proposal = None if given.only_waits else checked_proposal(given, ledger.run, record)
         has_missed_decision = record.decision is not None and not record.decision.is_delivered
         is_open = record.state == State.PROPOSED and lifecycle.holds_checkout(record)
-        if (
-            proposal
-            and not has_missed_decision
-            and (record.state == State.DRAFTING or (is_open and proposal != record.submitted))
-        ):
+        # An abort puts the draft down, while the agent may still be finishing it.
+        is_put_down = record.state == State.QUEUED and ledger.run.picker == "aborted"
+        is_drafting = record.state == State.DRAFTING or (
+            is_put_down and lifecycle.holds_checkout(record)
+        )
+        is_new = is_drafting or (is_open and proposal != record.submitted)
+        if proposal and is_new and not has_missed_decision:
             ledger.update(thread_id, lambda now: _with_submission(now, proposal))
             end_draft(hosted.git, ledger, thread_id)
             hosted.restart_clock()
@@ -95,9 +97,8 @@ def _propose(hosted: Hosted, thread_id: str, given: Submission) -> bool:
 def _with_submission(record: Record, proposal: Proposal) -> Record:
     if record.state == State.DRAFTING:
         return record.but(submitted=proposal)
-    if record.state != State.PROPOSED or record.change is None:
+    if record.state not in (State.PROPOSED, State.QUEUED) or record.change is None:
         raise lifecycle.MovedOn("The user has just decided.", "Call again with thread_id alone.")
-    # The agent has thought better of a proposal that is still open.
     again = move(move(record, State.QUEUED), State.DRAFTING)
     return again.but(submitted=proposal, started_from=record.change.before, change=None)
 

@@ -14,6 +14,8 @@ from address_review_comments.workflow.settling import reason_to_draft_again, set
 
 NEVER_SENT = "You approved this earlier, but it never reached GitHub. Confirm it again."
 NOT_RESOLVED = "The reply was posted, but the thread was not resolved."
+_COMMITS_SINCE = "The branch moved after the draft was cut off, so nothing was undone."
+_EDITS_SINCE = "The draft was cut off once. Whatever you edited meanwhile is in this diff."
 
 
 def recover(git: Git, ledger: Ledger, *, ahead: bool) -> None:
@@ -31,6 +33,18 @@ def unfinished(record: Record) -> Record:
     if record.proposal is None:  # only in a journal that someone has edited
         return record.but(state=State.QUEUED, decision=None, write=None)
     return returned(record, NOT_RESOLVED if lifecycle.is_answered(record) else NEVER_SENT)
+
+
+def mark_cut_off_drafts(git: Git, ledger: Ledger) -> None:
+    """No snapshot shows where their agents stopped, so the user may have worked on since."""
+    for record in ledger.in_state(State.DRAFTING):
+        if record.started_from is None or not _was_started_here(git, record):
+            continue
+        now = take_snapshot(git)
+        if now.head != record.started_from.head:
+            ledger.update(record.id, lambda cut: to_draft_again(cut, _COMMITS_SINCE))
+        elif now.work != record.started_from.work:
+            ledger.update(record.id, lambda cut: cut.but(caution=_EDITS_SINCE))
 
 
 def put_down_draft(git: Git, ledger: Ledger, record: Record) -> None:

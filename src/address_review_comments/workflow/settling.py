@@ -48,7 +48,7 @@ def commit_approved(git: Git, ledger: Ledger, checkpoint: Checkpoint) -> bool:
         ledger.update(thread_id, lambda record: returned(record, reason))
         return False
     done = {"change": None, "landing": None, "commit": commit or checkpoint.record.commit}
-    ledger.update(thread_id, lambda record: move(record, State.COMMITTED, **done))
+    ledger.update(thread_id, lambda record: move(record, State.COMMITTED, caution=None, **done))
     if change:
         unpin_snapshots(git, ledger.run, thread_id)
     return True
