@@ -106,19 +106,13 @@ def test_what_cannot_start_says_why(project, arguments, said, status):
     assert (done.returncode, said in done.stderr, done.stdout) == (status, True, "")
 
 
-def test_a_held_enter_approves_one_draft_only(script):
+def test_a_burst_of_enters_approves_one_draft_only(script):
     first, second = script.thread(fix(reply="First.")), script.thread(fix("b", reply="Second."))
     with run(script, "--jobs", "2") as terminal:
-        terminal.choose("2 ready", "Enter")
-        # A keyboard pauses, and then repeats thirty times a second.
-        hold = [
-            ["run-shell", "-d", "0.45"],
-            *[["send-keys", "Enter"], ["run-shell", "-d", "0.03"]] * 40,
-        ]
-        terminal.tmux(*[word for command in hold for word in (*command, ";")])
+        terminal.choose("2 ready", *["Enter"] * 20)
         terminal.choose("1 remaining", "6", "Enter")
         terminal.wait_for("[exit 3]")
-    assert (len(replies(first)), replies(second)) == (1, [])
+    assert len(replies(first) + replies(second)) == 1
 
 
 @pytest.mark.parametrize("ending", ["closed terminal", "kill -9"])

@@ -14,16 +14,16 @@ FIX = fix(
 )
 WORKING = [{"think": "Is it so?"}, {"say": "Let me look."}, {"run": "true"}]
 SCREENS = {
-    "working": ([*WORKING, {"wait_for": "never"}], ["✓ true"]),
-    "permission": ([*WORKING, {"ask": "make test"}], ["asks permission"]),
-    "stalled": ([*WORKING, {"die": 1}], ["1 retry"]),
-    "outsider": (FIX, ["Read this first"]),
-    "checkpoint": (FIX, ["1 resolve"]),
-    "text-box": (FIX, ["1 resolve", ("4", "enter"), "What should change"]),
-    "by-hand": (FIX, ["1 resolve", ("e",), "Commit message"]),
-    "help": (FIX, ["1 resolve", ("?",), "Keys"]),
+    "working": ([*WORKING, {"wait_for": "never"}], ["✓ true", "x Interrupt"]),
+    "permission": ([*WORKING, {"ask": "make test"}], ["asks permission", "Allow"]),
+    "stalled": ([*WORKING, {"die": 1}], ["1 retry", "Enter Confirm"]),
+    "outsider": (FIX, ["Read this first", "Enter Confirm"]),
+    "checkpoint": (FIX, ["e By hand"]),
+    "text-box": (FIX, ["e By hand", ("4", "enter"), "What should change", "Esc Back"]),
+    "by-hand": (FIX, ["e By hand", ("e",), "Commit message", "^s Save"]),
+    "help": (FIX, ["e By hand", ("?",), "Keys"]),
     "which-agent": (FIX, ["Which agent"]),
-    "summary": (FIX, ["1 resolve", ("enter",), "1 resolved", "p Push"]),
+    "summary": (FIX, ["e By hand", ("enter",), "1 resolved", "p Push"]),
 }
 
 
@@ -59,9 +59,9 @@ def test_the_screen_looks_right(script, snap_compare, monkeypatch, tmp_path, nam
         if name == "summary":
             pilot.app.screen.engine.seconds_waited = 75
             pilot.app.screen.redraw()
-        for field in pilot.app.screen.query("Input, TextArea"):
-            field.cursor_blink = False
-        await person.rest()
+        picture = None
+        while picture != (picture := pilot.app.export_screenshot()):
+            await person.rest()
         assert thread.is_resolved == (name == "summary")
 
     assert snap_compare(run_app(script, **flags), terminal_size=size, run_before=get_there)

@@ -78,6 +78,7 @@ class EditDialog(ModalScreen[tuple[str, str] | None]):
         self._reply = TextArea(reply, id="reply-text", highlight_cursor_line=False)
         self._message = TextArea(commit_message, id="message-text", highlight_cursor_line=False)
         self._message.display = has_change
+        self._reply.cursor_blink = self._message.cursor_blink = False
 
     def compose(self) -> ComposeResult:
         self._reply.border_title = "Reply (the footer is added; empty with resolve only resolves)"

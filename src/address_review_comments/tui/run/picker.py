@@ -34,12 +34,15 @@ class Picker(Widget, can_focus=True):
         Binding("down", "step(1)", "Select", show=False),
     ]
 
-    def __init__(self, *, id: str | None = None) -> None:
+    def __init__(
+        self, *, id: str | None = None, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         super().__init__(id=id)
         self.choices: Sequence[Choice] = ()
         self._index = 0
         self._recommended: str | None = None
-        self._arming = Arming()
+        self._clock = clock
+        self._arming = Arming(clock)
         self._showings = 0
         self._pressed_at: dict[str, float] = {}
         self._deferred: Timer | None = None
@@ -64,7 +67,7 @@ class Picker(Widget, can_focus=True):
     def when_meant(self, key: str, act: Callable[[], object]) -> None:
         """Report every Enter and Esc here. `act` runs if the press counts."""
         self._drop_deferred()
-        now = time.monotonic()
+        now = self._clock()
         may_be_held = now - self._pressed_at.get(key, -math.inf) < _FIRST_REPEAT_SECONDS
         self._pressed_at[key] = now
         if self._arming.press(key):

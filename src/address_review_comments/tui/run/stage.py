@@ -42,6 +42,7 @@ class Stage(Vertical):
         self.reply = TextPane(id="reply")
         self.picker = Picker(id="picker")
         self.box = Input(id="box", select_on_focus=False)
+        self.box.cursor_blink = False
         self._words = Vertical(self.conversation, self.analysis, id="words")
         self._reading = Container(self._words, self.change, self.activity, id="reading")
         self._deciding = Horizontal(self.reply, self.picker, id="deciding")
