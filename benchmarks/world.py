@@ -67,7 +67,7 @@ def _serve(pipe, commits, threads, replay):
 
     with MockGitHub(latency=LATENCY) as github:
         pull = github.add_repository("acme/shop").add_pull_request(42, **commits)
-        pull.add_review("A few things.")
+        pull.add_review("A few comments inline.")  # asks for nothing, so it is no item
         for number, (first, *others) in enumerate(threads):
             thread = pull.add_thread(first, diff_hunk=HUNK, line=number + 1)
             for body in others:

@@ -1,9 +1,10 @@
-"""Where the user's own files live."""
+"""Where the user's own files live: the XDG folders, as for gh.
+
+Not platformdirs, whose import would take a fifth of the time that the hook may.
+"""
 
 import os
 from pathlib import Path
-
-import platformdirs
 
 STATE_DIR_VARIABLE = "ADDREV_STATE_DIR"
 _FOLDER = "address-review-comments"
@@ -11,10 +12,19 @@ _FOLDER = "address-review-comments"
 
 def state_dir() -> Path:
     chosen = os.environ.get(STATE_DIR_VARIABLE)
-    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_state_path(_FOLDER)
+    return (
+        Path(chosen).expanduser().absolute()
+        if chosen
+        else _ours_in("XDG_STATE_HOME", ".local/state")
+    )
 
 
 def user_settings_file() -> Path:
     if chosen := os.environ.get("ADDREV_CONFIG"):
         return Path(chosen).expanduser().absolute()
-    return platformdirs.user_config_path(_FOLDER) / "config.toml"
+    return _ours_in("XDG_CONFIG_HOME", ".config") / "config.toml"
+
+
+def _ours_in(variable: str, default: str) -> Path:
+    chosen = Path(os.environ.get(variable, "").strip())
+    return (chosen if chosen.is_absolute() else Path.home() / default) / _FOLDER

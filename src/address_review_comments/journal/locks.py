@@ -1,8 +1,8 @@
 """OS locks, which end with their process however it dies."""
 
 import fcntl
-import hashlib
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -34,7 +34,9 @@ def _open(name: str) -> IO[bytes]:
     state_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = state_dir() / "locks"
     folder.mkdir(exist_ok=True)
-    return (folder / hashlib.sha256(ascii(name).encode()).hexdigest()[:32]).open("ab")
+    # hashlib loads OpenSSL, which the hook has no time for.
+    key = ascii(name).encode()
+    return (folder / f"{zlib.crc32(key):08x}{zlib.adler32(key):08x}").open("ab")
 
 
 def _try_lock(file: IO[bytes], kind: int) -> bool:
