@@ -57,11 +57,11 @@ def require(available, reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
-def wait_until(condition, describe=lambda: "the condition never held"):
+def wait_until(condition, describe=lambda: "the condition never held", every=0.02):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (result := condition()):
         assert time.monotonic() < deadline, describe()
-        time.sleep(0.02)
+        time.sleep(every)
     return result
 
 

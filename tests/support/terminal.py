@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.support.basics import wait_until
 
-READING_SECONDS = 1
+READING_SECONDS = 0.8
 
 
 class Terminal:
@@ -47,17 +47,25 @@ class Terminal:
         return self.tmux("capture-pane", "-p", "-J")
 
     def wait_for(self, text):
-        wait_until(lambda: text in self.screen(), lambda: f"no {text!r} in\n{self.screen()}")
+        wait_until(lambda: text in self.screen(), lambda: f"no {text!r} in\n{self.screen()}", 0.1)
 
     def press(self, *keys):
         self.tmux("send-keys", *keys)
 
     def choose(self, shown, *keys):
-        """Press keys once `shown` has been on screen for long enough that Enter counts."""
+        """Press keys once `shown` has been on a still screen for long enough that Enter counts."""
         self.wait_for(shown)
-        read_at = time.monotonic() + READING_SECONDS
-        wait_until(lambda: time.monotonic() > read_at)
+        wait_until(lambda: self._stays_still(READING_SECONDS) and shown in self.screen())
+        before = self.screen()
         self.press(*keys)
+        # On a busy machine the 250 ms can start late, and a person would press again.
+        if keys == ("Enter",) and self._stays_still(10, before):
+            self.press(*keys)
+
+    def _stays_still(self, seconds, before=None):
+        before, until = before or self.screen(), time.monotonic() + seconds
+        wait_until(lambda: self.screen() != before or time.monotonic() > until, every=0.1)
+        return self.screen() == before
 
     def type(self, text):
         self.tmux("send-keys", "-l", "--", text)
