@@ -94,6 +94,11 @@ class ReviewThread(Model):
     def url(self) -> str:
         return self.comments[0].url
 
+    def is_only_by(self, login: str) -> bool:
+        # Deleted accounts are all called ghost, and need not be one person.
+        name = login.lower()
+        return name != "ghost" and all(each.author.lower() == name for each in self.comments)
+
     @property
     def lines(self) -> tuple[int, int] | None:
         """First and last line; an outdated thread has only those of the commit it was made on."""

@@ -21,18 +21,13 @@ class WorkItems(Model):
 
 def work_items(review: Review, *, author_comments: bool, include_done: bool = False) -> WorkItems:
     """With `include_done`, an answered item that has no thread comes with `is_resolved` set."""
-    author = review.pull_request.author.lower()
     ratings = copilot_ratings(review.summaries)
     items, author_only, awaiting = [], 0, 0
     for thread in review.threads:
         waits = awaits_reviewer(thread, review.login)
         awaiting += waits
         is_done = thread.is_resolved or waits
-        # Deleted accounts are all called ghost.
-        is_own = author != "ghost" and all(
-            each.author.lower() == author for each in thread.comments
-        )
-        if is_own and not author_comments:
+        if thread.is_only_by(review.pull_request.author) and not author_comments:
             author_only += not is_done
         elif include_done or not is_done:
             severity = ratings.get(thread.url[thread.url.rfind("#") :])

@@ -4,7 +4,6 @@ import asyncio
 import importlib
 import uuid
 from contextlib import AsyncExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
@@ -30,7 +29,6 @@ class Desk:
         self.id = uuid.uuid4().hex
         self.command = command
         self.git = git
-        self.artifacts: Path | None = None
         self.on_event: OnEvent = lambda event: None
         self._token = token
         self._exits = AsyncExitStack()
@@ -72,7 +70,7 @@ class Desk:
     async def _open(self) -> "Agent":
         binding = {DESK_VARIABLE: self.id, STATE_DIR_VARIABLE: str(state_dir())}
         env = self._exits.enter_context(
-            guarded_environment(self.git, self.artifacts, [self._token.get_secret_value()])
+            guarded_environment(self.git, None, [self._token.get_secret_value()])
         )
         process = await self._exits.enter_async_context(
             start_agent(self.command, self.git.root, env | binding)

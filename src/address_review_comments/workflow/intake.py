@@ -15,7 +15,6 @@ from address_review_comments.github.client import GitHub, OnWait
 from address_review_comments.github.fetch import fetch_review
 from address_review_comments.github.finding import locate
 from address_review_comments.github.hosts import find_token
-from address_review_comments.github.nodes import GHOST
 from address_review_comments.models import Model, PullRequest, Repository, Review, ReviewThread
 from address_review_comments.settings import Settings
 from address_review_comments.workflow.artifacts import (
@@ -118,11 +117,9 @@ async def take_in(
 def threads_to_address(review: Review, author_comments: bool) -> tuple[list[ReviewThread], int]:
     """The unresolved threads, and how many were left out as the author's notes."""
     unresolved = [thread for thread in review.threads if not thread.is_resolved]
-    author = review.pull_request.author
-    # Two deleted accounts need not be the same person.
-    if author_comments or author == GHOST:
+    if author_comments:
         return unresolved, 0
-    kept = [thread for thread in unresolved if any(one.author != author for one in thread.comments)]
+    kept = [thread for thread in unresolved if not thread.is_only_by(review.pull_request.author)]
     return kept, len(unresolved) - len(kept)
 
 
