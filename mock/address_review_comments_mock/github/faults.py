@@ -4,6 +4,7 @@ A fault gets the request and `proceed`, which carries it out. With `applied`, a 
 effect before the failure, so the client cannot tell whether it did.
 """
 
+import itertools
 import math
 import threading
 import time
@@ -183,10 +184,16 @@ class Hold:
 
 
 class LandLate:
-    """Answers 502, and carries the write out at `land()`, or `seconds` later."""
+    """Answers 504, and carries the write out later.
 
-    def __init__(self, seconds: float | None = None) -> None:
-        self._seconds = seconds
+    That is at `land()`, or after `seconds`, or once `requests` more requests have been answered,
+    or just before the next request about `before` (a name as `inject` takes for `on`).
+    """
+
+    def __init__(
+        self, seconds: float | None = None, *, requests: int | None = None, before: str = ""
+    ) -> None:
+        self._seconds, self._requests, self._before = seconds, requests, before
         self._waiting: list[Proceed] = []
 
     def land(self) -> None:
@@ -197,7 +204,36 @@ class LandLate:
     def __call__(self, request: Request, proceed: Proceed) -> Response:
         self._waiting.append(proceed)
         _call_later(self._seconds, self.land)
-        return http_error()(request, proceed)
+        passed = itertools.count()
+
+        def land_if_due(later: Request) -> None:
+            is_due = next(passed) == self._requests or (
+                self._before and later.is_about(self._before)
+            )
+            if is_due:
+                self.land()
+
+        request.site.on_request.append(land_if_due)
+        return http_error(504)(request, proceed)
+
+
+class ExpireToken:
+    """Carries the request out, and answers every later one with 401 until `renew()`.
+
+    With `answered=False` the request's own answer is a 504, so its outcome is unknown.
+    """
+
+    def __init__(self, *, answered: bool = True) -> None:
+        self._answered = answered
+
+    def renew(self) -> None:
+        self._site.is_token_expired = False
+
+    def __call__(self, request: Request, proceed: Proceed) -> Response:
+        response = proceed()
+        self._site = request.site
+        self._site.is_token_expired = True
+        return response if self._answered else http_error(504)(request, proceed)
 
 
 class ShowLate:

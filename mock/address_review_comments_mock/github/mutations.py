@@ -53,6 +53,15 @@ def resolve(_: None, request: Request, input: Json) -> Json:
     return payload(input, thread=thread)
 
 
+@resolves("Mutation.unresolveReviewThread")
+def unresolve(_: None, request: Request, input: Json) -> Json:
+    thread = find(request, input["threadId"], PullRequestReviewThread)
+    _require(request.site.can_resolve)
+    thread.is_resolved, thread.resolved_by = False, None
+    request.site.writes.append(Write("unresolveReviewThread", thread.id))
+    return payload(input, thread=thread)
+
+
 @resolves("Mutation.addComment")
 def add_comment(_: None, request: Request, input: Json) -> Json:
     pull = find(request, input["subjectId"], PullRequest)

@@ -28,9 +28,10 @@ def comments(parent: PullRequestReview, _: Request, **page: Any) -> Json:
 
 
 @resolves("PullRequestReviewComment.replyTo")
-def reply_to(parent: PullRequestReviewComment, _: Request) -> PullRequestReviewComment | None:
-    first = parent.thread.comments[0]
-    return None if first is parent else first
+def reply_to(parent: PullRequestReviewComment, request: Request) -> PullRequestReviewComment | None:
+    earlier = parent.thread.comments[: parent.thread.comments.index(parent)]
+    choices = {"first": earlier[:1], "previous": earlier[-1:], "none": []}
+    return next(iter(choices[request.site.reply_to]), None)
 
 
 @resolves("Query.user")
@@ -85,11 +86,19 @@ def delete(_: None, request: Request, input: Json) -> Json:
     if review.state != "PENDING":
         raise Refusal("UNPROCESSABLE", "Can not delete a non-pending pull request review")
     for comment in review.comments:
-        comment.thread.comments.remove(comment)
-        if not comment.thread.comments:
-            comment.thread.delete()
+        comment.delete()
     review.pull_request.reviews.remove(review)
     return _written(request, "deletePullRequestReview", input, review)
+
+
+@resolves("Mutation.deletePullRequestReviewComment")
+def delete_comment(_: None, request: Request, input: Json) -> Json:
+    comment = find(request, input["id"], PullRequestReviewComment)
+    comment.delete()
+    request.site.writes.append(
+        Write("deletePullRequestReviewComment", comment.thread.id, comment.body)
+    )
+    return payload(input, pull_request_review=comment.review)
 
 
 @resolves("Mutation.requestReviews")

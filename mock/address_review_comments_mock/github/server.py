@@ -92,6 +92,8 @@ class MockGitHub(Site):
             proceed = partial(self._locked, self._route(request))
             fault = self._next_fault(request)
             self.requests.append(request)
+            for observe in self.on_request:
+                observe(request)
         try:
             time.sleep(self.latency)
             return fault(request, proceed) if fault else proceed()
@@ -116,7 +118,8 @@ class MockGitHub(Site):
         if not request.headers.get("user-agent"):
             return partial(Response, 403, b"Please make sure your request has a User-Agent header.")
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if needs_token and (scheme.lower() not in ("bearer", "token") or token != self.token):
+        is_known = scheme.lower() in ("bearer", "token") and token == self.token
+        if needs_token and (self.is_token_expired or not is_known):
             return partial(json_response, {"message": "Bad credentials"}, 401)
         return proceed
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 
 def timestamp(epoch: float | None = None) -> str:
@@ -69,6 +69,11 @@ class PullRequestReviewComment(Authored):
     @property
     def url(self) -> str:
         return f"{self.thread.pull_request.url}#discussion_r{self.database_id}"
+
+    def delete(self) -> None:
+        self.thread.comments.remove(self)
+        if not self.thread.comments:
+            self.thread.delete()
 
     @property
     def exists(self) -> bool:
@@ -346,12 +351,17 @@ class Site:
         self, viewer: str = "me", token: str = "mock-token-0123456789", host: str = "github.com"
     ) -> None:
         self.viewer, self.token, self.host = viewer, token, host
+        self.is_token_expired = False
         self.can_reply = True
         self.can_resolve = True
         # False plays an Enterprise Server, whose schema has no `stack`.
         self.has_stacks = True
+        # Which comment of its thread a reply names as `replyTo`. GitHub does not promise the first.
+        self.reply_to: Literal["first", "previous", "none"] = "first"
         # The names on people's profiles, by login.
         self.names: dict[str, str] = {}
+        # Each is called with a request that has arrived, before it is carried out.
+        self.on_request: list[Callable[[Any], object]] = []
         self.points_used = 0
         self.lock = threading.RLock()
         self.repositories: list[Repository] = []

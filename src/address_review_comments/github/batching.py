@@ -2,28 +2,15 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
-from graphql import (
-    DocumentNode,
-    FieldNode,
-    NameNode,
-    OperationDefinitionNode,
-    SelectionSetNode,
-    VariableDefinitionNode,
-    VariableNode,
-    Visitor,
-    visit,
-)
+from graphql import DocumentNode
 from pydantic import SecretStr
 
+from address_review_comments.github.aliases import repeat_operation, repeat_variables
 from address_review_comments.github.client import Answer, GitHub, OnWait, PageSize
-from address_review_comments.github.failures import TimedOut, graphql_failure
+from address_review_comments.github.failures import TimedOut
 from address_review_comments.github.paging import together
-
-# Fragments use it, so one value serves the whole batch.
-_SHARED = "pageSize"
 
 
 @dataclass(frozen=True)
@@ -78,78 +65,16 @@ class BatchingGitHub(GitHub):
             return [await super().query_partial(document, calls[0].variables, calls[0].page_size)]
         sizes = [call.page_size for call in calls if call.page_size]
         size = min(sizes, key=lambda each: each.value, default=None)
-        variables = {
-            _aliased(name, place): value
-            for place, call in enumerate(calls)
-            for name, value in call.variables.items()
-        }
+        variables = repeat_variables([call.variables for call in calls])
 
         async def attempt() -> Answer | None:
             try:
-                return await self._ask(_repeated(document, len(calls)), variables, size)
+                return await self._ask(repeat_operation(document, len(calls)), variables, size)
             except TimedOut:
                 return None
 
         if answer := await self._read(attempt):
-            return [_part_of(answer, place) for place in range(len(calls))]
+            return [answer.part(place) for place in range(len(calls))]
         halves = calls[: len(calls) // 2], calls[len(calls) // 2 :]
         first, second = await together(*(self._ask_together(document, half) for half in halves))
         return first + second
-
-
-class _RenameVariables(Visitor):
-    def __init__(self, place: int) -> None:
-        super().__init__()
-        self._place = place
-
-    def leave_variable(self, node: VariableNode, *_: Any) -> VariableNode:
-        name = node.name.value
-        return VariableNode(
-            name=NameNode(value=name if name == _SHARED else _aliased(name, self._place))
-        )
-
-
-def _repeated(document: DocumentNode, times: int) -> DocumentNode:
-    (operation,) = (one for one in document.definitions if isinstance(one, OperationDefinitionNode))
-    fields = []
-    variables: dict[str, VariableDefinitionNode] = {}
-    for place in range(times):
-        copy: OperationDefinitionNode = visit(operation, _RenameVariables(place))
-        variables |= {one.variable.name.value: one for one in copy.variable_definitions or ()}
-        for field in copy.selection_set.selections:
-            assert isinstance(field, FieldNode)
-            alias = _aliased((field.alias or field.name).value, place)
-            fields.append(replace(field, alias=NameNode(value=alias)))
-    batch = replace(
-        operation,
-        variable_definitions=tuple(variables.values()),
-        selection_set=SelectionSetNode(selections=tuple(fields)),
-    )
-    return DocumentNode(
-        definitions=tuple(batch if one is operation else one for one in document.definitions)
-    )
-
-
-def _part_of(answer: Answer, place: int) -> Answer:
-    """The answer that the call would have had by itself."""
-    prefix = _aliased("", place)
-    data = {
-        key.removeprefix(prefix): value
-        for key, value in answer.data.items()
-        if key.startswith(prefix)
-    }
-    errors = []
-    for error in answer.errors:
-        if not (path := error.get("path")):
-            errors.append(error)
-        elif path[0].startswith(prefix):
-            errors.append({**error, "path": [path[0].removeprefix(prefix), *path[1:]]})
-    if not errors:
-        return Answer(data, [])
-    # The batch's own problem knows the response's headers, such as the link for SAML.
-    is_same = errors[0].get("message") == answer.errors[0].get("message")
-    return Answer(data, errors, answer.problem if is_same else graphql_failure(errors, {}))
-
-
-def _aliased(name: str, place: int) -> str:
-    return f"q{place}_{name}"

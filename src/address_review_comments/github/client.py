@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +16,7 @@ from graphql import DocumentNode
 from pydantic import SecretStr
 
 from address_review_comments.errors import Problem
+from address_review_comments.github.aliases import aliased, repeat_operation, repeat_variables
 from address_review_comments.github.documents import load_document
 from address_review_comments.github.failures import (
     UNTOLD_WAIT_SECONDS,
@@ -56,8 +57,28 @@ class PageSize:
 class Answer:
     data: Json
     errors: list[Error]
-    # What `errors` amount to; None if there are none.
-    problem: Problem | None = None
+    headers: Mapping[str, str]
+
+    @property
+    def problem(self) -> Problem | None:
+        """What the errors amount to, or None if there are none."""
+        return graphql_failure(self.errors, self.headers) if self.errors else None
+
+    def part(self, place: int) -> "Answer":
+        """The answer that one call of a repeated operation would have had by itself."""
+        prefix = aliased("", place)
+        data = {
+            key.removeprefix(prefix): value
+            for key, value in self.data.items()
+            if key.startswith(prefix)
+        }
+        errors = []
+        for error in self.errors:
+            if not (path := error.get("path")):
+                errors.append(error)
+            elif path[0].startswith(prefix):
+                errors.append({**error, "path": [path[0].removeprefix(prefix), *path[1:]]})
+        return Answer(data, errors, self.headers)
 
 
 class GitHub:
@@ -106,15 +127,21 @@ class GitHub:
     async def mutate(self, document: DocumentNode, variables: Mapping[str, object]) -> Json:
         """One attempt. After NoAnswer the write may have happened; after any other, it has not."""
         answer = await self._send(document, variables)
-        has_result = any(answer.data.values())
-        if has_result and not answer.errors:
-            return answer.data
-        # An error below the mutation's own field arose after the write.
-        ran = has_result or any(len(error.get("path") or ()) > 1 for error in answer.errors)
-        if answer.problem and not ran:
+        if problem := _write_failure(answer):
+            raise problem
+        return answer.data
+
+    async def mutate_each(
+        self, document: DocumentNode, calls: Sequence[Mapping[str, object]]
+    ) -> list[Problem | None]:
+        """One request for all the calls. For each: None, or what `mutate` would have raised.
+
+        It raises if the request fails as a whole.
+        """
+        answer = await self._send(repeat_operation(document, len(calls)), repeat_variables(calls))
+        if answer.problem and not answer.data:
             raise answer.problem
-        why = f" {answer.problem.cause}" if answer.problem else ""
-        raise NoAnswer(f"GitHub did not confirm the write.{why}", "Look before sending it again.")
+        return [_write_failure(answer.part(place)) for place in range(len(calls))]
 
     @asynccontextmanager
     async def stream(self, path: str) -> AsyncIterator[httpx.Response]:
@@ -178,8 +205,20 @@ class GitHub:
     async def _send(self, document: DocumentNode, variables: Mapping[str, object]) -> Answer:
         request = GraphQLRequest(document, variable_values=dict(variables))
         try:
-            return Answer(await self._session.execute(request), [])
+            result = await self._session.execute(request, get_execution_result=True)
         except TransportQueryError as failed:
-            errors: list[Error] = failed.errors or []
-            problem = graphql_failure(errors, (failed.extensions or {})["headers"])
-            return Answer(failed.data or {}, errors, problem)
+            headers = (failed.extensions or {})["headers"]
+            return Answer(failed.data or {}, failed.errors or [], headers)
+        return Answer(result.data or {}, [], (result.extensions or {})["headers"])
+
+
+def _write_failure(answer: Answer) -> Problem | None:
+    has_result = any(answer.data.values())
+    if has_result and not answer.errors:
+        return None
+    # An error below the mutation's own field arose after the write.
+    ran = has_result or any(len(error.get("path") or ()) > 1 for error in answer.errors)
+    if answer.problem and not ran:
+        return answer.problem
+    why = f" {answer.problem.cause}" if answer.problem else ""
+    return NoAnswer(f"GitHub did not confirm the write.{why}", "Look before sending it again.")

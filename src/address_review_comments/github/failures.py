@@ -122,7 +122,7 @@ def _how_to_get_access(error: Error, headers: Mapping[str, str]) -> str:
         where = f" at {link[1]}" if link else ""
         return f"Authorize the token for the organization{where}, or run `gh auth login` again."
     path = error.get("path") or [""]
-    if path[0] == "resolveReviewThread":
+    if path[0] in ("resolveReviewThread", "unresolveReviewThread"):
         return "Resolving needs `contents: write` as well as `pull-requests: write` on the token."
     if path[0] in ("addPullRequestReviewThreadReply", "addComment"):
         return "Give the token `pull-requests: write`, or use a classic token or `gh auth login`."

@@ -3,8 +3,10 @@
 The agent's side (tools/, hosts/ and run/) may not import this.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Literal
 
 from address_review_comments.errors import Problem
@@ -20,6 +22,9 @@ from address_review_comments.model.review import Comment, ReviewThread
 from address_review_comments.model.run import ReviewReply, Run
 
 Kind = Literal["reply", "issue"]
+
+# GitHub runs a request's mutations one after another, and gives up on it after ten seconds.
+THREADS_PER_REQUEST = 10
 
 _DOCUMENTS = QUERIES / "writes.graphql"
 
@@ -38,6 +43,8 @@ class Posted(Shape):
 
 class PostedReply(Posted):
     reply_to: Node | None = None
+    # None if no thread held it by the time that the threads were read.
+    thread_id: str | None = None
 
 
 class ReviewContents(Posted):
@@ -45,6 +52,10 @@ class ReviewContents(Posted):
 
     created_at: datetime
     comments: Page[PostedReply]
+
+
+class _Thread(Node):
+    comments: Page[Node]
 
 
 class _Issues(Node):
@@ -91,7 +102,7 @@ class Writes:
         return pending[0].id if pending else None
 
     async def review_contents(self, review_id: str) -> ReviewContents | None:
-        """None if it has been deleted."""
+        """The review with every comment and the thread of each, or None if it was deleted."""
 
         async def read(cursor: str | None) -> ReviewContents:
             document = load_document(_DOCUMENTS, "ReviewContents")
@@ -106,7 +117,28 @@ class Writes:
             comments = await read_all(review.comments, read_comments)
         except NotFound:
             return None
-        return review.model_copy(update={"comments": Page[PostedReply](nodes=comments)})
+        threads = await self._threads_by_comment() if comments else {}
+        placed = [one.model_copy(update={"thread_id": threads.get(one.id)}) for one in comments]
+        return review.model_copy(update={"comments": Page[PostedReply](nodes=placed)})
+
+    async def _threads_by_comment(self) -> dict[str, str]:
+        """A comment does not name its thread, and its `replyTo` may be any comment, or none."""
+
+        async def read_threads(cursor: str | None) -> Page[_Thread]:
+            number = self.run.pull_request.number
+            data = await self._about_repository("CommentIds", number=number, cursor=cursor)
+            return Page[_Thread].at(data, "repository", "pullRequest", "reviewThreads")
+
+        async def read_comments(thread_id: str, cursor: str | None) -> Page[Node]:
+            document = load_document(_DOCUMENTS, "MoreCommentIds")
+            data = await self.github.query(document, {"id": thread_id, "cursor": cursor})
+            return Page[Node].at(data, "node", "comments")
+
+        return {
+            comment.id: thread.id
+            for thread in await read_all(await read_threads(None), read_threads)
+            for comment in await read_all(thread.comments, partial(read_comments, thread.id))
+        }
 
     async def label_id(self, name: str) -> str | None:
         label = Node.maybe_at(
@@ -131,6 +163,15 @@ class Writes:
     async def resolve(self, item: ReviewThread) -> None:
         await self._mutate("Resolve", thread=item.id)
 
+    async def resolve_threads(self, thread_ids: Sequence[str]) -> dict[str, Problem | None]:
+        """Resolve up to THREADS_PER_REQUEST threads in one request. None means that it worked."""
+        calls = [{"thread": thread_id} for thread_id in thread_ids]
+        outcomes = await self.github.mutate_each(load_document(_DOCUMENTS, "Resolve"), calls)
+        return dict(zip(thread_ids, outcomes, strict=True))
+
+    async def unresolve(self, thread_id: str) -> None:
+        await self._mutate("Unresolve", thread=thread_id)
+
     async def start_review(self, body: str) -> Posted:
         pull = self.run.pull_request.id
         data = await self._mutate("StartReview", pullRequest=pull, body=body or None)
@@ -146,6 +187,10 @@ class Writes:
 
     async def delete_review(self, review_id: str) -> None:
         await self._mutate("DeleteReview", review=review_id)
+
+    async def delete_review_comment(self, comment_id: str) -> None:
+        """GitHub deletes a published comment as readily, so check that its review is pending."""
+        await self._mutate("DeleteReviewComment", comment=comment_id)
 
     async def request_reviews(self, user_ids: list[str]) -> None:
         await self._mutate("RequestReviews", pullRequest=self.run.pull_request.id, users=user_ids)
