@@ -102,7 +102,7 @@ async def test_refusals_of_a_write_are_told_apart(github, client, thread):
         await client.mutate(REPLY, {"id": thread.id, "body": "Fixed."})
     thread.pull_request.locked = False
     with pytest.raises(Problem, match="Body is too long") as raised:
-        await client.mutate(REPLY, {"id": thread.id, "body": "x" * 65_537})
+        await client.mutate(REPLY, {"id": thread.id, "body": "x" * 262_145})
     assert type(raised.value) is Problem
     thread.delete()
     with pytest.raises(NotFound):

@@ -1,9 +1,11 @@
 import re
 
 import pytest
+from pydantic import SecretStr
 
 from address_review_comments.errors import Problem
 from address_review_comments.footer import add_footer
+from address_review_comments.github.client import GitHub
 from address_review_comments.github.failures import Forbidden, NotFound, RateLimited
 from address_review_comments.github.fetch import (
     fetch_review,
@@ -173,12 +175,44 @@ async def test_the_stack_comes_with_each_entrys_status(client, pull):
     assert [entry.position for entry in stack.entries if entry.is_current] == [2]
 
 
-async def test_a_server_without_stacks_gives_a_warning_and_the_threads(github, client, pull):
+async def test_a_server_without_stacks_gives_the_threads_and_no_warning(github, client, pull):
     github.has_stacks = False
     pull.add_thread("Why?")
     review = await fetch(client)
-    assert (review.stack, len(review.threads)) == (None, 1)
-    assert "Field 'stack' doesn't exist on type 'PullRequest'" in review.warnings[0]
+    assert (review.stack, len(review.threads), review.warnings) == (None, 1, [])
+
+
+async def test_a_stack_that_is_refused_gives_a_warning(github, client, pull):
+    github.inject(faults.refuse("stack"), on="Stack")
+    assert "stack could not be read" in (await fetch(client)).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("token", "scopes", "is_blocked"),
+    [
+        ("ghp_classic", [], True),
+        ("ghp_classic", ["gist", "repo:status"], True),
+        ("ghp_classic", ["gist", "public_repo"], False),
+        ("github_pat_fine", None, False),
+        ("ghu_app", [], False),
+    ],
+)
+async def test_a_token_with_no_scope_to_write_is_an_obstacle(
+    github, pull, token, scopes, is_blocked
+):
+    github.token, github.scopes = token, scopes
+    async with GitHub("github.com", SecretStr(token)) as client:
+        blocked = obstacles((await fetch(client)).pull_request)
+    assert ("`repo` scope" in str(blocked.get("reply"))) == is_blocked
+
+
+async def test_a_comment_tells_when_it_was_edited(client, pull):
+    written = [pull.add_thread("A").comments[0], pull.add_review("B"), pull.add_comment("C")]
+    for comment in written:
+        comment.edit("D")
+    review = await fetch(client)
+    read = [*review.threads[0].comments, *review.summaries, *review.comments]
+    assert [one.edited_at for one in read] == [one.last_edited_at for one in written]
 
 
 async def test_a_fork_that_is_closed_to_the_token_does_not_hide_the_review(github, client, pull):

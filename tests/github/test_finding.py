@@ -145,6 +145,7 @@ def test_a_clone_with_no_github_remote_says_so(tmp_path):
 )
 def test_each_kind_of_host_has_its_endpoints_and_token(monkeypatch, host, graphql, rest, token):
     monkeypatch.setenv("GH_TOKEN", " cloud\r\n")
+    monkeypatch.setenv("GH_HOST", "corp.example")
     monkeypatch.setenv("GITHUB_TOKEN", "second")
     monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "")
     monkeypatch.setenv("GITHUB_ENTERPRISE_TOKEN", "server")

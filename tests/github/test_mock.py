@@ -60,7 +60,7 @@ def test_a_request_needs_the_token_and_a_user_agent(http, header, status):
 
 def test_a_reply_is_published_in_an_empty_review_unless_it_is_too_long(github, http, pull):
     thread = pull.add_thread("Why?")
-    refused = send(http, REPLY, id=thread.id, body="x" * 65_537)
+    refused = send(http, REPLY, id=thread.id, body="é" * 131_073)
     assert refused["errors"][0]["message"] == "Body is too long (maximum is 65536 characters)"
     send(http, REPLY, id=thread.id, body="Because.")
     assert github.writes == [Write("addPullRequestReviewThreadReply", thread.id, "Because.")]
@@ -207,3 +207,32 @@ def test_auto_merge_strikes_when_the_last_thread_is_resolved(http, pull):
         mutate(http, "resolveReviewThread", "thread { id }", threadId=thread.id)
         states.append(pull.state)
     assert states == ["OPEN", "MERGED"]
+
+
+def test_a_body_is_measured_in_bytes(http, pull):
+    def post(body):
+        return mutate(http, "addComment", "clientMutationId", subjectId=pull.id, body=body)
+
+    assert post("x" * 262_144) == post("😀" * 65_536) == {"clientMutationId": None}
+    assert "too long" in post("😀" * 65_537)
+
+
+def test_a_thread_on_one_line_starts_there_and_one_on_a_file_is_on_line_one(http, pull):
+    pull.add_thread("Line", line=7)
+    pull.add_thread("File", line=None, subject_type="FILE")
+    pull.add_thread("Draft", line=2, author="me", review=pull.start_pending_review())
+    threads = read(http, "reviewThreads(first: 3) { nodes { startLine line viewerCanResolve } }")
+    assert [tuple(one.values()) for one in threads["reviewThreads"]["nodes"]] == [
+        *((7, 7, True), (None, 1, True), (2, 2, False))
+    ]
+
+
+@pytest.mark.parametrize(("scopes", "kind"), [([], "INSUFFICIENT_SCOPES"), (None, "FORBIDDEN")])
+def test_no_field_warns_of_a_personal_tokens_limits(github, http, pull, scopes, kind):
+    github.scopes, github.is_read_only = scopes, scopes is None
+    thread = pull.add_thread("Why?")
+    threads = read(http, "reviewThreads(first: 1) { nodes { viewerCanReply viewerCanResolve } }")
+    assert all(threads["reviewThreads"]["nodes"][0].values())
+    refused = send(http, REPLY, id=thread.id, body="Because.")
+    assert (refused["errors"][0]["type"], "data" in refused) == (kind, scopes is None)
+    assert http.get("/user").headers.get("x-oauth-scopes") == (None if scopes is None else "")

@@ -13,6 +13,7 @@ from address_review_comments.github.failures import (
 )
 from address_review_comments.github.fetch import read_pull_request
 from address_review_comments.github.writes import THREADS_PER_REQUEST, Writes
+from address_review_comments.model.obstacles import why_no_review_request
 from address_review_comments.model.review import Repository
 from address_review_comments_mock.github import faults
 
@@ -38,7 +39,6 @@ async def test_one_request_resolves_many_threads_and_each_has_its_own_outcome(gi
     assert outcomes == {thread.id: None for thread in pull.threads}
     assert all(thread.is_resolved for thread in pull.threads)
     assert len(github.requests_about("mutation")) == 1
-    assert THREADS_PER_REQUEST * 2 >= 20
 
 
 async def test_a_token_that_may_not_resolve_is_told_what_it_lacks(github, pull, writes):
@@ -114,3 +114,39 @@ async def test_the_token_can_expire_just_after_a_write(github, pull, writes):
         await writes.review_contents(review.id)
     expiry.renew()
     assert (await writes.review_contents(review.id)).state == "COMMENTED"
+
+
+async def test_a_pending_review_goes_with_its_last_comment(pull, writes):
+    review = await writes.start_review("")
+    only = await reply_in(writes, review, pull.add_thread("Why?"), "Done.")
+    await writes.delete_review_comment(only.id)
+    assert await writes.review_contents(review.id) is None
+    with pytest.raises(NotFound):
+        await writes.delete_review(review.id)
+
+
+async def test_a_token_that_may_not_write_is_told_what_it_lacks(github, pull, writes):
+    github.scopes = []
+    with pytest.raises(Forbidden, match=r"'addPullRequestReview' field requires.*`repo` scope"):
+        await writes.start_review("Thanks.")
+    github.scopes, github.is_read_only = None, True
+    with pytest.raises(Forbidden, match=r"personal access token.*pull-requests: write"):
+        await writes.start_review("Thanks.")
+    assert github.writes == []
+
+
+async def test_one_person_who_is_no_collaborator_does_not_keep_the_others_unasked(pull, writes):
+    pull.repository.outsiders.add("bo")
+    outcomes = await writes.request_each_review(
+        {name: f"User_{name}" for name in ("ana", "bo", "cy")}
+    )
+    assert pull.requested_reviewers == ["ana", "cy"]
+    assert "collaborator" in outcomes.pop("bo").cause and outcomes == {"ana": None, "cy": None}
+
+
+async def test_a_forks_author_is_sent_to_the_pages_button(client, pull, writes):
+    assert why_no_review_request(await read_pull_request(client, SHOP, 42)) is None
+    pull.repository.viewer_permission = "READ"
+    assert "Re-request review" in why_no_review_request(await read_pull_request(client, SHOP, 42))
+    (refusal,) = (await writes.request_each_review({"ana": "User_ana"})).values()
+    assert "Re-request review" in refusal.hint and "token" not in str(refusal)

@@ -8,6 +8,7 @@ from address_review_comments.github.hosts import find_token
 from address_review_comments.model.review import Repository
 from address_review_comments_mock.github import faults
 from address_review_comments_mock.github.checks import actions_log, add_check, add_status, annotate
+from tests.reports.support import report
 
 SHOP = Repository(host="github.com", owner="acme", name="shop")
 
@@ -52,12 +53,19 @@ async def test_checks_that_say_nothing_are_told_apart_by_name(pull):
     assert len(before) == 3 and list((await read()).causes) == before
 
 
-async def test_a_large_matrix_does_not_use_up_the_logs(github, pull):
+def test_every_job_of_a_large_matrix_has_the_key_of_its_own_error(pull, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    errors = {10: "cart.py:1:1: F401 `os` is unused", 12: "KeyError: 'price'"}
     for n in range(14):
-        fail(pull, f"test ({n})", "E   assert 41 == 42")
-    fail(pull, "lint", "cart.py:1:1: F401 `os` is unused")
-    tests, (lint,) = (await read()).causes.values()
-    assert (len(tests), lint.path, len(github.requests_about("/logs"))) == (14, "cart.py", 10)
+        fail(pull, f"test ({n})", errors.get(n, "E   assert 41 == 42"))
+    failures = report("ci", pull.url)["pull_requests"][0]["failures"]
+    keys = [failure["key"] for failure in failures]
+    assert [keys.index(key) for key in keys] == [*[0] * 10, 10, 0, 12, 0]
+    assert errors[10] in failures[10]["log_lines"]
+    assert (failures[11]["log_lines"], failures[11]["log_note"]) == (
+        [],
+        "It fails as test (0) does.",
+    )
 
 
 async def test_annotations_give_the_place_and_are_not_said_twice(pull):

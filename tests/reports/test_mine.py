@@ -3,7 +3,7 @@ import pytest
 from address_review_comments.errors import Problem, UsageProblem
 from address_review_comments.program import NAME
 from address_review_comments_mock.github import faults
-from address_review_comments_mock.github.checks import add_check
+from address_review_comments_mock.github.checks import add_check, add_status
 from tests.reports.support import report, run
 
 
@@ -43,6 +43,21 @@ def test_fifty_take_two_requests(github, shop, pulls, requests):
         shop.add_pull_request(number).add_thread("Look")
     assert [row["unanswered"] for row in mine()] == [1] * pulls
     assert len(github.requests) == requests
+
+
+def test_fifty_with_fifty_checks_each_are_counted_and_only_failures_listed(github, shop):
+    pulls = [shop.add_pull_request(number) for number in range(1, 51)]
+    for pull in pulls:
+        for number in range(50):
+            add_check(pull, f"test {number}", "SUCCESS")
+    add_check(pulls[0], "lint", "FAILURE")
+    add_check(pulls[1], "test 0", "FAILURE", started_at="2020-01-01T00:00:00Z")
+    add_check(pulls[2], "lint", None)
+    add_status(pulls[3], "coverage", "PENDING")
+    states = [row["ci"] for row in sorted(mine(), key=lambda row: row["number"])]
+    assert states == ["failing", "passing", "running", "running", *["passing"] * 46]
+    (listing,) = github.requests_about("conclusion")
+    assert {n for name, n in listing.variables.items() if name.endswith("number")} == {1, 2}
 
 
 def test_a_failure_beyond_the_first_hundred_checks_counts(shop):

@@ -1,5 +1,7 @@
 """Checks on a pull request's head, and the logs of GitHub Actions."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -115,7 +117,20 @@ def contexts(parent: Json, _: Request, **page: Any) -> Json:
                 vars(check).update(check.outcome, outcome={})
     refusal = Refusal("FORBIDDEN", "Resource not accessible by personal access token")
     nodes = [refusal if getattr(one, "is_forbidden", False) else one for one in found["nodes"]]
-    return found | {"nodes": nodes}
+    runs = [one for one in parent["checks"] if isinstance(one, CheckRun)]
+    run_counts = _counts(run.conclusion or run.status for run in runs)
+    statuses = (one.state for one in parent["checks"] if isinstance(one, StatusContext))
+    return found | {
+        "nodes": nodes,
+        "check_run_counts_by_state": refusal
+        if any(run.is_forbidden for run in runs)
+        else run_counts,
+        "status_context_counts_by_state": _counts(statuses),
+    }
+
+
+def _counts(states: Iterable[str]) -> list[Json]:
+    return [{"state": state, "count": count} for state, count in Counter(states).items()]
 
 
 @resolves("CheckRun.steps")

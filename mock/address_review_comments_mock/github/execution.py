@@ -9,10 +9,12 @@ from typing import Any
 
 from graphql import (
     DocumentNode,
+    FieldNode,
     GraphQLError,
     GraphQLObjectType,
     GraphQLResolveInfo,
     GraphQLSchema,
+    OperationDefinitionNode,
     OperationType,
     build_schema,
     execute_sync,
@@ -67,7 +69,21 @@ def prepare(request: Request) -> Callable[[], Response]:
     if size.refusals:
         refusals = [{"type": one.kind, "message": str(one)} for one in size.refusals]
         return partial(json_response, {"errors": refusals})
+    scopes = request.site.scopes
+    if request.is_mutation and scopes is not None and {"repo", "public_repo"}.isdisjoint(scopes):
+        return partial(json_response, {"errors": [_lacks_scope(operation, scopes)]})
     return partial(_execute, request, document)
+
+
+def _lacks_scope(operation: OperationDefinitionNode, scopes: list[str]) -> dict[str, str]:
+    field = next(one for one in operation.selection_set.selections if isinstance(one, FieldNode))
+    message = (
+        "Your token has not been granted the required scopes to execute this query. "
+        f"The '{field.name.value}' field requires one of the following scopes: ['public_repo'], "
+        f"but your token has only been granted the: {scopes or ['']} scopes. "
+        "Please modify your token's scopes at: https://github.com/settings/tokens."
+    )
+    return {"type": "INSUFFICIENT_SCOPES", "message": message}
 
 
 @lru_cache(maxsize=256)
@@ -111,6 +127,9 @@ def _resolve(
     request: Request = info.context
     if info.field_name in request.refused:
         raise request.refused[info.field_name]
+    if request.site.is_read_only and info.parent_type.name == "Mutation":
+        message = "Resource not accessible by personal access token"
+        raise Refusal("FORBIDDEN", message, saml_failure=False, ip_allow_list_failure=False)
     if resolver is not None:
         return resolver(parent, request, **{snake_case(k): v for k, v in arguments.items()})
     return parent.get(attribute) if isinstance(parent, dict) else getattr(parent, attribute)

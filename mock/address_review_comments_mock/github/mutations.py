@@ -15,7 +15,8 @@ from address_review_comments_mock.github.state import (
     Write,
 )
 
-BODY_LIMIT = 65_536
+# GitHub counts bytes of UTF-8, though its refusal speaks of characters.
+MOST_BODY_BYTES = 262_144
 
 
 @resolves("Mutation.addPullRequestReviewThreadReply")
@@ -115,8 +116,8 @@ def require_open_conversation(pull: PullRequest) -> None:
 def check_body(body: str) -> None:
     if not body.strip():
         raise Refusal("UNPROCESSABLE", "Body can't be blank")
-    if len(body) > BODY_LIMIT:
-        raise Refusal("UNPROCESSABLE", f"Body is too long (maximum is {BODY_LIMIT} characters)")
+    if len(body.encode(errors="replace")) > MOST_BODY_BYTES:
+        raise Refusal("UNPROCESSABLE", "Body is too long (maximum is 65536 characters)")
 
 
 def payload(input: Json, **fields: object) -> Json:

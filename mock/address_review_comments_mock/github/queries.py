@@ -197,6 +197,22 @@ def holding_review(parent: PullRequestReviewComment, _: Request) -> PullRequestR
     )
 
 
+@resolves("PullRequestReviewThread.startLine")
+def start_line(parent: PullRequestReviewThread, _: Request) -> int | None:
+    """A thread on one line starts there too."""
+    return parent.start_line or parent.line
+
+
+@resolves("PullRequestReviewThread.line")
+def line(parent: PullRequestReviewThread, _: Request) -> int | None:
+    return (parent.line or 1) if parent.subject_type == "FILE" else parent.line
+
+
+@resolves("PullRequestReviewThread.originalLine")
+def original_line(parent: PullRequestReviewThread, _: Request) -> int | None:
+    return (parent.original_line or 1) if parent.subject_type == "FILE" else parent.original_line
+
+
 @resolves("PullRequestReviewThread.startDiffSide")
 def start_diff_side(parent: PullRequestReviewThread, _: Request) -> str | None:
     return (parent.start_diff_side or parent.diff_side) if parent.original_start_line else None
@@ -279,7 +295,8 @@ def resolved_by(parent: PullRequestReviewThread, _: Request) -> Json | None:
 
 @resolves("PullRequestReviewThread.viewerCanResolve")
 def can_resolve(parent: PullRequestReviewThread, request: Request) -> bool:
-    return request.site.can_resolve and not parent.is_resolved
+    is_published = parent.comments[0].state == "SUBMITTED"
+    return request.site.can_resolve and is_published and not parent.is_resolved
 
 
 @resolves("PullRequestStack.entries")

@@ -66,8 +66,16 @@ def reply(request: Request, repository: str, number: str, root: str) -> Response
     thread = next((one for one in threads if one.comments[0].database_id == int(root)), None)
     if thread is None:
         return not_found()
+    if request.site.is_read_only:
+        return json_response({"message": "Resource not accessible by personal access token"}, 403)
     if thread.pull_request.pending_review:
-        error = {"message": "user_id can only have one pending review per pull request"}
+        said = "user_id can only have one pending review per pull request"
+        error = {
+            "resource": "PullRequestReview",
+            "code": "custom",
+            "field": "user_id",
+            "message": said,
+        }
         return json_response({"message": "Validation Failed", "errors": [error]}, 422)
     try:
         comment = add_reply(request, thread, json.loads(request.body)["body"])

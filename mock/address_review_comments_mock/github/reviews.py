@@ -95,6 +95,10 @@ def delete(_: None, request: Request, input: Json) -> Json:
 def delete_comment(_: None, request: Request, input: Json) -> Json:
     comment = find(request, input["id"], PullRequestReviewComment)
     comment.delete()
+    # Whether a review that has a body goes too is not known.
+    review = comment.review
+    if review and review.state == "PENDING" and not (review.comments or review.body):
+        review.pull_request.reviews.remove(review)
     request.site.writes.append(
         Write("deletePullRequestReviewComment", comment.thread.id, comment.body)
     )
@@ -111,6 +115,13 @@ def request_reviews(_: None, request: Request, input: Json) -> Json:
     logins += [f"{_login(one, 'Bot')}[bot]" for one in input.get("botIds") or []]
     if pull.author in logins:
         raise Refusal("UNPROCESSABLE", "Review cannot be requested from pull request author.")
+    if pull.repository.outsiders.intersection(logins):
+        said = (
+            "Reviews may only be requested from collaborators. One or more of the users or teams "
+            "you specified is not a collaborator of the "
+            f"{pull.repository.name_with_owner} repository."
+        )
+        raise Refusal("UNPROCESSABLE", said)
     kept = pull.requested_reviewers if input.get("union") else []
     pull.requested_reviewers = list(dict.fromkeys([*kept, *logins]))
     site.writes.append(Write("requestReviews", pull.id, " ".join(logins)))
@@ -125,11 +136,12 @@ def _own_review(request: Request, input: Json) -> PullRequestReview:
 
 
 def _state(pull: PullRequest, event: str, body: str, has_comments: bool) -> str:
+    could_not = f"Could not {event.lower()} for pull request review."
     if event != "COMMENT" and pull.author == pull.repository.site.viewer:
         verb = "approve" if event == "APPROVE" else "request changes on"
-        raise Refusal("UNPROCESSABLE", f"Can not {verb} your own pull request")
+        raise Refusal("UNPROCESSABLE", f"{could_not} Can not {verb} your own pull request")
     if event != "APPROVE" and not (body.strip() or has_comments):
-        said = "You need to leave a comment indicating the requested changes."
+        said = f"{could_not} You need to leave a comment indicating the requested changes."
         raise Refusal("UNPROCESSABLE", said)
     return _STATES[event]
 

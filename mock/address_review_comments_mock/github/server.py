@@ -105,7 +105,10 @@ class MockGitHub(Site):
             for repository in self.repositories:
                 for pull in repository.pull_requests:
                     branch.follow(pull)
-            return proceed()
+            response = proceed()
+            if self.scopes is not None:
+                response.headers["X-OAuth-Scopes"] = ", ".join(self.scopes)
+            return response
 
     def _route(self, request: Request) -> Proceed:
         needs_token = True

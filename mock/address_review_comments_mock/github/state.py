@@ -50,6 +50,9 @@ class Authored(Node):
     last_edited_at: str | None = None
     is_minimized: bool = False
 
+    def edit(self, body: str) -> None:
+        self.body, self.last_edited_at = body, timestamp()
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class PullRequestReviewComment(Authored):
@@ -287,6 +290,8 @@ class Repository(Node):
     viewer_permission: str = "WRITE"
     # Members whose membership is private: they may push, and show as CONTRIBUTOR.
     private_members: set[str] = field(default_factory=set)
+    # People who are no collaborators, so that no review can be requested from them.
+    outsiders: set[str] = field(default_factory=set)
     former_names: list[str] = field(default_factory=list)
     pull_requests: list[PullRequest] = field(default_factory=list)
     issues: list[Issue] = field(default_factory=list)
@@ -352,6 +357,11 @@ class Site:
     ) -> None:
         self.viewer, self.token, self.host = viewer, token, host
         self.is_token_expired = False
+        # A classic token's. None plays an app's token or a fine-grained one, which have none.
+        self.scopes: list[str] | None = ["gist", "read:org", "repo", "workflow"]
+        # A fine-grained token that may not write. No field warns of it.
+        self.is_read_only = False
+        # An app's permissions, which `viewerCanReply` and `viewerCanResolve` do show.
         self.can_reply = True
         self.can_resolve = True
         # False plays an Enterprise Server, whose schema has no `stack`.

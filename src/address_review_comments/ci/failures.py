@@ -3,8 +3,7 @@
 import asyncio
 import hashlib
 import re
-from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from address_review_comments.ci.excerpt import MOST_BYTES, Excerpt, excerpt_of
 from address_review_comments.ci.lines import EXIT, GAP, gist_of
@@ -16,9 +15,6 @@ from address_review_comments.github.failures import NotFound
 from address_review_comments.github.paging import together
 from address_review_comments.model.review import Repository
 
-# A matrix of a hundred jobs fails for one or two reasons.
-MOST_LOGS = 10
-NOT_READ = f"Only the logs of {MOST_LOGS} failures are read."
 _ANNOTATION_BYTES, _ANNOTATION_LINES = 1500, 8
 _MATRIX = re.compile(r" \(.*")
 
@@ -60,31 +56,16 @@ class Diagnosis:
 
 
 async def diagnose(github: GitHub, repository: Repository, number: int) -> Diagnosis:
-    """What the token may not read is noted in the result, not raised."""
+    """Read the log of every failing job. What the token may not read is noted, not raised."""
     checks = await read_checks(github, repository, number, details=True)
-    failing = checks.that_are("failing")
-    to_read = _worth_reading([check for check in failing if check.job_id])
 
     async def examine(check: Check) -> Failure:
         if check.job_id is None:
             return _failure(check, [], "It did not run on GitHub Actions, so GitHub has no log.")
-        if check.job_id not in to_read:
-            return _failure(check, [], NOT_READ)
         output, note = await _failed_output(github, repository, check.job_id)
         return await asyncio.to_thread(_failure, check, output, note)
 
-    failures = await together(*map(examine, failing))
-    # A job whose log was left unread is taken to fail as the others of its matrix do.
-    keys = {_family(one.check): one.key for one in reversed(failures) if one.log_lines}
-    return Diagnosis(
-        checks,
-        [
-            replace(one, key=keys.get(_family(one.check), one.key))
-            if one.log_note == NOT_READ
-            else one
-            for one in failures
-        ],
-    )
+    return Diagnosis(checks, await together(*map(examine, checks.that_are("failing"))))
 
 
 def _family(check: Check) -> tuple[str, ...]:
@@ -92,19 +73,10 @@ def _family(check: Check) -> tuple[str, ...]:
     return check.workflow or "", _MATRIX.sub("", check.name), *map(gist_of, check.failed_steps)
 
 
-def _worth_reading(jobs: list[Check]) -> list[int | None]:
-    """One job of each matrix before a second of any."""
-    seen, turns = Counter[tuple[str, ...]](), {}
-    for job in jobs:
-        turns[job.job_id] = seen[_family(job)]
-        seen[_family(job)] += 1
-    return sorted(turns, key=turns.__getitem__)[:MOST_LOGS]
-
-
 async def _failed_output(
     github: GitHub, repository: Repository, job_id: int
 ) -> tuple[list[str], str]:
-    """With what to say if there is none."""
+    """What the job's failed steps printed, and the note to show if that is nothing."""
     steps, path = FailedSteps(), f"repos/{repository.full_name}/actions/jobs/{job_id}/logs"
     try:
         async with github.stream(path) as response:

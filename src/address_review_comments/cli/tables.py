@@ -11,7 +11,6 @@ from rich.style import Style
 from rich.table import Column, Table
 from rich.text import Text
 
-from address_review_comments.ci.failures import NOT_READ
 from address_review_comments.model.review import SEVERITIES
 from address_review_comments.reports.activity import Activity
 from address_review_comments.reports.ci import Ci, FailedCheck
@@ -142,9 +141,8 @@ def _job(number: int, failure: FailedCheck) -> Text:
         filter(None, [failure.workflow, failure.name, ", ".join(failure.failed_steps)])
     )
     how = "" if failure.conclusion == "failure" else f" ({failure.conclusion.replace('_', ' ')})"
-    unread = (" (log not read)" if failure.log_note == NOT_READ else "", "dim")
     mark = (f"✗ #{number} ", "bold red")
-    return Text.assemble(mark, _text(name, failure.url, "bold"), how, unread)
+    return Text.assemble(mark, _text(name, failure.url, "bold"), how)
 
 
 def _cause(failure: FailedCheck) -> RenderableType:

@@ -30,6 +30,7 @@ from address_review_comments.hosts.layouts import Target
 from address_review_comments.journal.database import journal_file, reading
 from address_review_comments.launcher.terminal import template_words, terminals_here
 from address_review_comments.model.base import Model
+from address_review_comments.model.obstacles import LACKS_SCOPE, NEEDS_SCOPE
 from address_review_comments.program import NAME
 from address_review_comments.settings import Settings, Values, load_settings
 
@@ -134,6 +135,8 @@ async def _check_github(exam: _Examination, host: str) -> None:
                     "Check the network and any proxy.",
                 ) from None
             exam.note("GitHub", f"logged in as @{account.viewer.login}")
+            if account.token_lacks_scope:
+                exam.note("token's scopes", LACKS_SCOPE, "problem", NEEDS_SCOPE)
             _note_rate_limit(exam, account.rate_limit)
 
 

@@ -1,8 +1,11 @@
-"""Whom the token belongs to, and how much of its rate limit is left."""
+"""Whom the token belongs to, whether it may write, and how much of its rate limit is left."""
 
-from address_review_comments.github.client import GitHub
+from address_review_comments.github.client import Answer, GitHub
 from address_review_comments.github.documents import QUERIES, load_document
 from address_review_comments.github.shapes import Actor, Shape
+
+# These have permissions and no scopes, yet GitHub may send an empty list of scopes for them.
+_WITHOUT_SCOPES = ("ghu_", "ghs_", "github_pat_")
 
 
 class RateLimit(Shape):
@@ -15,7 +18,19 @@ class Account(Shape):
     viewer: Actor
     # An Enterprise Server may have none.
     rate_limit: RateLimit | None
+    token_lacks_scope: bool
 
 
 async def read_account(github: GitHub) -> Account:
-    return Account.at(await github.query(load_document(QUERIES / "account.graphql")))
+    answer = await github.query_partial(load_document(QUERIES / "account.graphql"))
+    if answer.problem:
+        raise answer.problem
+    return Account.at({**answer.data, "tokenLacksScope": lacks_scope(github, answer)})
+
+
+def lacks_scope(github: GitHub, answer: Answer) -> bool:
+    """Only a header tells this: fields such as `viewerCanReply` describe the user."""
+    scopes = answer.headers.get("x-oauth-scopes")
+    if scopes is None or github.token.get_secret_value().startswith(_WITHOUT_SCOPES):
+        return False
+    return {"repo", "public_repo"}.isdisjoint(map(str.strip, scopes.split(",")))

@@ -5,8 +5,8 @@ from collections import defaultdict
 from pydantic import AliasPath, Field
 
 from address_review_comments.errors import Problem
-from address_review_comments.github.client import GitHub, PageSize, load_document
-from address_review_comments.github.documents import QUERIES
+from address_review_comments.github.client import GitHub, PageSize
+from address_review_comments.github.documents import QUERIES, load_document
 from address_review_comments.github.paging import both, read_all, together
 from address_review_comments.github.shapes import Page, Shape
 from address_review_comments.github.stack import StackedPullRequest, read_stack
@@ -35,7 +35,7 @@ async def stack_of(github: GitHub, repository: Repository, number: int) -> Stack
         try:
             return await read_stack(github, repository, number)
         except Problem:
-            return None  # an Enterprise Server has none; any other cause stops the next read too
+            return None  # the chain of branches still tells, and a lasting cause stops that too
 
     where = {"owner": repository.owner, "name": repository.name}
     document = load_document(_QUERIES, "OpenPullRequests")

@@ -26,6 +26,7 @@ _OUTCOMES: dict[str | None, Outcome] = {
 _JOB_URL = re.compile(r"/actions/runs/[0-9]+/job/([0-9]+)")
 _RUN = ("checkSuite", "workflowRun")
 _COMMIT = ("commits", "nodes", -1, "commit")
+CHECKS = AliasPath(*_COMMIT, "statusCheckRollup", "contexts")
 
 
 class _Step(Shape):
@@ -73,14 +74,38 @@ class Check(Shape):
         return [step.name for step in steps if _OUTCOMES.get(step.conclusion) == "failing"]
 
 
-class Head(Shape):
+class _Head(Shape):
     """Of a pull request: its latest commit, and a page of that commit's checks."""
 
     sha: str = Field("", validation_alias=AliasPath(*_COMMIT, "oid"))
     checks: Page[Check] = Field(
-        default_factory=lambda: Page[Check](nodes=[]),
-        validation_alias=AliasPath(*_COMMIT, "statusCheckRollup", "contexts"),
+        default_factory=lambda: Page[Check](nodes=[]), validation_alias=CHECKS
     )
+
+
+class _StateCount(Shape):
+    state: str
+    count: int
+
+
+class CheckCounts(Shape):
+    """How many checks are in each state, those that a later run replaced included."""
+
+    total_count: int = 0
+    check_run_counts_by_state: list[_StateCount] | None = None
+    status_context_counts_by_state: list[_StateCount] | None = None
+
+    @property
+    def state(self) -> CiState | None:
+        """None if only the checks themselves can tell: what failed may have been run again."""
+        counts = (self.check_run_counts_by_state or []) + (
+            self.status_context_counts_by_state or []
+        )
+        outcomes = {_OUTCOMES.get(one.state, "running") for one in counts if one.count}
+        is_whole = sum(one.count for one in counts) == self.total_count
+        if not is_whole or outcomes & {"failing", "cancelled"}:
+            return None
+        return "running" if "running" in outcomes else "passing" if outcomes else "none"
 
 
 @dataclass(frozen=True)
@@ -105,12 +130,12 @@ async def read_checks(
     github: GitHub, repository: Repository, number: int, details: bool = False
 ) -> Checks:
     """One request and one point for each hundred. `details` adds steps and annotations."""
-    size, heads, problems = PageSize(), list[Head](), list[str | None]()
+    size, heads, problems = PageSize(), list[_Head](), list[str | None]()
 
     async def read(cursor: str | None) -> Page[Check]:
         operation = "CheckDetails" if details else "Checks"
         answer = await ask(github, repository, operation, size, number=number, cursor=cursor)
-        heads.append(Head.maybe_at(answer.data, *PULL_REQUEST) or Head.at({}))
+        heads.append(_Head.maybe_at(answer.data, *PULL_REQUEST) or _Head.at({}))
         problems.append(problem_of(answer))
         return heads[-1].checks
 
@@ -120,10 +145,10 @@ async def read_checks(
         raise
     except Problem as problem:
         return Checks("", [], str(problem))
-    return checks_from(heads[0], found, next(filter(None, problems), None))
+    return _latest(heads[0], found, next(filter(None, problems), None))
 
 
-def checks_from(head: Head, found: list[Check], problem: str | None) -> Checks:
+def _latest(head: _Head, found: list[Check], problem: str | None) -> Checks:
     """Without the runs that a later one replaced, which GitHub lists too."""
     latest: dict[object, Check] = {}
     for check in found:

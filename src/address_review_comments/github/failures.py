@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from address_review_comments.errors import Problem
+from address_review_comments.model.obstacles import NEEDS_SCOPE, REQUEST_ON_THE_PAGE
 
 Error = Mapping[str, Any]
 
@@ -54,6 +55,10 @@ class NotFound(Problem):
     """It does not exist, or the token cannot see it."""
 
 
+class UnknownField(Problem):
+    """The server's schema lacks a field of the query, as an older Enterprise Server's may."""
+
+
 def http_failure(status: int, said: str, headers: Mapping[str, str]) -> Problem:
     """What a status other than 2xx means. `said` is GitHub's message, if it sent one."""
     limited = "retry-after" in headers or headers.get("x-ratelimit-remaining") == "0"
@@ -92,6 +97,8 @@ def graphql_failure(errors: Sequence[Error], headers: Mapping[str, str]) -> Prob
         return Forbidden("The conversation is locked.", "Ask a maintainer to unlock it.")
     if first.get("type") in ("FORBIDDEN", "INSUFFICIENT_SCOPES"):
         return Forbidden(cause, _how_to_get_access(first, headers))
+    if "doesn't exist on type" in cause:
+        return UnknownField(cause, "An Enterprise Server may need an upgrade for this.")
     if first.get("type") == "NOT_FOUND":
         return NotFound(
             cause, "Check the repository and the number, and that the token may see them."
@@ -121,10 +128,14 @@ def _how_to_get_access(error: Error, headers: Mapping[str, str]) -> str:
         link = re.search(r"url=(\S+)", headers.get("x-github-sso", ""))
         where = f" at {link[1]}" if link else ""
         return f"Authorize the token for the organization{where}, or run `gh auth login` again."
+    if error.get("type") == "INSUFFICIENT_SCOPES":
+        return NEEDS_SCOPE
     path = error.get("path") or [""]
+    if path[0] == "requestReviews":
+        return REQUEST_ON_THE_PAGE
     if path[0] in ("resolveReviewThread", "unresolveReviewThread"):
         return "Resolving needs `contents: write` as well as `pull-requests: write` on the token."
-    if path[0] in ("addPullRequestReviewThreadReply", "addComment"):
+    if path[0] == "addComment" or "PullRequestReview" in path[0]:
         return "Give the token `pull-requests: write`, or use a classic token or `gh auth login`."
     if path[0] == "createIssue":
         return "Check that the repository has issues, and that the token has `issues: write`."

@@ -11,7 +11,7 @@ from functools import partial
 from typing import TypeVar
 
 from address_review_comments.errors import Problem
-from address_review_comments.github.account import read_account
+from address_review_comments.github.account import lacks_scope, read_account
 from address_review_comments.github.client import Answer, GitHub, PageSize
 from address_review_comments.github.documents import QUERIES, load_document, load_operations
 from address_review_comments.github.failures import Error, NotFound
@@ -172,6 +172,7 @@ class _Reader:
         node, viewer = PullRequestNode.at(answer.data, *_PULL), Actor.at(answer.data, "viewer")
         reading = Conversation(self.repository.host, self.bot_logins, viewer.login, node.author)
         pull = node.read(self.repository, fork_is_hidden=any(map(_is_of_fork, answer.errors)))
+        pull = pull.but(token_lacks_scope=lacks_scope(self.github, answer))
         return pull.but(author=reading.login(node.author)), reading
 
     async def comments_and_reviews(

@@ -18,6 +18,7 @@ from address_review_comments.github.hosts import (
     default_host,
     has_endpoint_override,
     is_known_host,
+    require_known_host,
 )
 from address_review_comments.model.review import Repository
 from address_review_comments.settings import Settings, load_settings
@@ -61,9 +62,11 @@ def parse_selector(text: str, git: Git | None = None) -> Selector:
             f"{text[:200]!r} does not name a pull request.",
             "Give its number (42 or '#42') or its URL.",
         )
-    return Selector(
-        int(found["number"]), _repository(found, git) if "owner" in found.groupdict() else None
-    )
+    if "owner" not in found.groupdict():
+        return Selector(int(found["number"]))
+    repository = _repository(found, git)
+    require_known_host(repository.host)
+    return Selector(int(found["number"]), repository)
 
 
 def find_repository(git: Git, override: str | None = None) -> Repository:
@@ -111,6 +114,7 @@ def _parse_repository(text: str, source: str, git: Git | None = None) -> Reposit
     tidy = _tidy(text)
     found = _REPOSITORY.fullmatch(tidy)
     if repository := _repository(found, git) if found else repository_at(tidy):
+        require_known_host(repository.host)
         return repository
     kind = UsageProblem if source.startswith("--") else Problem
     raise kind(

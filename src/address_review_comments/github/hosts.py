@@ -34,8 +34,19 @@ def chosen_host() -> str | None:
 
 
 def is_known_host(host: str) -> bool:
-    """Whether a remote on `host` is GitHub's; a token must not go to some other forge."""
-    return _is_cloud(host) or host == chosen_host() or host in _hosts_gh_knows()
+    """Whether the host is GitHub's own, or one that the user has named as a GitHub."""
+    in_gh_repo = os.environ.get("GH_REPO", "").strip().split("://")[-1].split("/")
+    named = [chosen_host(), normal_host(in_gh_repo[0]) if len(in_gh_repo) > 2 else None]
+    return _is_cloud(host) or host in named or host in _hosts_gh_knows()
+
+
+def require_known_host(host: str) -> None:
+    """Anyone can write a URL, so a host that only a URL names is sent no token."""
+    if not is_known_host(host):
+        raise Problem(
+            f"{host} is not a known GitHub host, so no token is sent to it.",
+            f"If it is your GitHub Enterprise, set GH_HOST={host} or log in to it with gh.",
+        )
 
 
 def has_endpoint_override() -> bool:
@@ -43,13 +54,18 @@ def has_endpoint_override() -> bool:
 
 
 def find_endpoints(host: str) -> Endpoints:
-    if _is_cloud(host):
-        usual = Endpoints(f"https://api.{host}/graphql", f"https://api.{host}")
-    else:
-        usual = Endpoints(f"https://{host}/api/graphql", f"https://{host}/api/v3")
-    return Endpoints(
-        _override("GITHUB_GRAPHQL_URL") or usual.graphql, _override("GITHUB_API_URL") or usual.rest
-    )
+    """Every request's address comes from here. The two APIs are always on a named server."""
+    graphql, rest = _override("GITHUB_GRAPHQL_URL", host), _override("GITHUB_API_URL", host)
+    if graphql:
+        return Endpoints(graphql, rest or _rest_beside(graphql))
+    require_known_host(host)
+    graphql = f"https://api.{host}/graphql" if _is_cloud(host) else f"https://{host}/api/graphql"
+    return Endpoints(graphql, rest or _rest_beside(graphql))
+
+
+def _rest_beside(graphql: str) -> str:
+    base = graphql.removesuffix("/graphql")
+    return f"{base}/v3" if base.endswith("/api") else base
 
 
 def find_token(host: str) -> SecretStr:
@@ -57,13 +73,10 @@ def find_token(host: str) -> SecretStr:
 
 
 def find_token_and_source(host: str) -> tuple[SecretStr, str]:
-    variables = _CLOUD_VARIABLES if _is_cloud(host) else _SERVER_VARIABLES
+    variables = _token_variables(host)
     for source in (*variables, "gh auth token"):
-        token = SecretStr(
-            (os.environ.get(source, "") if source in variables else _ask_gh(host)).strip(
-                "\ufeff \t\r\n"
-            )
-        )
+        written = os.environ.get(source, "") if source in variables else _ask_gh(host)
+        token = SecretStr(written.strip("\ufeff \t\r\n"))
         if token and not re.fullmatch("[!-~]+", token.get_secret_value()):
             raise Problem(
                 f"The token from {source} has a space or another character that no token has.",
@@ -71,10 +84,19 @@ def find_token_and_source(host: str) -> tuple[SecretStr, str]:
             )
         if token:
             return token, source
+    login = f"`gh auth login --hostname {host}`"
     raise Problem(
         f"No token for {host} was found.",
-        f"Set {variables[0]}, or run `gh auth login --hostname {host}`.",
+        f"Set {variables[0]}, or run {login}." if variables else f"Run {login}.",
     )
+
+
+def _token_variables(host: str) -> tuple[str, ...]:
+    """If GH_HOST names a server, the Enterprise token is that server's, and no other gets it."""
+    if _is_cloud(host):
+        return _CLOUD_VARIABLES
+    chosen = chosen_host() or host
+    return _SERVER_VARIABLES if chosen == host or _is_cloud(chosen) else ()
 
 
 def _is_cloud(host: str) -> bool:
@@ -85,6 +107,8 @@ def _ask_gh(host: str) -> str:
     try:
         done = subprocess.run(
             ["gh", "auth", "token", f"--hostname={host}"],
+            # gh would answer with a variable that was passed over for this host.
+            env={name: value for name, value in os.environ.items() if name not in TOKEN_VARIABLES},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=60,
@@ -101,14 +125,17 @@ def _hosts_gh_knows() -> list[str]:
     return [normal_host(host) for host in re.findall(r"^(\S+):\s*$", listed, re.MULTILINE)]
 
 
-def _override(variable: str) -> str | None:
+def _override(variable: str, host: str) -> str | None:
+    """The URL in the variable, unless it is another GitHub's, as Actions sets it for its own."""
     url = os.environ.get(variable, "").strip().rstrip("/")
     if url and not _is_safe(url):
         raise Problem(
             f"{variable} is not an https URL, and plain http is allowed only on loopback.",
             "Correct it or unset it.",
         )
-    return url or None
+    server = normal_host(urlsplit(url).netloc)
+    server = server.removeprefix("api.") if _is_cloud(server) else server
+    return url if url and (server == host or not is_known_host(server)) else None
 
 
 def _is_safe(url: str) -> bool:

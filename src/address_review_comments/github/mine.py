@@ -1,10 +1,11 @@
 """The user's open pull requests, in every repository."""
 
+import asyncio
 from dataclasses import dataclass
 
 from pydantic import AliasPath, Field
 
-from address_review_comments.github.checks import Checks, Head, checks_from, read_checks
+from address_review_comments.github.checks import CHECKS, CheckCounts, CiState, read_checks
 from address_review_comments.github.client import GitHub, PageSize
 from address_review_comments.github.documents import load_document
 from address_review_comments.github.paging import read_all, together
@@ -13,9 +14,12 @@ from address_review_comments.github.shapes import Page
 from address_review_comments.model.review import Repository
 
 PAGE_SIZE = 50
+# Reads that start together become one query, and GitHub is slow to list checks.
+_CHECK_LISTS_AT_ONCE = 8
 
 
-class _Listed(Overview, Head):
+class _Listed(Overview):
+    counts: CheckCounts = Field(default_factory=CheckCounts, validation_alias=CHECKS)
     full_name: str = Field(validation_alias=AliasPath("repository", "nameWithOwner"))
     # For each field of it in which GitHub reported an error, why.
     refused: dict[str, str] = {}
@@ -25,12 +29,15 @@ class _Listed(Overview, Head):
 class OwnPullRequest:
     repository: Repository
     overview: Overview
-    checks: Checks
+    ci: CiState
+    # Why the checks could not be read.
+    ci_problem: str | None = None
 
 
 async def open_pull_requests(github: GitHub) -> tuple[list[OwnPullRequest], str | None]:
     """The most recently updated first; and why some are missing, if any are."""
     size, problems = PageSize(PAGE_SIZE), list[str | None]()
+    listing_checks = asyncio.Semaphore(_CHECK_LISTS_AT_ONCE)
 
     async def read(cursor: str | None) -> Page[_Listed]:
         answer = await github.query_partial(
@@ -49,11 +56,12 @@ async def open_pull_requests(github: GitHub) -> tuple[list[OwnPullRequest], str 
     async def complete(pull: _Listed) -> OwnPullRequest:
         owner, _, name = pull.full_name.partition("/")
         repository = Repository(host=github.host, owner=owner, name=name)
-        checks = checks_from(pull, pull.checks.nodes, pull.refused.get("commits"))
-        if pull.checks.has_more:
+        overview = pull.model_copy(update={"problem": pull.refused.get("reviewDecision")})
+        if pull.counts.state and "commits" not in pull.refused:
+            return OwnPullRequest(repository, overview, pull.counts.state)
+        async with listing_checks:
             checks = await read_checks(github, repository, pull.number)
-        problem = pull.refused.get("reviewDecision")
-        return OwnPullRequest(repository, pull.model_copy(update={"problem": problem}), checks)
+        return OwnPullRequest(repository, overview, checks.state, checks.problem)
 
     first = await read(None)
     listed = await read_all(first, read)

@@ -87,6 +87,7 @@ class PullRequestNode(Node):
             is_head_deleted=self.head_ref is None and not fork_is_hidden,
             can_comment=not base.is_archived and (base.may_write or not self.locked),
             can_push=not fork or (not fork.is_archived and (fork.may_write or as_maintainer)),
+            can_request_reviews=base.may_write or base.viewer_permission == "TRIAGE",
         )
 
 
@@ -94,6 +95,7 @@ class CommentNode(Node):
     url: str
     body: str
     created_at: str
+    last_edited_at: str | None
     author: Author
     author_association: str
     is_minimized: bool
@@ -216,6 +218,7 @@ class Conversation:
             id=node.id,
             url=node.url,
             created_at=node.created_at,
+            edited_at=node.last_edited_at or "",
             body=strip_footer(node.body) if had_footer else node.body,
             raw_body=node.body if had_footer else None,
             had_footer=had_footer,

@@ -4,6 +4,7 @@ from typing import Literal
 
 from address_review_comments.github.client import GitHub, PageSize
 from address_review_comments.github.documents import QUERIES, load_document
+from address_review_comments.github.failures import UnknownField
 from address_review_comments.github.paging import read_all
 from address_review_comments.github.shapes import Page, Shape
 from address_review_comments.model.review import Repository, Stack, StackEntry
@@ -55,7 +56,7 @@ class _Stack(Shape):
 
 
 async def read_stack(github: GitHub, repository: Repository, number: int) -> Stack | None:
-    """None outside a stack. A Problem where the server has no stacks."""
+    """None outside a stack, and on a server that has no stacks."""
     document, size = load_document(QUERIES / "stack.graphql"), PageSize()
     variables = {"owner": repository.owner, "name": repository.name, "number": number}
 
@@ -63,7 +64,10 @@ async def read_stack(github: GitHub, repository: Repository, number: int) -> Sta
         data = await github.query(document, {**variables, "cursor": cursor}, size)
         return _Stack.at(data, *_STACK).entries
 
-    stack = _Stack.maybe_at(await github.query(document, variables, size), *_STACK)
+    try:
+        stack = _Stack.maybe_at(await github.query(document, variables, size), *_STACK)
+    except UnknownField:
+        return None
     if stack is None:
         return None
     entries = [

@@ -3,7 +3,7 @@
 The agent's side (tools/, hosts/ and run/) may not import this.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -189,11 +189,22 @@ class Writes:
         await self._mutate("DeleteReview", review=review_id)
 
     async def delete_review_comment(self, comment_id: str) -> None:
-        """GitHub deletes a published comment as readily, so check that its review is pending."""
+        """Delete a comment, pending or published. A pending review goes with its last comment."""
         await self._mutate("DeleteReviewComment", comment=comment_id)
 
     async def request_reviews(self, user_ids: list[str]) -> None:
         await self._mutate("RequestReviews", pullRequest=self.run.pull_request.id, users=user_ids)
+
+    async def request_each_review(self, people: Mapping[str, str]) -> dict[str, Problem | None]:
+        """Ask each person, given as login and node id, in one request. None means that it worked.
+
+        Each has a mutation of their own, since one who is no collaborator fails all of theirs.
+        """
+        calls = [
+            {"pullRequest": self.run.pull_request.id, "users": [key]} for key in people.values()
+        ]
+        outcomes = await self.github.mutate_each(load_document(_DOCUMENTS, "RequestReviews"), calls)
+        return dict(zip(people, outcomes, strict=True))
 
     async def _mutate(self, operation: str, **variables: object) -> Json:
         return await self.github.mutate(load_document(_DOCUMENTS, operation), variables)

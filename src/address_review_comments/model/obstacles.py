@@ -7,6 +7,12 @@ from address_review_comments.model.review import PullRequest
 
 Step = Literal["push", "reply", "resolve"]
 
+LACKS_SCOPE = "The token has neither the `repo` nor the `public_repo` scope, so it cannot reply."
+NEEDS_SCOPE = "Give it the `repo` scope, or use the token from `gh auth login`."
+REQUEST_ON_THE_PAGE = (
+    "On the pull request's page, press Re-request review (the arrows beside a reviewer's name)."
+)
+
 
 class Obstacle(Model):
     # A blocked resolve can go on once the fix is pushed; a blocked push or reply cannot.
@@ -22,6 +28,13 @@ def obstacles(pull: PullRequest) -> dict[Step, Obstacle]:
     """For each step that is blocked, the weightiest reason."""
     found = (_to_push(pull), _to_reply(pull), _to_resolve(pull))
     return {obstacle.blocks: obstacle for obstacle in found if obstacle}
+
+
+def why_no_review_request(pull: PullRequest) -> str | None:
+    """What to tell a user who cannot request a review from here, such as a fork's author."""
+    if pull.can_request_reviews:
+        return None
+    return f"GitHub's API requests reviews only for those with write access. {REQUEST_ON_THE_PAGE}"
 
 
 def _to_push(pull: PullRequest) -> Obstacle | None:
@@ -51,9 +64,11 @@ def _to_push(pull: PullRequest) -> Obstacle | None:
 
 
 def _to_reply(pull: PullRequest) -> Obstacle | None:
-    if pull.can_comment:
+    if pull.token_lacks_scope:
+        cause, hint = LACKS_SCOPE, NEEDS_SCOPE
+    elif pull.can_comment:
         return None
-    if pull.is_archived:
+    elif pull.is_archived:
         cause, hint = "The repository is archived, so it takes no reply.", "Have it unarchived."
     else:
         cause = f"The conversation of #{pull.number} is locked, so you cannot reply."

@@ -45,6 +45,9 @@ class PullRequest(Model):
     # What the user may do; true also where GitHub does not tell, as for an app's token.
     can_comment: bool = True
     can_push: bool = True
+    can_request_reviews: bool = True
+    # The token is a classic one with no scope that lets it write, whatever its user may do.
+    token_lacks_scope: bool = False
 
 
 class Comment(Numerous):
@@ -56,6 +59,8 @@ class Comment(Numerous):
     id: str = ""
     url: str = ""
     created_at: str = ""
+    # Empty if it has never been edited.
+    edited_at: str = ""
     # The pull request's author, an owner, member or collaborator, one who may push, or an app.
     author_is_trusted: bool = True
     # It ended in our footer, which `body` no longer has.

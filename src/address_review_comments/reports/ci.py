@@ -6,6 +6,9 @@ from address_review_comments.model.base import Model
 from address_review_comments.reports.scope import Report, Request, listed, open_scope, unavailable
 from address_review_comments.text import count
 
+# A matrix of a hundred jobs would otherwise give an agent the same lines a hundred times.
+_REPEATED_LOGS = 10
+
 
 class FailedCheck(Model):
     name: str
@@ -61,6 +64,11 @@ def _row(number: int, diagnosis: Diagnosis) -> PullRequestChecks:
         )
         for one in diagnosis.failures
     ]
+    first_with_log: dict[str, FailedCheck] = {}
+    for place, failure in enumerate(failures):
+        first = first_with_log.setdefault(failure.key, failure) if failure.log_lines else failure
+        if first is not failure and place >= _REPEATED_LOGS:
+            failures[place] = failure.but(log_lines=[], log_note=f"It fails as {first.name} does.")
     return PullRequestChecks(
         number=number,
         state=checks.state,

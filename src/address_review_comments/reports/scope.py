@@ -99,9 +99,9 @@ def own_host(request: Request) -> tuple[str, str | None, Settings]:
     """The host of `--repo` or of this clone, else the default; and `--repo`, in lower case."""
     try:
         repository, settings, _ = _local_facts(request)
-    except UsageProblem:
-        raise
-    except Problem:
+    except Problem as problem:
+        if request.repo or isinstance(problem, UsageProblem):
+            raise
         return default_host(), None, load_settings(None)
     return repository.host, repository.full_name.lower() if request.repo else None, settings
 

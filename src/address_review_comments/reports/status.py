@@ -5,7 +5,7 @@ from collections import Counter
 
 from address_review_comments.errors import UsageProblem
 from address_review_comments.github.batching import BatchingGitHub
-from address_review_comments.github.checks import Checks, CiState, read_checks
+from address_review_comments.github.checks import CiState, read_checks
 from address_review_comments.github.hosts import find_token
 from address_review_comments.github.mine import PAGE_SIZE, open_pull_requests
 from address_review_comments.github.paging import both, together
@@ -56,7 +56,7 @@ async def status(request: Request) -> Status:
             scope.each(numbers, read_work, scope.settings),
             both(scope.each(numbers, read_overview), scope.each(numbers, read_checks)),
         )
-    rows = [_row(scope.repository, overviews[n], checks[n], readings[n]) for n in numbers]
+    rows = [_row(scope.repository, overviews[n], checks[n].state, readings[n]) for n in numbers]
     read = [one for one in readings.values() if isinstance(one, Reading)]
     return Status(
         repository=scope.repository.full_name,
@@ -85,8 +85,8 @@ async def my_status(request: Request) -> Status:
         )
     rows, problems = [], [missing]
     for one, reading in zip(pulls, readings, strict=True):
-        rows.append(_row(one.repository, one.overview, one.checks, reading))
-        problems += [one.overview.problem, one.checks.problem, str(reading.problem or "")]
+        rows.append(_row(one.repository, one.overview, one.ci, reading))
+        problems += [one.overview.problem, one.ci_problem, str(reading.problem or "")]
     rows.sort(
         key=lambda row: (
             not row.unanswered,
@@ -114,7 +114,7 @@ async def my_status(request: Request) -> Status:
 
 
 def _row(
-    repository: Repository, overview: Overview, checks: Checks, reading: Reading | Refused
+    repository: Repository, overview: Overview, ci: CiState, reading: Reading | Refused
 ) -> PullRequestStatus:
     decision = "unavailable" if overview.problem else overview.review_decision or "none"
     row = PullRequestStatus(
@@ -122,8 +122,8 @@ def _row(
         repository=repository.full_name,
         state=overview.status,
         review_decision=decision.lower(),
-        ci=checks.state,
-        command=f"{NAME} ci {overview.url}" if checks.state == "failing" else None,
+        ci=ci,
+        command=f"{NAME} ci {overview.url}" if ci == "failing" else None,
     )
     if isinstance(reading, Refused):
         return row
