@@ -2,10 +2,14 @@
 
 import json
 import os
+import re
 import shutil
+import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import httpx
@@ -15,11 +19,13 @@ from playwright.sync_api import sync_playwright
 from address_review_comments.journal import local_reviews
 from address_review_comments.journal.pages import served_pages
 from address_review_comments.local_review.rounds import open_review
+from address_review_comments.paths import state_dir
 from address_review_comments.program import own_command
 from address_review_comments.tui.widgets.arming import REST_SECONDS
 from tests.support.basics import (
     PATIENCE_SECONDS,
     addrev,
+    git,
     new_repository,
     require,
     wait_until,
@@ -37,20 +43,27 @@ QUIET = [
 
 
 @contextmanager
-def running(*arguments, cwd, env=None):
+def running(*arguments, cwd, env=None, program=None):
     with subprocess.Popen(
-        own_command(*arguments),
+        program or own_command(*arguments),
         cwd=cwd,
         env={**os.environ, **(env or {})},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        start_new_session=True,
     ) as process:
         try:
             yield process
         finally:
             process.terminate()
+
+
+def invitation(server):
+    """The address that the server prints."""
+    line = next(line for line in server.stderr if line.startswith("Open "))
+    return line.split()[1]
 
 
 class Tab:
@@ -136,7 +149,7 @@ def test_with_a_desktop_and_no_terminal_the_user_reviews_in_a_browser(shop, tmp_
     with running(*arguments, cwd=shop, env={"BROWSER": str(opener)}) as agent:
         wait_until((tmp_path / "url").exists)
         address = (tmp_path / "url").read_text().strip()
-        assert address in addrev("waiting", cwd=tmp_path).stdout
+        root = address.rpartition("/")[0] + "/"
 
         tab.page.goto(address)
         tab.wait_for("Approve")
@@ -158,7 +171,7 @@ def test_with_a_desktop_and_no_terminal_the_user_reviews_in_a_browser(shop, tmp_
     assert agent.returncode == 0
     assert json.loads(printed)["markdown"].endswith("+step_5 = 500\n```\n\nHalf a\nAdd a test.\n")
     assert "127.0.0.1" not in printed + said
-    assert [url for url in tab.requests if not url.startswith(address)] == []
+    assert [url for url in tab.requests if not url.startswith(root)] == []
     assert tab.page.wait_for_selector("#closed").inner_text() == (
         "Sent: approved, with 1 comment. You can close this tab."
     )
@@ -182,8 +195,8 @@ def test_the_mouse_and_the_clipboard_work_as_on_any_page(shop, tmp_path, tab):
         wait_until(lambda: notes() and notes()[-1][0] == location)
         tab.then("Request changes", mouse.click, *tab.at(*save))
 
-    with running("attach", "--web", cwd=shop):
-        tab.page.goto(wait_until(served_pages)[0].address)
+    with running("attach", "--web", cwd=shop) as server:
+        tab.page.goto(invitation(server))
         tab.wait_for("Approve")
 
         # A drag past the file's end stops there, and Ctrl+C and Ctrl+V use the clipboard.
@@ -225,7 +238,7 @@ def test_the_mouse_and_the_clipboard_work_as_on_any_page(shop, tmp_path, tab):
     ]
 
 
-def test_at_a_checkpoint_ctrl_c_copies_and_never_aborts(tmp_path, tab, monkeypatch):
+def test_at_a_checkpoint_ctrl_c_copies_and_never_aborts(tmp_path, tab):
     script = tmp_path / "shell"
     script.write_text(
         """#!/bin/sh
@@ -239,10 +252,8 @@ def test_at_a_checkpoint_ctrl_c_copies_and_never_aborts(tmp_path, tab, monkeypat
         """
     )
     script.chmod(0o755)
-    with running("mock", "--shell", cwd=tmp_path, env={"SHELL": str(script)}):
-        monkeypatch.setenv("ADDREV_STATE_DIR", str(tmp_path / ".mock/state"))
-        wait_until((tmp_path / ".mock/state").exists)
-        tab.page.goto(wait_until(served_pages)[0].address)
+    with running("mock", "--shell", cwd=tmp_path, env={"SHELL": str(script)}) as shell:
+        tab.page.goto(invitation(shell))
         tab.wait_for("As it should be.")
         tab.page.keyboard.press("Control+c")
         tab.drag((2, 3), (40, 10))
@@ -251,7 +262,90 @@ def test_at_a_checkpoint_ctrl_c_copies_and_never_aborts(tmp_path, tab, monkeypat
         tab.then("Esc close", tab.page.keyboard.press, "?")
 
 
-def test_the_server_answers_only_to_its_token_host_and_origin(shop):
+def test_text_is_copied_from_one_line_by_a_double_click_and_while_a_box_is_open(shop, tab):
+    write(shop, {"cart.py": "total = größe\n" * 3})
+    keyboard, mouse = tab.page.keyboard, tab.page.mouse
+    git(shop, "commit", "-am", "Work so far")
+    write(shop, {"cart.py": "total = größe\n" * 3 + "last = 1\n"})
+
+    def copies(text, select, *arguments):
+        tab.drawn = b""
+        select(*arguments)
+        highlighted = rb"\[7;[\d;]+m[^\x1b]*" + text.split()[-1].encode()
+        tab.wait_until(lambda: re.search(highlighted, tab.drawn))
+        keyboard.press("Control+c")
+        wait_until(lambda: tab.clipboard == text, lambda: tab.clipboard)
+
+    with running("review", "--web", cwd=shop) as server:
+        tab.page.goto(invitation(server))
+        tab.wait_for("Approve")
+        copies("größe", mouse.dblclick, *tab.at(17, 4))
+        copies("total =", tab.drag, (7, 5), (13, 5))
+        tab.then("Cancel", keyboard.type, "c")
+        keyboard.type("Why")
+        copies("last", tab.drag, (7, 7), (10, 7))
+        copies("total", mouse.dblclick, *tab.at(8, 4))
+        keyboard.type("?\n")
+        wait_until(lambda: notes() == [("cart.py:2", "Why?")], notes)
+
+
+@pytest.mark.parametrize(
+    ("stop", "ending", "status", "said"),
+    [
+        ("close the tab", "refused", 1, "1 reply is not sent.\n"),
+        ("SIGINT", "sent", 0, ""),
+        ("SIGHUP", "refused", 1, "1 reply is not sent.\n"),
+    ],
+)
+def test_what_is_being_sent_is_finished_or_named(tmp_path, tab, stop, ending, status, said):
+    program = [sys.executable, Path(__file__).with_name("slow_sender.py")]
+    with running(cwd=tmp_path, program=program) as server:
+        tab.page.goto(invitation(server))
+        tab.wait_for("Sending")
+        if stop == "close the tab":
+            tab.page.close()
+        else:
+            os.killpg(server.pid, signal.Signals[stop])  # as a terminal does
+        wait_until((tmp_path / "asked-to-leave").exists)
+        (tmp_path / ending).touch()
+        assert (server.wait(PATIENCE_SECONDS), server.stderr.read()) == (status, said)
+    assert (tmp_path / "finished").exists()
+
+
+def test_at_520_pixels_the_key_bar_has_both_verdicts(shop, tab):
+    tab.page.set_viewport_size({"width": 520, "height": 500})
+    with running("review", "--web", cwd=shop) as server:
+        tab.page.goto(invitation(server))
+        tab.wait_for("Request changes")
+        tab.wait_for("Approve")
+        tab.then("Request changes?", tab.page.mouse.click, *tab.at(45, -2))
+
+
+def test_an_address_works_once_and_nothing_that_an_agent_reads_opens_the_page(shop, browser, tab):
+    open_review(shop)
+    with running("attach", "--web", cwd=shop) as server, browser.new_context() as elsewhere:
+        address = invitation(server)
+        stored = "".join(
+            f"{file} {file.read_bytes()}" for file in state_dir().rglob("*") if file.is_file()
+        )
+        listed = addrev("waiting", "--json", cwd=shop).stdout
+        assert address.rpartition("/")[2] not in stored + listed
+
+        tab.page.goto(address)
+        tab.wait_for("Approve")
+        other = Tab(elsewhere.new_page())
+        for refused in (address, json.loads(listed)["pages"][0]["address"]):
+            other.page.goto(refused)
+            assert "works once" in other.page.wait_for_selector("#closed").inner_text()
+            assert other.drawn == b""
+
+        tab.then("Approve", tab.page.goto, address)  # the browser that used it may come back
+        other.page.goto(addrev("attach", "--web", cwd=shop).stderr.split()[1])
+        other.wait_for("Approve")
+        assert "another tab" in tab.page.wait_for_selector("#closed").inner_text()
+
+
+def test_the_server_answers_only_to_its_key_host_and_origin(shop):
     socket = {
         "Upgrade": "websocket",
         "Connection": "Upgrade",
@@ -260,19 +354,20 @@ def test_the_server_answers_only_to_its_token_host_and_origin(shop):
     }
     open_review(shop)
     with running("attach", "--web", cwd=shop) as server, httpx.Client(trust_env=False) as client:
-        address = wait_until(served_pages)[0].address
-        root = f"http://127.0.0.1:{urlsplit(address).port}"
-        assert client.get(address).status_code == 200
+        address = invitation(server)
+        root = address.rpartition("/")[0]
+        assert client.get(address, headers={"Host": "other.test"}).status_code == 403
+        key = re.search('data-key="(.+)"', client.get(address).text)[1]
         refused = [
-            client.get(f"{root}/"),
-            client.get(f"{root}/static/js/textual.js"),
-            client.get(f"{root}/wrong/ws", headers={**socket, "Origin": root}),
-            client.get(address, headers={"Host": "other.test"}),
-            client.get(f"{address}ws", headers={**socket, "Origin": "http://other.test"}),
-            client.get(f"{address}ws", headers=socket),
+            client.get(address),
+            client.get(f"{root}/wrong"),
+            client.get(f"{root}/ws", headers={**socket, "Origin": root}),
+            client.get(f"{root}/ws?key={key}", headers={**socket, "Origin": "http://other.test"}),
+            client.get(f"{root}/ws?key={key}", headers=socket),
         ]
         assert [response.status_code for response in refused] == [403] * len(refused)
+        assert not any(key in response.text for response in (*refused, client.get(root)))
         server.terminate()
-        assert server.communicate(timeout=PATIENCE_SECONDS) == ("", f"Open {address}\n")
+        assert server.communicate(timeout=PATIENCE_SECONDS) == ("", "")
     assert served_pages() == []
     assert len(local_reviews.still_open()) == 1

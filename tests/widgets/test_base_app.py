@@ -1,12 +1,17 @@
+import os
+import pty
+import re
 import subprocess
 import sys
 
 import pytest
+from textual import events
 from textual.content import Content
 from textual.widgets import Static
 
 from address_review_comments.errors import Problem
 from address_review_comments.tui.widgets.diff_view import DiffView
+from address_review_comments.tui.widgets.text_box import TextBox
 from tests.widgets.showing import Showing, text_of
 
 
@@ -70,3 +75,30 @@ def test_the_base_app_loads_no_pydantic_and_refuses_to_run_without_a_terminal():
     done = subprocess.run([sys.executable, "-c", script], input="", capture_output=True, text=True)
     assert done.stdout == "False\n"
     assert "needs a terminal" in done.stderr
+
+
+@pytest.mark.parametrize(("kind", "notices"), [(DiffView, 1), (Static, 1), (TextBox, 0)])
+async def test_a_paste_with_no_box_open_is_said(kind, notices):
+    app = Showing(kind())
+    async with app.run_test(notifications=True) as pilot:
+        app.post_message(events.Paste("some words"))
+        await pilot.pause()
+        await pilot.pause()
+        assert len(app.screen.query("Toast")) == notices
+
+
+@pytest.mark.parametrize("terminal", ["iTerm.app", "ghostty"])
+def test_a_terminal_is_not_asked_to_send_text_as_escape_codes(terminal):
+    script = (
+        "from address_review_comments.tui.base import BaseApp\n"
+        "async def leave(pilot): pilot.app.exit()\n"
+        "BaseApp().run(auto_pilot=leave)"
+    )
+    ours, theirs = pty.openpty()
+    env = {**os.environ, "TERM_PROGRAM": terminal}
+    done = subprocess.run(
+        [sys.executable, "-c", script], stdin=theirs, capture_output=True, env=env
+    )
+    os.close(ours)
+    os.close(theirs)
+    assert re.findall(rb"\x1b\[([<>]\d*)u", done.stderr) == [b">1", b"<"]

@@ -6,9 +6,7 @@ from typing import NamedTuple
 from address_review_comments.errors import Problem
 from address_review_comments.git.branches import default_branch
 from address_review_comments.git.diff import nul_separated
-from address_review_comments.git.index import index_tree
 from address_review_comments.git.runner import Git
-from address_review_comments.git.trees import tree_of as tree_of
 
 
 class Range(NamedTuple):
@@ -47,11 +45,12 @@ def one_commit(git: Git, revision: str) -> Range:
 def staged_changes(git: Git) -> Range:
     _require_merged(git)
     head = git.commit_id("HEAD") or git.run("mktree").text
-    return Range("the staged changes", head, index_tree(git))
+    with git.scratch_index() as scratch:
+        return Range("the staged changes", head, scratch.run("write-tree").text)
 
 
 def working_tree(git: Git) -> str:
-    """Its id as a tree, with the untracked files. A run's snapshots leave those out."""
+    """The id of a tree of the working files, untracked ones included."""
     with git.scratch_index() as scratch:
         _require_merged(scratch)
         entries = scratch.run(
@@ -62,6 +61,10 @@ def working_tree(git: Git) -> str:
         update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
         scratch.run(*update, stdin=nul_separated(paths))
         return scratch.run("write-tree").text
+
+
+def tree_of(git: Git, object_id: str) -> str:
+    return git.run("rev-parse", "--verify", "--end-of-options", f"{object_id}^{{tree}}").text
 
 
 def is_empty(git: Git, old: str, new: str) -> bool:

@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+from pydantic import Field
+
 from address_review_comments.journal import local_reviews
 from address_review_comments.journal.pages import served_pages
 from address_review_comments.journal.runs import waiting_checkpoints
@@ -28,7 +30,7 @@ class OpenCheckpoint(Model):
 
 
 class OpenPage(Model):
-    address: str
+    address: str = Field(description="It opens only in a browser that has shown this page before.")
     folder: Path
 
 

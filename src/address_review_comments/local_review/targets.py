@@ -7,7 +7,6 @@ from pathlib import Path
 from address_review_comments.errors import Problem
 from address_review_comments.git import ranges
 from address_review_comments.git.runner import Git
-from address_review_comments.git.worktrees import list_worktrees
 from address_review_comments.journal.local_reviews import Target
 from address_review_comments.journal.review_bases import first_touch
 
@@ -54,9 +53,10 @@ def _split(written: str, folder: Path) -> tuple[Path, str]:
 
 
 def _worktrees(git: Git) -> Iterator[Path]:
-    for path in list_worktrees(git):
-        # Neither a bare repository nor a worktree that was deleted by hand has this.
-        if (path / ".git").exists():
+    for line in git.run("worktree", "list", "--porcelain").text.split("\n"):
+        path = Path(line.removeprefix("worktree "))
+        # Neither a bare repository nor a worktree that was deleted by hand has a `.git`.
+        if line.startswith("worktree ") and (path / ".git").exists():
             yield path.resolve()
 
 

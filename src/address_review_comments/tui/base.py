@@ -1,8 +1,12 @@
 """What both apps share. First paint comes before pydantic is imported, so this must not load it."""
 
+import asyncio
 import os
+import re
 import select
+import signal
 import sys
+from pathlib import Path
 from typing import Any, TypeVar
 
 from rich.segment import Segment
@@ -10,8 +14,11 @@ from textual import events
 from textual.app import App
 from textual.binding import Binding
 from textual.color import Color
+from textual.driver import Driver
+from textual.drivers.linux_driver import LinuxDriver
 from textual.filter import LineFilter
 from textual.message import Message
+from textual.messages import ExitApp
 from textual.worker import WorkerFailed
 
 from address_review_comments.errors import Problem
@@ -20,6 +27,8 @@ from address_review_comments.tui.help import HelpScreen
 from address_review_comments.tui.keyboard import Keyboard
 
 T = TypeVar("T")
+
+_KEY_PROTOCOL_REQUEST = re.compile(r"\x1b\[>\d+u")
 
 
 def in_browser() -> bool:
@@ -38,7 +47,7 @@ def require_terminal(hint: str = "Run it in a terminal.") -> None:
 
 
 class _StrayControls(LineFilter):
-    """The last line of defence, for text that reached a widget without `visible`."""
+    """Replaces control characters in any text that reached a widget without `visible`."""
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [
@@ -50,6 +59,17 @@ class _StrayControls(LineFilter):
 
 
 _STRAY_CONTROLS = _StrayControls()
+
+
+class _TerminalDriver(LinuxDriver):
+    """Asks only for the first level of kitty's keyboard protocol, which leaves text as text.
+
+    Textual asks for every key as an escape code. In that mode iTerm2, and some releases of Ghostty
+    and WezTerm, drop what an input method composes. Shift+Enter and Esc need only the first level.
+    """
+
+    def write(self, data: str) -> None:
+        super().write("\x1b[>1u" if _KEY_PROTOCOL_REQUEST.fullmatch(data) else data)
 
 
 class BaseApp(App[T]):
@@ -80,9 +100,23 @@ class BaseApp(App[T]):
             )
         self.theme = name
 
+    def get_driver_class(self) -> type[Driver]:
+        usual = super().get_driver_class()
+        return _TerminalDriver if usual is LinuxDriver else usual
+
+    def page_closed(self) -> None:
+        """The browser's tab or the server has gone. This may be called more than once.
+
+        An app that has work under way overrides this, to finish first. The server waits for it.
+        """
+        self.exit()
+
     def post_message(self, message: Message) -> bool:
+        # Only `exit` sets the return code, so without one this comes from the web driver.
+        if isinstance(message, ExitApp) and self.is_web and self.return_code is None:
+            return self.call_later(self.page_closed)
         if isinstance(message, events.InputEvent | events.Paste) and not message.is_forwarded:
-            # A page marks every paste.
+            # A browser marks every paste as one, so its keys need not be held back.
             if isinstance(message, events.Key) and not self.is_web:
                 self.keyboard.receive(message)
                 return True
@@ -96,11 +130,15 @@ class BaseApp(App[T]):
                 return
         await super().on_event(event)
 
+    def on_paste(self) -> None:
+        self.notify("Nothing was pasted, because no text box is open.", severity="warning")
+
     def _copy_instead_of_leaving(self) -> bool:
         """Ctrl+C only copies while text is selected or typed, and always on a page."""
-        # A text box always has this, and a review's diff while lines are selected.
+        # A text box always has this attribute, and a review's diff while lines are selected.
         in_box: str | None = getattr(self.focused, "selected_text", None)
-        if text := in_box or self.screen.get_selected_text():
+        # Selecting in a box clears the screen's selection, so the screen's is the newer.
+        if text := self.screen.get_selected_text() or in_box:
             self.copy_to_clipboard(text)
         return bool(self.screen.selections) or in_box is not None or self.is_web
 
@@ -109,6 +147,7 @@ class BaseApp(App[T]):
 
     def on_mount(self) -> None:
         if self.is_web:
+            asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, self.page_closed)
             self.set_interval(1, self._leave_if_server_died)
             # The web driver starts blurred, and the page may have had the focus before that.
             self.call_after_refresh(self.post_message, events.AppFocus())
@@ -117,7 +156,9 @@ class BaseApp(App[T]):
         keys = select.poll()
         keys.register(0, select.POLLHUP)
         if keys.poll(0):
-            self.exit()
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), 1)  # or the next paint would fail on the broken pipe
+            self.page_closed()
 
     def on_resize(self) -> None:
         # A reloaded page is blank, and announces itself with its size.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from address_review_comments.errors import Problem
 from address_review_comments.launcher.browser import can_serve
+from address_review_comments.program import own_command
 
 
 def require_web() -> None:
@@ -19,10 +20,10 @@ def serve_page(
 ) -> int | None:
     """Serve our command with these arguments until it ends, and return its exit status.
 
-    None: it did not end, because the server was stopped, another one serves it already, or
-    `is_over` came true while no page was open.
+    The result is None if the command did not end by itself and left nothing half done: the server
+    was stopped, another one serves it already, or `is_over` came true while no page was open.
     """
     require_web()
     from address_review_comments.tui.web_server import serve
 
-    return serve(arguments, tell, is_over)
+    return serve(own_command(*arguments), tell, is_over)

@@ -1,15 +1,25 @@
 // Gives the terminal on the page a browser's habits.
 "use strict";
 
+// Only the page that redeemed the address's ticket has the key. Reloads and other tabs find it here.
+if (document.body.dataset.key) localStorage.setItem("key", document.body.dataset.key);
+history.replaceState(null, "", "/");
+
+function sayWhenClosed(words) {
+  document.getElementById("closed").textContent = words;
+}
+
 // The terminal's own script keeps its socket to itself.
 let socket;
 window.WebSocket = class extends WebSocket {
   constructor(address) {
-    super(address);
+    super(`${address}&key=${localStorage.getItem("key")}`);
     socket = this;
+    this.addEventListener("open", () => sayWhenClosed("The connection is lost. Reload to go on."));
     this.addEventListener("message", ({ data }) => {
       const [kind, words] = typeof data === "string" ? JSON.parse(data) : [];
-      if (kind === "farewell") document.getElementById("farewell").textContent = words;
+      if (kind === "title") document.title = words;
+      if (kind === "farewell") sayWhenClosed(`${words} You can close this tab.`);
     });
   }
 };

@@ -15,8 +15,8 @@ from aiohttp import WSMsgType, web
 from textual_serve.app_service import AppService
 from textual_serve.download_manager import DownloadManager
 
-from address_review_comments.program import own_command
-from address_review_comments.text import visible
+from address_review_comments.errors import ANSWER_WAS_NO
+from address_review_comments.text import one_line, visible
 
 # After this long without a page the process is asked to leave, which frees its locks.
 _RELOAD_SECONDS = 5
@@ -24,7 +24,7 @@ _RELOAD_SECONDS = 5
 _MODE = re.compile(rb"\x1b\[\?(25|10\d\d|2004)[hl]")
 _CLEAR_SCREEN = b"\x1b[?1049l\x1b[?1003l\x1b[0m\x1b[2J\x1b[H"
 
-# It calls a command that has nothing to show a failure; we pass on the command's own words.
+# textual-serve logs an error for a command that ends with no screen. We show its own words instead.
 logging.getLogger("textual-serve").disabled = True
 
 
@@ -33,17 +33,16 @@ class _App(AppService):
 
     def __init__(
         self,
-        arguments: list[str],
+        command: list[str],
         draw: Callable[[bytes], Awaitable[None]],
         on_end: Callable[["_App", int, str], None],
     ) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="addrev-page-")
         self._on_end = on_end
         folder = shlex.quote(self._folder.name)
-        command = shlex.join(own_command(*arguments))
         super().__init__(
-            # With a trap, the shell outlasts a Ctrl+C and the command gets to clean up.
-            f"trap : INT; {command} 2>{folder}/said; echo $? >{folder}/status",
+            # A signal to the server's process group must not end the shell before the command.
+            f"trap : INT TERM HUP; {shlex.join(command)} 2>{folder}/said; echo $? >{folder}/status",
             write_bytes=draw,
             write_str=_ignore,
             close=_ignore,
@@ -62,14 +61,16 @@ class _App(AppService):
                 self._on_end(self, status, said)
 
 
-class Session:
+class PageSession:
+    """Connects the newest tab to the command, which it starts and stops as tabs come and go."""
+
     def __init__(
-        self, arguments: list[str], is_over: Callable[[], bool], idle_seconds: float
+        self, command: list[str], is_over: Callable[[], bool], idle_seconds: float
     ) -> None:
         self.ended = asyncio.Event()
         self.exit_status: int | None = None
         self.last_words = ""
-        self._arguments = arguments
+        self._command = command
         self._is_over = is_over
         self._idle_seconds = idle_seconds
         self._page: web.WebSocketResponse | None = None
@@ -83,8 +84,13 @@ class Session:
         """The newest page takes over from any other."""
         page = web.WebSocketResponse(heartbeat=15, timeout=1)
         await page.prepare(request)
+        # The folder tells apart the tabs of two checkouts with the same name.
+        await page.send_json(["title", one_line(f"{Path.cwd().name} · {Path.cwd().parent}")])
         try:
             async with self._turn:
+                if self.ended.is_set():
+                    await _close(page, self._farewell)
+                    return page
                 self._absence.cancel()
                 older, self._page = self._page, page
                 if older is not None:
@@ -103,12 +109,16 @@ class Session:
         await self._stop_app()
         await self._draw(_CLEAR_SCREEN + visible(self.last_words).replace("\n", "\r\n").encode())
         if self._page is not None:
-            await _close(self._page, self.last_words.partition("\n")[0] or "This screen has ended.")
+            await _close(self._page, self._farewell)
         self._absence.cancel()
+
+    @property
+    def _farewell(self) -> str:
+        return self.last_words.partition("\n")[0] or "This screen has ended."
 
     async def _show(self, width: int, height: int) -> _App:
         if (app := self._app) is None:
-            app = self._app = _App(self._arguments, self._draw, self._app_ended)
+            app = self._app = _App(self._command, self._draw, self._app_ended)
             await app.start(width, height)
         else:
             await self._draw(b"".join(self._modes.values()))
@@ -122,11 +132,13 @@ class Session:
                 await self._page.send_bytes(data)
 
     def _app_ended(self, app: _App, status: int, said: str) -> None:
-        if app is self._app:  # by its own choice, not ours
+        # If we asked it to leave, the next tab starts it again, unless it left work half done.
+        if app is self._app or status not in (0, ANSWER_WAS_NO):
             self._app, self.exit_status, self.last_words = None, status, said
             self.ended.set()
 
     async def _stop_app(self) -> None:
+        """Ask the command to leave, and wait while it finishes. See `BaseApp.page_closed`."""
         async with self._turn:
             app, self._app = self._app, None
             if app is not None:

@@ -26,9 +26,9 @@ from address_review_comments.tui.widgets.diff_view_rows import Row
 
 
 class ReviewDiff(DiffView, inherit_bindings=False):
+    """A drag over several lines of a file selects a range to comment on. Any other selects text."""
+
     BINDINGS = IN_DIFF
-    # The mouse selects whole lines here.
-    ALLOW_SELECT = False
 
     def __init__(self, review: LocalReview) -> None:
         self.review = review
@@ -66,6 +66,16 @@ class ReviewDiff(DiffView, inherit_bindings=False):
     @property
     def subject_here(self) -> object:
         return self.rows[self.cursor].subject
+
+    @property
+    def is_on_own_note(self) -> bool:
+        """Whether the cursor is on a comment of this round, which can still be changed."""
+        shown = self.subject_here
+        return isinstance(shown, ShownNote) and not shown.earlier_number and not self.is_selecting
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        # Edit and Drop take Range's room in the key bar. None keeps it in the help.
+        return None if action == "mark" and self.is_on_own_note else True
 
     def place_here(self) -> Place | None:
         """What a new comment would be about: the range, the line, the file, or a comment's code."""
@@ -145,6 +155,7 @@ class ReviewDiff(DiffView, inherit_bindings=False):
         self.go_to(self.cursor)
 
     def action_unmark(self) -> None:
+        self.screen.clear_selection()
         if self._mark is not None:
             self.action_mark()
 
@@ -175,6 +186,8 @@ class ReviewDiff(DiffView, inherit_bindings=False):
         return self._mark is not None
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
+        if not self.can_focus:  # a comment is being typed, and its range stays as it is
+            return
         self._pressed_on = self.row_under(event)
         # Terminals keep Shift+click for themselves, so Alt+click does the same.
         if not (event.shift or event.meta):
@@ -184,11 +197,13 @@ class ReviewDiff(DiffView, inherit_bindings=False):
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if event.button and self._pressed_on is not None:
-            self.capture_mouse()
             index = self.row_at(max(event.y + self.scroll_offset.y, 0))
             is_in_file = self.rows[self._pressed_on].file is not None
             if self._mark is None and index != self._pressed_on and is_in_file:
                 self._mark = self._pressed_on
+            if self.is_selecting:
+                self.screen.clear_selection()
+                self.capture_mouse()
             self.go_to(index)
 
     def on_mouse_up(self) -> None:
@@ -196,6 +211,8 @@ class ReviewDiff(DiffView, inherit_bindings=False):
         self.release_mouse()
 
     def row_clicked(self, index: int) -> None:
+        if not self.can_focus:
+            return
         subject = self.rows[index].subject
         if isinstance(subject, Pointer) and subject.spot:
             self.jump(subject.spot)

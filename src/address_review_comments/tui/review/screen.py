@@ -32,7 +32,7 @@ _CONTEXT_LINES = {False: 3, True: 30}
 
 class ReviewScreen(Screen[None]):
     AUTO_FOCUS = "ReviewDiff"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-cramped"), (80, "-narrow"), (120, "-wide")]
     BINDINGS = ON_SCREEN
 
     def __init__(self, review: LocalReview) -> None:
@@ -74,7 +74,7 @@ class ReviewScreen(Screen[None]):
         if self.editor.display or (self.too_small.display and action != "leave"):
             return False
         if action in ("edit", "drop"):
-            return bool(self._own_note_here()) or None  # None keeps it in the help
+            return self.diff.is_on_own_note or None  # None keeps it in the help
         return action != "whole" or self.review.round > 1
 
     def action_write(self, kind: NoteKind) -> None:

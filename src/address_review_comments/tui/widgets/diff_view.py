@@ -158,7 +158,8 @@ class DiffView(LineView, can_focus=True):
             self.go_to(header, lines_above=0 if is_cramped else None)
 
     def on_click(self, event: events.Click) -> None:
-        if (index := self.row_under(event)) is not None:
+        # Textual reports the end of a drag as a click too.
+        if not self.text_selection and (index := self.row_under(event)) is not None:
             self.row_clicked(index)
 
     def row_clicked(self, index: int) -> None:

@@ -1,11 +1,13 @@
 """What the diff and the prose share: lines that scroll, and change with no layout of the screen."""
 
+import re
 from collections.abc import Hashable
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
-from textual.geometry import Region, Size
+from textual import events
+from textual.geometry import Offset, Region, Size
 from textual.reactive import Reactive
 from textual.scroll_view import ScrollView
 from textual.selection import Selection
@@ -111,6 +113,19 @@ class LineView(ScrollView):
             return line.apply_offsets(0, y)  # for finding the text under the mouse; it is slow
         span = self.text_selection and self.text_selection.get_span(y)
         return _highlighted(line, *span) if span else line
+
+    def on_click(self, event: events.Click) -> None:
+        """A double click selects a word, and a triple click a line. Textual would select all."""
+        if event.chain == 1 or event.widget is not self:
+            return
+        event.prevent_default()
+        _, at = self.screen.get_widget_and_offset_at(*event.screen_offset)
+        if at is None or at.y >= self.virtual_size.height:
+            return
+        for found in re.finditer(r"\w+" if event.chain == 2 else ".+", self.paint_line(at.y).text):
+            if found.start() <= at.x < found.end():
+                start, end = (Offset(x, at.y) for x in found.span())
+                self.screen.selections = {self: Selection(start, end)}
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         """The text as it was written, with no line numbers and no wrapping."""

@@ -76,6 +76,9 @@ class TextBox(TextArea):
     def on_unmount(self) -> None:
         self.keep_now()
 
+    def on_paste(self, event: events.Paste) -> None:
+        event.stop()  # the app reports a paste that reaches it as lost
+
     def check_consume_key(self, key: str, character: str | None = None) -> bool:
         # So that a screen's priority binding for Enter does not apply while the box has the focus.
         return key == "enter" or super().check_consume_key(key, character)
