@@ -60,6 +60,8 @@ class Git:
     # Not compared: what is cached about a repository's objects depends on neither.
     lend_terminal: LendTerminal = field(default=nullcontext, compare=False)
     env: Mapping[str, str] = field(default_factory=dict, compare=False)
+    # Variables of our own environment that git is not given.
+    unset: frozenset[str] = field(default=frozenset(), compare=False)
 
     @classmethod
     def find(cls, folder: Path, lend_terminal: LendTerminal = nullcontext) -> "Git":
@@ -81,8 +83,13 @@ class Git:
     def command(self, *arguments: str) -> list[str]:
         return ["git", "-C", str(self.root), *arguments]
 
+    def environment(self) -> dict[str, str]:
+        """The whole environment in which `command` is run."""
+        inherited = {name: value for name, value in os.environ.items() if name not in self.unset}
+        return {**inherited, "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en", **self.env}
+
     def attempt(self, *arguments: str, stdin: bytes = b"", may_prompt: bool = False) -> Result:
-        env = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en", **self.env}
+        env = self.environment()
         if not may_prompt:
             env["GIT_TERMINAL_PROMPT"] = "0"
         # Not pipes, which a hook's background job would hold open.

@@ -1,0 +1,139 @@
+"""Listing, copying and removing files, without ever following a link."""
+
+import ctypes
+import fcntl
+import os
+import shutil
+import stat
+import sys
+from collections.abc import Container
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+# Linux's request for a copy-on-write clone; `fcntl` has the name from Python 3.12 on.
+_FICLONE = 0x40049409
+_CACHE_NAMES = {"__pycache__", ".cache", ".tox", ".nox", ".turbo", ".parcel-cache", ".gradle"}
+# A build folder of CMake or Meson is bound to the sources that it was configured for.
+_CACHE_MARKS = ("CACHEDIR.TAG", "CMakeCache.txt", "meson-private")
+
+# Mode, size and modification time.
+Signature = tuple[int, int, int]
+FOLDER: Signature = (stat.S_IFDIR, 0, 0)
+
+CACHE = "caches"
+REPOSITORY = "other repositories"
+UNREADABLE = "unreadable"
+
+
+@dataclass
+class Listing:
+    """A file or folder and all in it. Keys are "" for itself and "/a/b" below, parents first."""
+
+    files: dict[str, Signature] = field(default_factory=dict)
+    # The folders that were not entered, and why.
+    skipped: dict[str, str] = field(default_factory=dict)
+    size: int = 0
+
+
+def list_files(top: Path, most_bytes: float = float("inf")) -> Listing:
+    """Stops early once the size is past `most_bytes`."""
+    found, pending = Listing(), []
+    with suppress(FileNotFoundError, NotADirectoryError):
+        status = top.lstat()
+        if stat.S_ISDIR(status.st_mode):
+            pending.append("")
+        else:
+            _add(found, "", status)
+    while pending and found.size <= most_bytes:
+        folder = pending.pop()
+        try:
+            with os.scandir(f"{top}{folder}") as scan:
+                entries = {entry.name: entry for entry in scan}
+        except OSError:
+            found.skipped[folder] = UNREADABLE
+            continue
+        if ".git" in entries or is_cache(folder.rpartition("/")[2] or top.name, entries):
+            found.skipped[folder] = REPOSITORY if ".git" in entries else CACHE
+            continue
+        found.files[folder] = FOLDER
+        for name, entry in entries.items():
+            if entry.is_dir(follow_symlinks=False):
+                pending.append(f"{folder}/{name}")
+                continue
+            try:
+                _add(found, f"{folder}/{name}", entry.stat(follow_symlinks=False))
+            except OSError:
+                continue
+    return found
+
+
+def _add(found: Listing, path: str, status: os.stat_result) -> None:
+    mode = status.st_mode
+    if stat.S_ISREG(mode):
+        found.files[path] = (mode, status.st_size, status.st_mtime_ns)
+        found.size += status.st_size
+    elif stat.S_ISLNK(mode):
+        found.files[path] = (stat.S_IFLNK, 0, status.st_mtime_ns)
+
+
+def is_cache(name: str, contents: Container[str]) -> bool:
+    # uv tags its environments as caches.
+    if name == "node_modules" or "pyvenv.cfg" in contents:
+        return False
+    return name in _CACHE_NAMES or any(mark in contents for mark in _CACHE_MARKS)
+
+
+def copy_file(source: str, target: str, mode: int) -> None:
+    """By copy-on-write where there is any. A hard link would let writes reach the original."""
+    if sys.platform == "darwin" and _clone_on_macos(source, target):
+        return
+    with open(source, "rb", 0) as old, open(target, "xb", 0) as new:  # noqa: PTH123 (Path is slow)
+        os.fchmod(new.fileno(), stat.S_IMODE(mode))
+        try:
+            fcntl.ioctl(new, _FICLONE, old.fileno())
+        except OSError:
+            while chunk := memoryview(old.read(2**17)):
+                while chunk:
+                    chunk = chunk[new.write(chunk) :]
+
+
+def _clone_on_macos(source: str, target: str) -> bool:
+    return bool(ctypes.CDLL(None).clonefile(os.fsencode(source), os.fsencode(target), 0) == 0)
+
+
+def remove(path: Path) -> None:
+    """Whatever is there, if anything, read-only folders included."""
+    if path.is_symlink() or not path.is_dir():
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.unlink()
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        path.chmod(0o700)
+        empty(path)
+        path.rmdir()
+
+
+def empty(folder: Path, but: Container[str] = ()) -> None:
+    for child in list(folder.iterdir()):
+        if child.name not in but:
+            remove(child)
+
+
+def with_parents(path: str) -> list[str]:
+    """For "a/b/c", that and "a/b" and "a"."""
+    found = []
+    while path:
+        found.append(path)
+        path = path.rpartition("/")[0]
+    return found
+
+
+def is_within(path: str, tops: Container[str]) -> bool:
+    return any(parent in tops for parent in with_parents(path))
+
+
+def outermost(paths: set[str]) -> set[str]:
+    return {path for path in paths if not is_within(path.rpartition("/")[0], paths)}

@@ -1,0 +1,165 @@
+"""Points what names the user's checkout, or their Python environment, at the workspace."""
+
+import base64
+import hashlib
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from address_review_comments.workspace.slot import Slot
+
+# What `git rev-parse --local-env-vars` lists, less those that carry settings.
+REPOSITORY_VARIABLES = frozenset(
+    f"GIT_{name}"
+    for name in (
+        *("DIR", "WORK_TREE", "IMPLICIT_WORK_TREE", "COMMON_DIR", "INDEX_FILE", "PREFIX"),
+        *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "GRAFT_FILE", "SHALLOW_FILE"),
+        *("CONFIG", "NAMESPACE"),
+    )
+)
+# These say where the user's own files are, wherever that is.
+_USERS_VARIABLE = re.compile(r"HOME|TMPDIR|(XDG|ADDREV|GIT|GH|SSH|GNUPG)\w+")
+_VENV_VARIABLES = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
+VENV_NAMES = (".venv", "venv")
+_IMPORT_FILE = r"\.pth$|\.egg-link$|/site-packages/_[^/]*\.py$|/direct_url\.json$"
+# Files that installers write with absolute paths in them.
+HOLDS_PATHS = re.compile(
+    rf"/\.?bin/[^/]+$|{_IMPORT_FILE}|/(pyvenv\.cfg|\.modules\.yaml|\.pnpm-[^/]*\.json|\.env[^/]*)$"
+)
+
+
+class Relocation:
+    def __init__(self, slot: Slot) -> None:
+        self._slot = slot
+        checkout = slot.checkout
+        # In a linked worktree, an environment may import from the main one.
+        self.checkouts = [checkout, *_main_worktree(checkout)]
+        self._poetry = _poetry_environment(checkout)
+        # The environments outside the checkout, each with the place of its copy.
+        self.venvs: dict[Path, Path] = {}
+        self.moves = {str(checkout): str(slot.path), str(slot.folder): str(slot.folder)}
+        for named in self._venv_candidates():
+            venv = named.resolve()
+            if venv.is_relative_to(checkout):
+                self.moves[str(named)] = str(slot.path / venv.relative_to(checkout))
+            elif (venv / "pyvenv.cfg").is_file() and not venv.is_relative_to(slot.folder):
+                copy = slot.venvs / hashlib.sha256(bytes(venv)).hexdigest()[:8]
+                self.venvs[venv] = copy
+                self.moves |= {str(venv): str(copy), str(named): str(copy)}
+
+    def text(self, text: str) -> str:
+        return self._replace(text, self.moves)
+
+    def command(self, command: str) -> str:
+        """Like `text`, but also for a path that starts with `~` or `$HOME`."""
+        home = f"{Path.home()}/"
+        short = {
+            f"{spelling}/{old.removeprefix(home)}": new
+            for old, new in self.moves.items()
+            for spelling in ("~", "$HOME", "${HOME}")
+            if old.startswith(home)
+        }
+        return self._replace(command, self.moves | short)
+
+    def content(self, file: str, data: bytes) -> bytes:
+        if b"\0" in data:
+            return data
+        moves = self._import_moves if re.search(_IMPORT_FILE, file) else self.moves
+        old = os.fsdecode(data)
+        new = self._replace(old, moves)
+        first, _, rest = new.partition("\n")
+        if new != old and re.fullmatch(r"#!/.* .*/python[\d.]*", first):
+            # A `#!` line cannot hold a space. Both sh and Python can read this one.
+            new = f"#!/bin/sh\n'''exec' {shlex.quote(first[2:])} \"$0\" \"$@\"\n' '''\n{rest}"
+        return os.fsencode(new)
+
+    def link(self, link: str, copy: str) -> str:
+        """What the copy of a link must hold."""
+        target = os.readlink(link)  # noqa: PTH115 (Path would tidy it)
+        wanted = self.text(os.path.normpath(Path(link).parent / target))
+        return target if os.path.normpath(Path(copy).parent / target) == wanted else wanted
+
+    def environment(self, env: Mapping[str, str]) -> dict[str, str]:
+        slot = self._slot
+        # Where the checkout is the home folder, most paths in it are not the project's.
+        is_home = Path.home().is_relative_to(slot.checkout)
+        moved = {}
+        for name, value in env.items():
+            stays = _USERS_VARIABLE.fullmatch(name) or (is_home and name != "PYTHONPATH")
+            if name not in REPOSITORY_VARIABLES:
+                moved[name] = value if stays else self.text(value)
+        if self._poetry and "VIRTUAL_ENV" not in moved:
+            moved["VIRTUAL_ENV"] = self.text(str(self._poetry))
+        if _shares_cargo_target():
+            # Cargo goes by time stamps, and would take one folder's build for the other's.
+            moved["CARGO_TARGET_DIR"] = str(slot.folder / "cargo-target")
+        ceilings = filter(None, [str(slot.folder), env.get("GIT_CEILING_DIRECTORIES")])
+        return moved | {
+            "PWD": str(slot.path),
+            # A damaged clone must not turn into whichever repository lies above it.
+            "GIT_CEILING_DIRECTORIES": os.pathsep.join(ceilings),
+            # Outside an environment, `pip install -e .` would re-point the user's own install.
+            "PIP_REQUIRE_VIRTUALENV": "1",
+        }
+
+    @cached_property
+    def _import_moves(self) -> dict[str, str]:
+        moves = {str(folder): str(self._slot.path) for folder in self.checkouts} | self.moves
+        return moves | {Path(old).as_uri(): Path(new).as_uri() for old, new in moves.items()}
+
+    @staticmethod
+    def _replace(text: str, moves: Mapping[str, str]) -> str:
+        """Whole paths only: /code/app is neither in /code/app-old nor in /my/code/app."""
+        if not any(old in text for old in moves):
+            return text
+        choices = "|".join(map(re.escape, sorted(moves, key=len, reverse=True)))
+        return re.sub(rf"(?<![\w.])(?:{choices})(?![\w.+@~-])", lambda old: moves[old[0]], text)
+
+    def _venv_candidates(self) -> list[Path]:
+        checkout = self._slot.checkout
+        named = [checkout / os.environ[name] for name in _VENV_VARIABLES if os.environ.get(name)]
+        named += [checkout / name for name in VENV_NAMES if (checkout / name).is_symlink()]
+        on_path = [Path(folder).parent for folder in os.get_exec_path() if folder.startswith("/")]
+        named += filter(self._imports_checkout, on_path)
+        return [path for path in (*named, self._poetry) if path and path != checkout]
+
+    def _imports_checkout(self, venv: Path) -> bool:
+        with suppress(OSError):
+            if (venv / "pyvenv.cfg").is_file():
+                files = venv.glob("lib/*/site-packages/*.dist-info/direct_url.json")
+                ours = {folder.as_uri(): "" for folder in self.checkouts}
+                return any(self._replace(text, ours) != text for text in map(Path.read_text, files))
+        return False
+
+
+def _main_worktree(checkout: Path) -> list[Path]:
+    with suppress(OSError):
+        line = os.fsdecode((checkout / ".git").read_bytes())
+        if found := re.fullmatch(r"gitdir: (.*)/\.git/worktrees/[^/]+\n?", line):
+            return [(checkout / found[1]).resolve()]
+    return []
+
+
+def _poetry_environment(checkout: Path) -> Path | None:
+    """Poetry names an environment after a digest of the project's path, so a copy finds none."""
+    if (checkout / ".venv").is_dir() or not (checkout / "pyproject.toml").exists():
+        return None
+    digest = base64.urlsafe_b64encode(hashlib.sha256(bytes(checkout)).digest()).decode()[:8]
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache"), Path("~/Library/Caches")
+    places = [os.environ.get("POETRY_CACHE_DIR") or cache / "pypoetry" for cache in caches]
+    folders = [os.environ.get("POETRY_VIRTUALENVS_PATH") or Path(p, "virtualenvs") for p in places]
+    found = [venv for f in folders for venv in Path(f).expanduser().glob(f"*-{digest}-py*")]
+    return max(found, key=lambda venv: venv.stat().st_mtime, default=None)
+
+
+def _shares_cargo_target() -> bool:
+    if os.environ.get("CARGO_TARGET_DIR") or os.environ.get("CARGO_BUILD_TARGET_DIR"):
+        return True
+    with suppress(OSError):
+        config = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo", "config.toml")
+        return re.search(rb"(?m)^[^#\n]*target-dir\s*=", config.read_bytes()) is not None
+    return False

@@ -1,0 +1,96 @@
+"""Where one workspace lives on disk, and what is remembered about it."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from address_review_comments.workspace.copying import empty
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a run wants of its workspaces."""
+
+    branch: str
+    # The `worktree_setup` command.
+    setup: str | None = None
+    # False for a stranger's code, which gets none of the user's ignored files or hooks.
+    with_ignored: bool = True
+    # Values to keep out of the environment.
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+
+
+@dataclass
+class State:
+    """What the last `prepare` left. Paths are relative to the workspace."""
+
+    # Whose code the files were last used for. They are all removed when that changes.
+    used_for: str = ""
+    # Empty until `prepare` has finished.
+    commit: str = ""
+    # Each with a slash at its end, and its commit.
+    submodules: dict[str, str] = field(default_factory=dict)
+    # The untracked files and folders that are there by design, and never part of a change.
+    excluded: list[str] = field(default_factory=list)
+    # A digest of the set-up command and the lock files that it last ran with.
+    setup_key: str = ""
+    # What the set-up made or changed, and how many files each held afterwards.
+    setup_made: dict[str, int] = field(default_factory=dict)
+    # What Python needs first on its path to import the workspace's code and not the checkout's.
+    python_path: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Slot:
+    checkout: Path
+    # What an agent may write: the working files, and what has to lie beside them.
+    folder: Path
+    # What it may not. A host may open the whole root to its agent, so this is never under it.
+    records: Path
+
+    @property
+    def path(self) -> Path:
+        """It has the checkout's name, and a parent of its own for links to the siblings."""
+        return self.folder / "w" / (self.checkout.name or "checkout")
+
+    @property
+    def venvs(self) -> Path:
+        """Copies of the Python environments that lie outside the checkout."""
+        return self.folder / "venvs"
+
+    @property
+    def lfs_backup(self) -> Path:
+        """The large files of drafts. The whole pool shares it."""
+        return self.records.parent / "lfs-backup"
+
+    def load(self) -> State:
+        try:
+            return State(**json.loads((self.records / "state.json").read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            return State()
+
+    def save(self, state: State) -> None:
+        self.records.mkdir(parents=True, exist_ok=True)
+        (self.records / "state.new").write_text(json.dumps(asdict(state)))
+        (self.records / "state.new").replace(self.records / "state.json")
+
+    def clear(self) -> None:
+        """Remove all that is in it. The folder stays, since an agent may have started there."""
+        empty(self.records, but=["folder", "holder"])
+        empty(self.folder, but=[self.path.parent.name])
+        empty(self.path.parent, but=[self.path.name])
+        empty(self.path)
+
+    def create(self) -> None:
+        """Make the folders that are missing, and mark the workspace as used now."""
+        # Copies can hold keys.
+        for pool in (self.records.parent, self.folder.parent):
+            pool.mkdir(0o700, parents=True, exist_ok=True)
+            pool.chmod(0o700)
+        self.records.mkdir(exist_ok=True)
+        (self.records / "folder").write_bytes(bytes(self.folder))
+        for folder in (self.folder, self.path.parent, self.path):
+            if folder.is_symlink() or not folder.is_dir():
+                (self.records / "state.json").unlink(missing_ok=True)
+                folder.unlink(missing_ok=True)
+                folder.mkdir()

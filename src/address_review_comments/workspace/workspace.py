@@ -1,0 +1,226 @@
+"""A private clone of the user's checkout, with the environment that its tests need."""
+
+import asyncio
+import errno
+import os
+import shlex
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    asynccontextmanager,
+    contextmanager,
+    suppress,
+)
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from address_review_comments.agent.shell import run_shell
+from address_review_comments.errors import Problem, as_problem
+from address_review_comments.git.runner import Git
+from address_review_comments.guard.standalone import guarded_environment
+from address_review_comments.workspace.imports import Imports, with_python_path
+from address_review_comments.workspace.objects import back_up_lfs, keep_commit
+from address_review_comments.workspace.preparing import Copies, Preparation
+from address_review_comments.workspace.relocation import VENV_NAMES, Relocation
+from address_review_comments.workspace.slot import Recipe, Slot, State
+from address_review_comments.workspace.tracked import TrackedFiles
+
+__all__ = ["CheckRun", "DiskFull", "Recipe", "Workspace", "disk_errors_as_problems"]
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class CheckRun:
+    # None if it timed out, or was not run.
+    status: int | None
+    output: str
+    # Why it was not run: it would have tested the user's code, and not the workspace's.
+    not_checked: str | None = None
+
+
+class DiskFull(Problem):
+    """A workspace, or something read from one, did not fit on its disk."""
+
+
+class Workspace:
+    def __init__(self, checkout: Git, slot: Slot) -> None:
+        self.path = slot.path
+        self._checkout, self._slot = checkout, slot
+        self._copies = Copies()
+
+    @property
+    def git(self) -> Git:
+        """Runs in the clone, with the workspace's environment."""
+        env = self.environment(os.environ)
+        changed = {name: value for name, value in env.items() if os.environ.get(name) != value}
+        unset = frozenset(os.environ.keys() - env.keys())
+        return Git(self.path, self._checkout.lend_terminal, changed, unset)
+
+    async def prepare(
+        self,
+        recipe: Recipe,
+        commit: str,
+        *,
+        files: str | None = None,
+        for_build: bool = False,
+        on_progress: Callable[[str], object] = lambda said: None,
+    ) -> tuple[str, ...]:
+        """Make, repair or refresh it: HEAD at `commit`, and the working files of the tree `files`.
+
+        Only for a build does it have the user's hooks and signing, and can it push. Returns what
+        the user and the agent should be told about it.
+        """
+        loop = asyncio.get_running_loop()
+        copies, self._copies = self._copies, Copies()
+        relocation = await _in_thread(lambda: self._relocation)
+        work = Preparation(
+            self._slot,
+            relocation,
+            recipe,
+            commit,
+            files or commit,
+            for_build,
+            copies,
+            lambda said: loop.call_soon_threadsafe(on_progress, said),
+        )
+        try:
+            with disk_errors_as_problems(self._slot.folder):
+                await _in_thread(work.write_files, on_cancel=work.stop.set)
+                if recipe.setup and work.needs_setup:
+                    on_progress("Running worktree_setup")
+                    await self._set_up(recipe, recipe.setup)
+                    await _in_thread(work.note_setup, on_cancel=work.stop.set)
+                if work.has_copied:
+                    async with self._guarded(recipe) as env:
+                        imports = Imports(self._slot, relocation)
+                        work.state.python_path, _ = await imports.python_path("", env)
+                await _in_thread(work.finish)
+        except DiskFull:
+            # Half a workspace is of no use, and the user needs the room.
+            with suppress(OSError):
+                await _in_thread(self._slot.clear)
+            raise
+        self._copies = work.copies
+        if path := os.pathsep.join(work.state.python_path):
+            work.notices.append(f"Python imports the workspace's code only with PYTHONPATH={path}.")
+        return tuple(dict.fromkeys(work.notices))
+
+    def read(self) -> str:
+        """Store the working files in the user's repository, less what was copied or set up."""
+        with disk_errors_as_problems(self._slot.folder):
+            state, files = self._prepared(), TrackedFiles(self._slot)
+            tree = files.read(set(state.excluded))
+            for prefix, pointer in state.submodules.items():
+                found = files.source.ask("rev-parse", "-q", "--verify", f"{tree}:{prefix[:-1]}")
+                if found and found != pointer:
+                    keep_commit(TrackedFiles(self._slot, prefix), found, pointer)
+            back_up_lfs(files, state.commit, tree)
+            return tree
+
+    def keep(self, commit: str) -> None:
+        """Bring a commit made in the clone, with its history, to the user's repository."""
+        with disk_errors_as_problems(self._slot.folder):
+            base, files = self._prepared().commit, TrackedFiles(self._slot)
+            keep_commit(files, commit, base)
+            back_up_lfs(files, base, commit)
+
+    def environment(self, env: Mapping[str, str]) -> dict[str, str]:
+        """`env`, with what named the checkout or its Python environment naming the workspace's."""
+        return with_python_path(self._relocation.environment(env), self._slot.load().python_path)
+
+    def shell_prefix(self) -> str:
+        """What takes a shell that has the user's environment, not ours, into the workspace."""
+        env = self.environment(os.environ)
+        named = filter(None, (env.get("VIRTUAL_ENV"), *VENV_NAMES))
+        venv = next((v for v in named if (self.path / v / "bin/activate").is_file()), None)
+        steps = [f"cd {shlex.quote(str(self.path))}"]
+        if venv:
+            steps.append(f". {shlex.quote(f'{venv}/bin/activate')}")
+        names = ("PYTHONPATH", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR")
+        exports = [f"{n}={shlex.quote(env[n])}" for n in names if env.get(n) != os.environ.get(n)]
+        if "PYTHONPATH" in env and not venv:
+            exports.append("PIP_REQUIRE_VIRTUALENV=1")
+        if exports:
+            steps.append(f"export {' '.join(exports)}")
+        return " && ".join([*steps, ""])
+
+    async def check(self, recipe: Recipe, command: str, timeout: float) -> CheckRun:
+        """Run the user's check, and then undo what it did to the files that `read` takes."""
+        with disk_errors_as_problems(self._slot.folder):
+            state = await _in_thread(self._prepared)
+            async with self._guarded(recipe) as env:
+                imports = Imports(self._slot, self._relocation)
+                command = self._relocation.command(command)
+                path, fault = await imports.python_path(command, env)
+                fault = fault or await _in_thread(
+                    lambda: imports.other_fault(command, env, state.excluded)
+                )
+                if fault:
+                    return CheckRun(None, "", fault)
+                async with _entered(TrackedFiles(self._slot).restoring(set(state.excluded))):
+                    ran = await run_shell(command, self.path, with_python_path(env, path), timeout)
+        return CheckRun(ran.status, ran.output)
+
+    @cached_property
+    def _relocation(self) -> Relocation:
+        return Relocation(self._slot)
+
+    def _prepared(self) -> State:
+        state = self._slot.load()
+        is_there = self.path.is_dir() and self.path.resolve() == self.path
+        if not (state.commit and is_there and TrackedFiles(self._slot).has_files()):
+            raise Problem(f"The workspace {self.path} is gone.", "Retry, which makes it again.")
+        return state
+
+    async def _set_up(self, recipe: Recipe, command: str) -> None:
+        async with self._guarded(recipe) as env:
+            ran = await run_shell(command, self.path, env | {"CHECKOUT": str(self._slot.checkout)})
+        if not ran.passed:
+            said = " ".join(ran.output.split()[-80:]).rstrip(".")
+            cause = f"worktree_setup exited with status {ran.status}{said and f': {said}'}."
+            raise Problem(cause, "Retry, or abort and correct it.")
+
+    @asynccontextmanager
+    async def _guarded(self, recipe: Recipe) -> AsyncIterator[dict[str, str]]:
+        async with _entered(guarded_environment(self._checkout, None, recipe.secrets)) as env:
+            yield await _in_thread(lambda: self._relocation.environment(env))
+
+
+@contextmanager
+def disk_errors_as_problems(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except DiskFull:
+        raise
+    except (OSError, Problem) as error:
+        if not any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT)):
+            raise as_problem(error) from None
+        raise DiskFull(
+            f"The disk is full, so the workspace in {folder} cannot be used.",
+            "Free some space, or name in .worktreeinclude the few ignored files that it needs.",
+        ) from None
+
+
+async def _in_thread(work: Callable[[], T], on_cancel: Callable[[], object] = lambda: None) -> T:
+    """Cancelling waits for the thread, so that the lease does not end while it still writes."""
+    running = asyncio.ensure_future(asyncio.to_thread(work))
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        on_cancel()
+        await asyncio.gather(running, return_exceptions=True)
+        raise
+
+
+@asynccontextmanager
+async def _entered(manager: AbstractContextManager[T]) -> AsyncIterator[T]:
+    """Enters and leaves a context manager that blocks."""
+    stack = ExitStack()
+    try:
+        yield await _in_thread(lambda: stack.enter_context(manager))
+    finally:
+        await _in_thread(stack.close)
