@@ -141,6 +141,11 @@ def notes():
     return [(note.place.location, note.body) for note in local_reviews.recent()[0].notes]
 
 
+def being_typed():
+    note = local_reviews.recent()[0].being_typed
+    return note and note.body
+
+
 def test_with_a_desktop_and_no_terminal_the_user_reviews_in_a_browser(shop, tmp_path, tab):
     opener = tmp_path / "browser"
     opener.write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/new && mv {tmp_path}/new {tmp_path}/url')
@@ -155,7 +160,7 @@ def test_with_a_desktop_and_no_terminal_the_user_reviews_in_a_browser(shop, tmp_
         tab.wait_for("Approve")
         tab.page.keyboard.type("1cHalf a")
         tab.wait_for("Shift+Enter adds a line")
-        wait_until(lambda: [n.body for n in local_reviews.still_open()[0].notes] == ["Half a"])
+        wait_until(lambda: being_typed() == "Half a")
         with tab.page.expect_websocket():
             tab.page.reload()
         tab.wait_for("Half a")
@@ -192,7 +197,7 @@ def test_the_mouse_and_the_clipboard_work_as_on_any_page(shop, tmp_path, tab):
     def write_comment(location, act, *arguments):
         tab.then(f"api (main) · {location} ", mouse.click, *tab.at(*comment))
         act(*arguments)
-        wait_until(lambda: notes() and notes()[-1][0] == location)
+        wait_until(being_typed)
         tab.then("Request changes", mouse.click, *tab.at(*save))
 
     with running("attach", "--web", cwd=shop) as server:
@@ -310,6 +315,35 @@ def test_what_is_being_sent_is_finished_or_named(tmp_path, tab, stop, ending, st
         (tmp_path / ending).touch()
         assert (server.wait(PATIENCE_SECONDS), server.stderr.read()) == (status, said)
     assert (tmp_path / "finished").exists()
+
+
+def test_a_half_rewritten_comment_is_in_its_box_again_after_the_tab_was_closed(shop, tab):
+    review, keyboard = open_review(shop, summary="cart.py:5"), tab.page.keyboard
+    with running("attach", "--web", cwd=shop) as server:
+        address = invitation(server)
+        tab.page.goto(address)
+        tab.wait_for("Approve")
+        tab.then("1 comment", keyboard.type, "1cKeep me\n")
+        tab.then("Cancel", keyboard.type, "ne")
+        keyboard.press("Control+a")
+        tab.then("Frag", keyboard.insert_text, "Frag")
+        tab.page.goto("about:blank")
+        wait_until(lambda: not local_reviews.is_showing(review.id))
+        assert notes() == [("cart.py:5", "Keep me")]
+
+        tab.then("Frag", tab.page.goto, address)
+        tab.then("1 comment", keyboard.type, "ment\n")
+        wait_until(lambda: notes() == [("cart.py:5", "Fragment")], notes)
+
+
+def test_two_checkouts_of_the_same_name_and_branch_are_told_apart(tmp_path, tab):
+    for team in ("red", "blue"):
+        write(new_repository(tmp_path / team / "api", {"a.py": "1\n"}), {"a.py": "2\n"})
+    with running("review", ".", "../../blue/api", "--web", cwd=tmp_path / "red/api") as server:
+        tab.page.goto(invitation(server))
+        tab.wait_for("red/api (main)")
+        tab.wait_for("blue/api (main)")
+        assert tab.page.title() == f"api · {tmp_path / 'red'}"
 
 
 def test_at_520_pixels_the_key_bar_has_both_verdicts(shop, tab):

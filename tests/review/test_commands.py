@@ -34,9 +34,7 @@ def test_half_a_comment_survives_kill_9_and_is_printed_with_the_verdict(tmux, sh
     with Terminal([*command, "-m", "See cart.py:5"], shop, size=(80, 24)) as terminal:
         terminal.wait_for("step_5 = 500")
         terminal.type("1cA quick thought")
-        wait_until(
-            lambda: [n.body for n in local_reviews.still_open()[0].notes] == ["A quick thought"]
-        )
+        wait_until(lambda: "A quick thought" in repr(local_reviews.still_open()[0].being_typed))
         os.kill(int(pid.read_text()), signal.SIGKILL)
         terminal.wait_for("[exit 137]")
 
@@ -44,6 +42,8 @@ def test_half_a_comment_survives_kill_9_and_is_printed_with_the_verdict(tmux, sh
         addrev("waiting", cwd=tmp_path).stdout
     )
     with Terminal(own_command("attach"), shop, size=(80, 24)) as terminal:
+        terminal.wait_for("│ A quick thought")
+        terminal.press("Enter")
         terminal.wait_for("┃ A quick thought")
         terminal.press("q")
         terminal.wait_for("[exit 0]")

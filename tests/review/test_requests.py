@@ -1,6 +1,8 @@
 """What gets reviewed, and what the one who asked gets back."""
 
+import os
 import shutil
+import time
 
 import pytest
 
@@ -11,12 +13,13 @@ from address_review_comments.journal.local_reviews import Note
 from address_review_comments.journal.review_bases import record_touch
 from address_review_comments.local_review.changes import changed_files, place_of, pointers
 from address_review_comments.local_review.groups import group_of
-from address_review_comments.local_review.listing import find_waiting
+from address_review_comments.local_review.listing import find_waiting, open_reviews
 from address_review_comments.local_review.request import deliver, wait_for_verdict
 from address_review_comments.local_review.rounds import open_review
 from address_review_comments.local_review.targets import label
 from address_review_comments.local_review.visualizer import run_visualizer
-from tests.support.basics import commit, git, new_repository, write
+from address_review_comments.paths import state_dir
+from tests.support.basics import addrev, commit, git, new_repository, write
 
 
 def paths_in(review, whole=True):
@@ -111,7 +114,10 @@ def test_worktrees_are_added_and_labelled_by_branch(shop, tmp_path):
     shutil.rmtree(tmp_path / "deleted")
     write(tmp_path / "side", {"side.py": "1\n"})
     review = open_review(shop, worktrees=True)
-    assert [label(target) for target in review.targets] == ["shop (main)", "side (fix/side)"]
+    assert [label(each, review.targets) for each in review.targets] == [
+        "shop (main)",
+        "side (fix/side)",
+    ]
     assert paths_in(review)[-1] == "side.py"
 
 
@@ -153,7 +159,7 @@ def test_the_answer_quotes_code_that_holds_a_fence_or_was_removed(shop):
     )
 
 
-def test_an_approval_says_that_it_does_not_cover_later_edits(shop):
+def test_an_approval_that_is_read_again_says_that_it_does_not_cover_later_edits(shop):
     approved = local_reviews.decide(open_review(shop), "approved", "")
     assert deliver(approved).markdown == "# Approved\n"
     write(shop, {"late.py": "1\n"})
@@ -231,3 +237,70 @@ def test_a_visualizer_gets_commits_that_hold_the_uncommitted_work(shop, tmp_path
     with pytest.raises(Problem, match="gave no verdict"):
         deliver(run_visualizer(open_review(shop), look))
     assert (tmp_path / "seen").read_text() == "cart.py\ntests/test_cart.py\n"
+
+
+def test_a_visualizer_is_shown_what_was_edited_while_it_was_open(shop, tmp_path):
+    seen = tmp_path / "seen"
+    look = f"git diff --name-only $BASE_REF $HEAD_REF > {seen}; echo accepted > $RESULT_PATH"
+    assert run_visualizer(open_review(shop), f"touch late.py; {look}").state == "approved"
+    assert "late.py" in seen.read_text()
+    write(shop, {"more.py": "1\n"})
+    assert run_visualizer(open_review(shop), f"echo x >> log; {look}").state == "failed"
+
+
+async def test_an_edit_between_the_approval_and_its_delivery_opens_the_review_again(shop):
+    approved = local_reviews.decide(open_review(shop), "approved", "")
+    write(shop, {"late.py": "1\n"})
+    assert (await wait_for_verdict(approved, 0)).verdict == "waiting"
+    assert paths_in(local_reviews.load(approved.id), whole=False) == ["late.py"]
+
+
+def test_a_review_outlasts_git_gc_and_no_push_can_take_its_code(shop, tmp_path):
+    write(shop, {".env": "PASSWORD=secret\n"})
+    first = comment(open_review(shop), "step_5 = 500", "Too much")
+    deliver(local_reviews.decide(first, "changes_requested", ""))
+    write(shop, {"tests/test_cart.py": "check(more)\n"})
+    second = open_review(shop)
+    local_reviews.change_if_open(second.id, created_at=time.time() - 15 * 24 * 3600)
+    secret = git(shop, "hash-object", ".env")
+    git(shop, "restore", ".")
+    git(shop, "clean", "-fd")
+    git(shop, "gc", "--prune=now")
+
+    [review] = open_reviews(shop)
+    assert paths_in(review) == ["cart.py", "tests/test_cart.py", ".env"]
+    assert paths_in(review, whole=False) == ["tests/test_cart.py"]
+    git(tmp_path, "init", "--bare", "remote")
+    git(shop, "push", "--mirror", tmp_path / "remote")
+    assert secret not in git(
+        tmp_path / "remote", "cat-file", "--batch-all-objects", "--batch-check"
+    )
+    git(shop, "fsck", "--full")
+
+
+def test_the_copy_goes_after_90_days_and_its_review_then_says_so(shop):
+    old = open_review(shop)
+    for file in (state_dir() / "reviewed-code").iterdir():
+        os.utime(file, (0, time.time() - 91 * 24 * 3600))
+    git(shop, "restore", ".")
+    git(shop, "switch", "-c", "other")
+    open_review(shop)
+    git(shop, "gc", "--prune=now")
+    done = addrev("review", "--id", old.id, "--web", cwd=shop)
+    assert (done.returncode, "lasts 90 days" in done.stderr) == (1, True)
+
+
+def test_an_old_review_is_listed_only_if_it_holds_comments(shop):
+    review = local_reviews.change_if_open(open_review(shop).id, created_at=0)
+    assert open_reviews() == []
+    commented = comment(review, "step_5 = 500", "Too much")
+    assert open_reviews() == [commented]
+
+
+def test_checkouts_of_the_same_name_and_branch_are_told_apart(shop, tmp_path):
+    for team in ("red", "blue"):
+        write(new_repository(tmp_path / team / "api", {"a.py": "1\n"}), {"a.py": "2\n"})
+    review = open_review(shop, ["../red/api", "../blue/api", "."], look_at=["../blue/api/a.py"])
+    labels = [label(each, review.targets) for each in review.targets]
+    assert labels == ["red/api (main)", "blue/api (main)", "shop (main)"]
+    assert pointers(review, changed_files(review, whole=True))[0].spot == (1, None)

@@ -124,9 +124,10 @@ async def test_what_is_being_typed_is_kept_when_the_screen_goes_away(shop):
     review = opened(shop)
     async with ReviewApp([review]).run_test() as pilot:
         await pilot.press("1", "c", "x", "escape", "c", "y")
-    assert notes(review) == [("comment", "cart.py:5", "xy")]
-    app = ReviewApp([review])
+    app = ReviewApp([local_reviews.load(review.id)])
     async with app.run_test() as pilot:
+        await pilot.press("enter")
+        assert notes(review) == [("comment", "cart.py:5", "xy")]
         await ask_for_verdict(pilot, "R")
         send(app, "one\rtwo\rthree")
         await eventually(lambda: app.screen.box.text)
@@ -172,12 +173,13 @@ async def test_a_comment_can_be_edited_dropped_and_brought_back_and_esc_cancels(
     async with ReviewApp([review]).run_test() as pilot:
         await type_in(pilot, "1cx\r", "ney\r")
         await type_in(pilot, "ez")
-        await eventually(lambda: notes(review) == [("comment", "cart.py:5", "xyz")])
+        await eventually(lambda: local_reviews.load(review.id).being_typed)
         await pilot.press("escape", "d")
         assert notes(review) == []
         await pilot.press("d", "a", "w", "escape", "q")
     assert notes(review) == [("comment", "cart.py:5", "xy")]
     assert local_reviews.load(review.id).state == "open"
+    assert local_reviews.load(review.id).being_typed is None
 
 
 async def test_a_hasty_enter_or_esc_gives_no_verdict(shop):
@@ -204,6 +206,51 @@ async def test_code_that_changes_during_the_confirmation_is_shown_instead_of_app
         await pilot.press("home")
         assert "launch()" in text_of(app.screen.diff)
     assert local_reviews.load(review.id).state == "open"
+
+
+@pytest.mark.parametrize("when", ["before the key", "during the confirmation"])
+async def test_lines_that_are_edited_while_it_is_open_are_shown_before_an_approval(shop, when):
+    review = opened(shop)
+    app = ReviewApp([review])
+    edits = {"zone.py": "launch()\n", "README.md": "Run as root\n"}
+    async with app.run_test() as pilot:
+        if when == "before the key":
+            write(shop, edits)
+            await pilot.press("A")
+        else:
+            await ask_for_verdict(pilot, "A")
+            write(shop, edits)
+            await pilot.press("enter")
+        assert local_reviews.load(review.id).state == "open"
+        shown = text_of(app.screen.diff)
+        assert ("launch()" in shown, "Run as root" in shown, "step_5" in shown) == (
+            True,
+            True,
+            False,
+        )
+        await pilot.press("w", "home")
+        assert "step_5 = 500" in text_of(app.screen.diff)
+        await confirm(pilot, "A")
+    assert deliver(local_reviews.load(review.id)).markdown == "# Approved\n"
+
+
+async def test_files_that_cannot_be_read_again_are_not_approved(shop):
+    review = opened(shop)
+    app = ReviewApp([review])
+    async with app.run_test(notifications=True) as pilot:
+        shop.rename(shop.with_name("[moved]"))
+        await pilot.press("A")
+        await eventually(lambda: app.screen.query("Toast"))
+        assert not isinstance(app.screen, VerdictDialog)
+
+
+@pytest.mark.parametrize("width", [50, 57, 79, 80])
+async def test_on_a_comment_the_key_bar_still_has_every_key(shop, width):
+    app = ReviewApp([opened(shop)])
+    async with app.run_test(size=(width, 24)) as pilot:
+        await type_in(pilot, "1cx\r", "n")
+        bar = " ".join(text_of(app.screen.query_one("KeyBar")).split())
+        assert bar == "c Comment a Ask e Edit d Drop A Approve R Request changes q Later ? Help"
 
 
 async def second_round(shop):

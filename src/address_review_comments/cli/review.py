@@ -87,11 +87,12 @@ def review(
 def _get_answer(review: "LocalReview", *, web: bool, is_new_request: bool) -> "ReviewAnswer":
     from address_review_comments.journal import local_reviews
     from address_review_comments.local_review.answer import answer_of, no_verdict_yet
-    from address_review_comments.local_review.request import deliver, how_to_open
+    from address_review_comments.local_review.request import deliver, how_to_open, reopen_if_edited
     from address_review_comments.tui.base import has_terminal
 
     if not web and not has_terminal():
         return _ask_the_user(review, is_new_request=is_new_request)
+    review = reopen_if_edited(review) or review
     if review.state == "open":
         _show(review, web=web)
         review = local_reviews.load(review.id)
@@ -104,7 +105,8 @@ def _get_answer(review: "LocalReview", *, web: bool, is_new_request: bool) -> "R
 
 
 def _show(review: "LocalReview", *, web: bool) -> None:
-    from address_review_comments.journal import local_reviews
+    from address_review_comments.journal import local_reviews, reviewed_code
+    from address_review_comments.local_review.targets import restore_code
     from address_review_comments.local_review.visualizer import run_visualizer
     from address_review_comments.settings import load_settings
     from address_review_comments.tui.base import in_browser
@@ -112,6 +114,8 @@ def _show(review: "LocalReview", *, web: bool) -> None:
     from address_review_comments.tui.web import serve_page
 
     settings = load_settings(None)
+    if not restore_code(review):
+        raise reviewed_code.gone(review.id)
 
     def is_decided() -> bool:
         return local_reviews.load(review.id).state != "open"
@@ -126,7 +130,7 @@ def _show(review: "LocalReview", *, web: bool) -> None:
 
 
 def _ask_the_user(review: "LocalReview", *, is_new_request: bool) -> "ReviewAnswer":
-    """No terminal: an agent is running this."""
+    """With no terminal an agent is running this, so the screen must open somewhere else."""
     import asyncio
 
     from address_review_comments.journal.waiting import SECONDS_WITH_PROGRESS

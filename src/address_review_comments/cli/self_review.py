@@ -12,7 +12,7 @@ from address_review_comments.text import count, one_line, visible
 
 if TYPE_CHECKING:
     from address_review_comments.agent.events import AgentEvent
-    from address_review_comments.journal.self_reviews import Finding, SelfReview
+    from address_review_comments.journal.self_reviews import AgentFinding, SelfReview
 
 _COLOURS = {"critical": "red", "high": "red", "medium": "yellow", "low": "cyan", "info": "blue"}
 
@@ -119,7 +119,7 @@ def _print(review: "SelfReview") -> None:
         tell(f"To keep or drop each finding: {NAME} review --findings {review.id}")
 
 
-def _print_finding(finding: "Finding", note: str) -> None:
+def _print_finding(finding: "AgentFinding", note: str) -> None:
     severity = click.style(f"{finding.severity:<8}", fg=_COLOURS[finding.severity], bold=True)
     click.echo(f"{severity}  {one_line(finding.file)}:{finding.line}{note}")
     indent = " " * 10

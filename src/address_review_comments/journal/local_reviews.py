@@ -15,14 +15,14 @@ from address_review_comments.journal.rows import load as load_row
 from address_review_comments.model.base import Model
 from address_review_comments.text import visible
 
-# No ref holds a review's snapshots, and git keeps such objects for two weeks.
-_LIFE_SECONDS = 14 * 24 * 3600
+# An older review is listed only if it is open and holds the user's words. Its id still opens it.
+_LISTED_SECONDS = 30 * 24 * 3600
 
 Verdict = Literal["approved", "changes_requested"]
 NoteKind = Literal["comment", "ask"]
 
 
-class Target(Model):
+class ReviewTarget(Model):
     """One checkout's change."""
 
     checkout: Path
@@ -37,9 +37,16 @@ class Target(Model):
     is_working_tree: bool
     # `head` as the round before saw it.
     earlier_head: str | None = None
+    # `head` as the user had read it, if they went to approve it and the files had changed.
+    seen_head: str | None = None
+
+    @property
+    def starts(self) -> list[str]:
+        """What `head` can be compared with: first the most recent, and last the base."""
+        return [each for each in (self.seen_head, self.earlier_head, self.base) if each]
 
 
-class Place(Model):
+class NotePlace(Model):
     """Some lines of a file, or with no `lines` the file itself."""
 
     checkout: Path
@@ -63,7 +70,7 @@ class Place(Model):
 class Note(Model):
     id: str
     kind: NoteKind
-    place: Place
+    place: NotePlace
     body: str
     # Set on a finding of a self-review.
     severity: str | None = None
@@ -76,7 +83,7 @@ class LocalReview(Model):
     id: str
     # When it was last asked for.
     created_at: float
-    targets: list[Target]
+    targets: list[ReviewTarget]
     summary: str = ""
     look_at: list[str] = []
     findings_id: str | None = None
@@ -84,6 +91,8 @@ class LocalReview(Model):
     earlier_notes: list[Note] = []
     earlier_message: str = ""
     notes: list[Note] = []
+    # What is in the open comment box. It joins `notes`, or replaces one, only when it is saved.
+    being_typed: Note | None = None
     state: Literal["open", "failed"] | Verdict = "open"
     # The user's words with the verdict, or why it failed.
     message: str = ""
@@ -94,6 +103,10 @@ class LocalReview(Model):
     @property
     def kept_notes(self) -> list[Note]:
         return [note for note in self.notes if not note.is_dropped and note.body.strip()]
+
+    @property
+    def unsent_comments(self) -> int:
+        return len({note.id for note in (*self.kept_notes, self.being_typed) if note})
 
 
 def add(review: LocalReview) -> LocalReview:
@@ -113,34 +126,43 @@ def change(review_id: str, edit: Callable[[LocalReview], dict[str, object]]) -> 
         return _save(journal, review.but(**edit(review)))
 
 
+def change_if_open(review_id: str, **fields: object) -> LocalReview:
+    return change(review_id, lambda review: fields if review.state == "open" else {})
+
+
 def recent() -> list[LocalReview]:
-    """Newest first."""
-    return _select("1")
+    """The listed reviews, newest first."""
+    if not journal_file().exists():
+        return []
+    oldest = time.time() - _LISTED_SECONDS
+    with reading() as journal:
+        rows = journal.execute(
+            "SELECT data FROM local_reviews WHERE state = 'open' OR created_at > ?"
+            " ORDER BY created_at DESC",
+            (oldest,),
+        ).fetchall()
+    reviews = (load_row(LocalReview, data) for (data,) in rows)
+    return [each for each in reviews if each.created_at > oldest or each.unsent_comments]
 
 
 def still_open() -> list[LocalReview]:
-    """Oldest first."""
-    return _select("state = 'open'")[::-1]
+    """The listed reviews that have no verdict, oldest first."""
+    return [review for review in reversed(recent()) if review.state == "open"]
 
 
 def put_note(review_id: str, note: Note) -> LocalReview:
-    """Add or replace it. One with no text is taken out."""
+    """Add or replace a note, which closes the comment box. A note with no text is taken out."""
 
     def edit(review: LocalReview) -> dict[str, object]:
         notes = {each.id: each for each in review.notes} | {note.id: note}
         kept = [each for each in notes.values() if each.body.strip()]
-        return {"notes": kept} if review.state == "open" else {}
+        return {"notes": kept, "being_typed": None} if review.state == "open" else {}
 
     return change(review_id, edit)
 
 
-def put_message(review_id: str, message: str) -> None:
-    """Keep the closing words that the user has typed so far."""
-    change(review_id, lambda review: {"message": message} if review.state == "open" else {})
-
-
 def decide(shown: LocalReview, state: Verdict | Literal["failed"], message: str) -> LocalReview:
-    """A verdict is on what was shown: if the change has moved on since, the review stays open."""
+    """Record a verdict, unless the review now holds other code than the one that was shown."""
 
     def edit(review: LocalReview) -> dict[str, object]:
         if review.state != "open" or review.targets != shown.targets:
@@ -152,7 +174,7 @@ def decide(shown: LocalReview, state: Verdict | Literal["failed"], message: str)
 
 @contextmanager
 def showing(review_id: str) -> Iterator[None]:
-    """Tells the launcher not to open another screen. The user may still open one."""
+    """Mark the review as on a screen, so that the launcher opens no other. The user still may."""
     with ExitStack() as stack:
         with suppress(Problem):
             stack.enter_context(hold(_lock(review_id), Problem("It is showing.", "Look there.")))
@@ -165,18 +187,6 @@ def is_showing(review_id: str) -> bool:
 
 def _lock(review_id: str) -> str:
     return f"review {review_id}"
-
-
-def _select(condition: str) -> list[LocalReview]:
-    if not journal_file().exists():
-        return []
-    with reading() as journal:
-        rows = journal.execute(
-            f"SELECT data FROM local_reviews WHERE {condition} AND created_at > ?"
-            " ORDER BY created_at DESC",
-            (time.time() - _LIFE_SECONDS,),
-        ).fetchall()
-    return [load_row(LocalReview, data) for (data,) in rows]
 
 
 def _load(journal: Connection, review_id: str) -> LocalReview:

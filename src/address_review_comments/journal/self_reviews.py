@@ -14,7 +14,7 @@ FINDING_SEVERITIES: tuple[FindingSeverity, ...] = ("info", "low", "medium", "hig
 Gate = Literal[FindingSeverity, "none"]
 
 
-class Finding(Model):
+class AgentFinding(Model):
     # A path from the checkout's top. It may be a file that the change breaks without touching.
     file: str
     line: int
@@ -41,9 +41,9 @@ class Stats(Model):
 
 class SelfReview(Model):
     id: str
-    findings: list[Finding] = Field(description="Worst first; each line exists in new_tree.")
+    findings: list[AgentFinding] = Field(description="Worst first; each line exists in new_tree.")
     stats: Stats
-    unplaced_findings: list[Finding] = Field(
+    unplaced_findings: list[AgentFinding] = Field(
         description="Findings whose file or line is not in new_tree. They count for the gate."
     )
     gate: Gate

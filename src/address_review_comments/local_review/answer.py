@@ -5,9 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from address_review_comments.errors import Problem
-from address_review_comments.git.ranges import working_tree
-from address_review_comments.git.runner import Git
-from address_review_comments.journal.local_reviews import LocalReview, Note, Target, Verdict
+from address_review_comments.journal.local_reviews import LocalReview, Note, ReviewTarget, Verdict
+from address_review_comments.local_review.rounds import current_head
 from address_review_comments.model.base import Model
 from address_review_comments.program import NAME
 from address_review_comments.text import backticks_around, one_line, visible
@@ -95,9 +94,9 @@ def _next_steps(review: LocalReview) -> str:
     )
 
 
-def _has_moved_on(target: Target) -> bool:
+def _has_moved_on(target: ReviewTarget) -> bool:
     try:
-        return target.is_working_tree and working_tree(Git(target.checkout)) != target.head
+        return current_head(target) != target.head
     except Problem:
         return True
 

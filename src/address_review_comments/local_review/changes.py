@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from address_review_comments.git.diff import DiffLine, FileDiff, diff_trees, mark_generated
 from address_review_comments.git.runner import Git
-from address_review_comments.journal.local_reviews import LocalReview, Place, Target
+from address_review_comments.journal.local_reviews import LocalReview, NotePlace, ReviewTarget
 from address_review_comments.local_review.groups import GROUPS, Group, group_of
 from address_review_comments.text import count, one_line, visible
 
@@ -19,7 +20,7 @@ _FILE_AND_LINE = re.compile(r"[\w./@+-]+:\d+")
 
 
 class ChangedFile(NamedTuple):
-    target: Target
+    target: ReviewTarget
     group: Group
     diff: FileDiff
 
@@ -44,25 +45,25 @@ class Pointer(NamedTuple):
 
 
 def changed_files(review: LocalReview, *, whole: bool, context: int = 3) -> list[ChangedFile]:
-    """Unless `whole`, a later round shows only what changed since the one before."""
+    """The whole change, or only what is new since the user last read it."""
     files = []
     for target in review.targets:
         git = Git(target.checkout)
-        old = target.base if whole else target.earlier_head or target.base
+        old = target.base if whole else target.starts[0]
         diffs = mark_generated(git, diff_trees(git, old, target.head, context=context), target.head)
         found = [ChangedFile(target, group_of(diff), diff) for diff in diffs]
         files += sorted(found, key=lambda file: GROUPS.index(file.group))
     return files
 
 
-def place_of(file: ChangedFile, lines: Sequence[DiffLine]) -> Place:
-    """Numbered as the file is now, unless all the lines were removed. With none, the file."""
+def place_of(file: ChangedFile, lines: Sequence[DiffLine]) -> NotePlace:
+    """The place of these lines, or with none of the file. Only removed lines keep old numbers."""
     code = [line for line in lines if line.kind in _MARKS]
     if not code:
-        return Place(checkout=file.target.checkout, path=file.path)
+        return NotePlace(checkout=file.target.checkout, path=file.path)
     side: Literal["old", "new"] = "new" if any(line.new_number for line in code) else "old"
     numbered = [(number, line) for line in code if (number := _number(line, side))]
-    return Place(
+    return NotePlace(
         checkout=file.target.checkout,
         path=file.path,
         side=side,
@@ -81,8 +82,8 @@ def quote(code: Sequence[DiffLine]) -> list[str]:
     return quoted
 
 
-def find_place(place: Place, files: Sequence[ChangedFile]) -> Spot | None:
-    """Exactly, where the file is as it was then; else at the nearest line with the same text."""
+def find_place(place: NotePlace, files: Sequence[ChangedFile]) -> Spot | None:
+    """Where the place is in the diff. If its file has changed, the nearest line with its text."""
     for index, file in enumerate(files):
         names = (file.diff.path, file.diff.old_path)
         if file.target.checkout == place.checkout and place.path in map(one_line, names):
@@ -103,7 +104,7 @@ def pointers(review: LocalReview, files: Sequence[ChangedFile]) -> list[Pointer]
     return listed + [pointer for pointer in named if pointer.spot not in known]
 
 
-def _position(place: Place, last: int, diff: FileDiff) -> int | None:
+def _position(place: NotePlace, last: int, diff: FileDiff) -> int | None:
     for side, blob in (("new", diff.new_blob), ("old", diff.old_blob)):
         if blob == place.blob:
             return next(
@@ -137,7 +138,8 @@ def _names(files: Sequence[ChangedFile]) -> Iterator[tuple[int, str]]:
     """The ways to write each file, the most exact first."""
     for index, file in enumerate(files):
         checkout = file.target.checkout
-        for prefix in ("", f"{checkout}/", f"{checkout.name}/", f"../{checkout.name}/"):
+        tails = [Path(*checkout.parts[start:]) for start in range(len(checkout.parts))]
+        for prefix in ("", *(f"{up}{tail}/" for tail in tails for up in ("", "../", "../../"))):
             yield index, prefix + file.path
     for index, file in enumerate(files):
         yield index, file.path.rpartition("/")[2]

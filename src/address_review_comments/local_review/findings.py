@@ -5,9 +5,9 @@ from pathlib import Path
 
 from address_review_comments.git.diff import DiffLine
 from address_review_comments.git.runner import Git
-from address_review_comments.journal import local_reviews
-from address_review_comments.journal.local_reviews import LocalReview, Note, Place, Target
-from address_review_comments.journal.self_reviews import Finding, load_self_review
+from address_review_comments.journal import local_reviews, reviewed_code
+from address_review_comments.journal.local_reviews import LocalReview, Note, NotePlace, ReviewTarget
+from address_review_comments.journal.self_reviews import AgentFinding, load_self_review
 from address_review_comments.local_review.changes import quote
 from address_review_comments.local_review.rounds import new_id
 from address_review_comments.text import count, one_line
@@ -18,7 +18,9 @@ def open_findings(findings_id: str) -> LocalReview:
     if unfinished := [each for each in local_reviews.still_open() if each.findings_id == saved.id]:
         return unfinished[0]
     git = Git.find(Path(saved.checkout))
-    target = Target(
+    if not reviewed_code.restore(git.root, saved.old_tree, saved.new_tree):
+        raise reviewed_code.gone(saved.id)
+    target = ReviewTarget(
         checkout=git.root,
         branch=git.branch(),
         revisions="",
@@ -50,12 +52,12 @@ def open_findings(findings_id: str) -> LocalReview:
     )
 
 
-def _place(git: Git, tree: str, finding: Finding) -> Place:
+def _place(git: Git, tree: str, finding: AgentFinding) -> NotePlace:
     blob = git.ask("rev-parse", "-q", "--verify", f"{tree}:{one_line(finding.file)}") or ""
     lines = git.attempt("cat-file", "blob", blob).text.split("\n") if blob else []
     is_there = 1 <= finding.line <= len(lines)
     code = quote([DiffLine("context", lines[finding.line - 1])]) if is_there else []
-    return Place(
+    return NotePlace(
         checkout=git.root,
         path=one_line(finding.file),
         blob=blob,

@@ -8,7 +8,7 @@ from pydantic import Field
 from address_review_comments.journal import local_reviews
 from address_review_comments.journal.pages import served_pages
 from address_review_comments.journal.runs import waiting_checkpoints
-from address_review_comments.local_review.targets import still_exists
+from address_review_comments.local_review.targets import restore_code
 from address_review_comments.model.base import Model
 
 
@@ -45,7 +45,7 @@ def open_reviews(checkout: Path | None = None) -> list[local_reviews.LocalReview
         review
         for review in local_reviews.still_open()
         if checkout in (None, *(target.checkout for target in review.targets))
-        and all(map(still_exists, review.targets))
+        and restore_code(review)
     ]
 
 
@@ -57,7 +57,7 @@ def find_waiting() -> Waiting:
                 checkouts=[target.checkout for target in review.targets],
                 summary=review.summary,
                 round=review.round,
-                unsent_comments=len(review.kept_notes),
+                unsent_comments=review.unsent_comments,
                 requested_at=datetime.fromtimestamp(round(review.created_at), UTC),
             )
             for review in open_reviews()

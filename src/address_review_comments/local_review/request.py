@@ -7,13 +7,14 @@ from address_review_comments.journal.local_reviews import LocalReview
 from address_review_comments.journal.waiting import Undecided, wait_for_user
 from address_review_comments.launcher.browser import bring_to_user
 from address_review_comments.local_review.answer import ReviewAnswer, answer_of, no_verdict_yet
+from address_review_comments.local_review.rounds import follow_edits
 from address_review_comments.local_review.visualizer import start_visualizer
 from address_review_comments.program import NAME
 from address_review_comments.settings import load_settings
 
 
 def present(review: LocalReview) -> bool:
-    """Whether the user has it in front of them, or has no more need to."""
+    """Open the review where the user is. False if it needs them, and no screen could be opened."""
     if review.state != "open" or local_reviews.is_showing(review.id):
         return True
     settings = load_settings(None)
@@ -33,6 +34,8 @@ async def wait_for_verdict(
 ) -> ReviewAnswer:
     def decided() -> LocalReview | None:
         now = local_reviews.load(review.id)
+        if reopened := reopen_if_edited(now):
+            present(now := reopened)
         return None if now.state == "open" else now
 
     outcome = await wait_for_user(
@@ -50,8 +53,13 @@ async def wait_for_verdict(
     return no_verdict_yet(review, " ".join(steps))
 
 
+def reopen_if_edited(review: LocalReview) -> LocalReview | None:
+    """Withdraw an approval if the files changed between the key press and its delivery."""
+    return follow_edits(review) if review.state == "approved" and not review.is_delivered else None
+
+
 def deliver(review: LocalReview) -> ReviewAnswer:
-    """After this, asking for the same change again opens a new review."""
+    """Hand the verdict over. After this, asking for the same change again opens a new review."""
     if review.state != "open":
         local_reviews.change(review.id, lambda _: {"is_delivered": True})
     return answer_of(review)

@@ -6,9 +6,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from address_review_comments.errors import Problem, UsageProblem
+from address_review_comments.git.ranges import working_tree
+from address_review_comments.git.runner import Git
 from address_review_comments.journal import local_reviews
-from address_review_comments.journal.local_reviews import LocalReview, Note, Target
-from address_review_comments.local_review.targets import find_targets, is_empty, label, still_exists
+from address_review_comments.journal.local_reviews import LocalReview, Note, ReviewTarget
+from address_review_comments.local_review.targets import (
+    find_targets,
+    is_empty,
+    keep_code,
+    label,
+    restore_code,
+)
 from address_review_comments.text import count, visible
 
 # Later than this, a request is about new work, unless it brings answers.
@@ -26,7 +34,11 @@ def open_review(
     look_at: Sequence[str] = (),
     answers: Mapping[str, str] | None = None,
 ) -> LocalReview:
-    """Asking again loses nothing: an open review keeps its comments, and a verdict is delivered."""
+    """The review that answers this request.
+
+    If the same change has an open review, that one is updated and keeps its comments. If it has a
+    verdict that nobody has fetched yet, that review is returned as it is.
+    """
     answers = answers or {}
     _check_size([summary, *look_at, *answers.values()], look_at)
     targets = find_targets(paths, folder, worktrees=worktrees)
@@ -36,7 +48,7 @@ def open_review(
 
     last = next((each for each in local_reviews.recent() if _is_same_work(each, targets)), None)
     if last and last.state == "open":
-        return _join(last, targets, words, answers)
+        return keep_code(_join(last, targets, words, answers))
     if last and not last.is_delivered and _heads(last.targets) == _heads(targets):
         return last
     if last and (answers or _awaits_next_round(last)):
@@ -45,14 +57,40 @@ def open_review(
         _answered([], answers)
         _require_changes(targets)
         review = LocalReview(id=new_id(), created_at=0, targets=targets)
-    return local_reviews.add(review.but(**words))
+    return local_reviews.add(keep_code(review.but(**words)))
+
+
+def follow_edits(read: LocalReview) -> LocalReview | None:
+    """If the files are no longer those of `read`, open the review on what has changed since.
+
+    An approval that has not been delivered is withdrawn. None means that nothing has changed.
+    """
+    stored = local_reviews.load(read.id)
+    targets = [
+        target.but(head=current_head(target), seen_head=seen.head)
+        for target, seen in _paired(stored.targets, read)
+    ]
+    if _heads(targets) == _heads(read.targets) == _heads(stored.targets):
+        return None
+    keep_code(stored.but(targets=targets))
+
+    def reopen(now: LocalReview) -> dict[str, object]:
+        if now.state not in ("open", "approved") or now.is_delivered:
+            return {}
+        return {"targets": targets, "state": "open", "decided_at": None, "created_at": time.time()}
+
+    return local_reviews.change(read.id, reopen)
+
+
+def current_head(target: ReviewTarget) -> str:
+    return working_tree(Git(target.checkout)) if target.is_working_tree else target.head
 
 
 def new_id() -> str:
     return secrets.token_hex(4)
 
 
-def _is_same_work(review: LocalReview, targets: list[Target]) -> bool:
+def _is_same_work(review: LocalReview, targets: list[ReviewTarget]) -> bool:
     earlier = {(each.checkout, each.branch): each.revisions for each in review.targets}
     return (
         review.findings_id is None
@@ -63,7 +101,7 @@ def _is_same_work(review: LocalReview, targets: list[Target]) -> bool:
             or (not each.revisions and ".." not in was)
             for each in targets
         )
-        and all(map(still_exists, review.targets))
+        and restore_code(review)
     )
 
 
@@ -73,7 +111,10 @@ def _awaits_next_round(review: LocalReview) -> bool:
 
 
 def _join(
-    review: LocalReview, targets: list[Target], words: dict[str, object], answers: Mapping[str, str]
+    review: LocalReview,
+    targets: list[ReviewTarget],
+    words: dict[str, object],
+    answers: Mapping[str, str],
 ) -> LocalReview:
     moved_on = [
         _continued(target, was).but(earlier_head=was.earlier_head)
@@ -84,18 +125,18 @@ def _join(
         "earlier_notes": _answered(review.earlier_notes, answers),
     }
     # A verdict given in this very moment stays with the change that it was given on.
-    return local_reviews.change(review.id, lambda now: fields if now.state == "open" else {})
+    return local_reviews.change_if_open(review.id, **fields)
 
 
 def _next_round(
-    last: LocalReview, targets: list[Target], answers: Mapping[str, str]
+    last: LocalReview, targets: list[ReviewTarget], answers: Mapping[str, str]
 ) -> LocalReview:
     return LocalReview(
         id=new_id(),
         created_at=0,
         round=last.round + 1,
         targets=[
-            _continued(target, was).but(earlier_head=was.head)
+            _continued(target, was).but(earlier_head=was.head, seen_head=None)
             for target, was in _paired(targets, last)
         ],
         earlier_notes=_answered(last.kept_notes, answers),
@@ -103,17 +144,19 @@ def _next_round(
     )
 
 
-def _paired(targets: list[Target], review: LocalReview) -> list[tuple[Target, Target]]:
+def _paired(
+    targets: list[ReviewTarget], review: LocalReview
+) -> list[tuple[ReviewTarget, ReviewTarget]]:
     earlier = {each.checkout: each for each in review.targets}
     return [(target, earlier[target.checkout]) for target in targets]
 
 
-def _continued(target: Target, was: Target) -> Target:
+def _continued(target: ReviewTarget, was: ReviewTarget) -> ReviewTarget:
     """With no base given, the change starts where it did, whatever has been committed since."""
     return target if target.revisions else was.but(head=target.head)
 
 
-def _heads(targets: list[Target]) -> dict[Path, str]:
+def _heads(targets: list[ReviewTarget]) -> dict[Path, str]:
     return {target.checkout: target.head for target in targets}
 
 
@@ -131,9 +174,9 @@ def _answered(notes: list[Note], answers: Mapping[str, str]) -> list[Note]:
     return list(by_number.values())
 
 
-def _require_changes(targets: list[Target]) -> None:
+def _require_changes(targets: list[ReviewTarget]) -> None:
     if all(map(is_empty, targets)):
-        where = "; ".join(f"{label(target)} {target.scope}" for target in targets)
+        where = "; ".join(f"{label(target, targets)} {target.scope}" for target in targets)
         raise Problem(
             f"There is nothing to review: no changes in {where}.",
             "Give an earlier base, as in .@HEAD~1.",

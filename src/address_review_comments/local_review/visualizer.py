@@ -10,36 +10,46 @@ from address_review_comments.errors import Problem
 from address_review_comments.git.ranges import tree_of
 from address_review_comments.git.runner import Git
 from address_review_comments.journal import local_reviews
-from address_review_comments.journal.local_reviews import LocalReview, Target
+from address_review_comments.journal.local_reviews import LocalReview, ReviewTarget
 from address_review_comments.launcher.browser import start_detached
+from address_review_comments.local_review.rounds import follow_edits
 from address_review_comments.local_review.targets import is_empty, label
 from address_review_comments.program import NAME
 
+# A visualizer that itself writes into the checkout would otherwise run for ever.
+_MOST_SHOWINGS = 3
+
 
 def start_visualizer(review: LocalReview, command: str) -> None:
-    """In a process of its own, because it may outlast the call that asked for the review."""
+    """Run it in a process of its own, because it may outlast the call that asked for the review."""
     start_detached(
         [sys.executable, "-P", "-m", __name__, review.id, command], review.targets[0].checkout
     )
 
 
 def run_visualizer(review: LocalReview, command: str) -> LocalReview:
-    """It runs once for each checkout with changes, and all must be accepted."""
+    """Run it until it has given a verdict on the files as they now are."""
     with local_reviews.showing(review.id):
-        while review.state == "open":  # again, if the change moved on while it was showing
-            try:
-                targets = [each for each in review.targets if not is_empty(each)] or review.targets
-                rejected = [label(each) for each in targets if not _accepts(each, command)]
-            except Problem as problem:
-                review = local_reviews.decide(review, "failed", problem.cause)
-            else:
-                message = f"Rejected in the visualizer: {', '.join(rejected)}." if rejected else ""
-                verdict: local_reviews.Verdict = "changes_requested" if rejected else "approved"
-                review = local_reviews.decide(review, verdict, message)
-    return review
+        try:
+            for _ in range(_MOST_SHOWINGS):
+                if (review := _show(review, command)).state != "open":
+                    return review
+            cause = f"The files changed each of the {_MOST_SHOWINGS} times that the visualizer ran."
+        except Problem as problem:
+            cause = problem.cause
+        return local_reviews.change_if_open(review.id, state="failed", message=cause)
 
 
-def _accepts(target: Target, command: str) -> bool:
+def _show(review: LocalReview, command: str) -> LocalReview:
+    """It runs once for each checkout with changes, and all must be accepted."""
+    targets = [each for each in review.targets if not is_empty(each)] or review.targets
+    if rejected := [label(each, targets) for each in targets if not _accepts(each, command)]:
+        message = f"Rejected in the visualizer: {', '.join(rejected)}."
+        return local_reviews.decide(review, "changes_requested", message)
+    return follow_edits(review) or local_reviews.decide(review, "approved", "")
+
+
+def _accepts(target: ReviewTarget, command: str) -> bool:
     git = Git(target.checkout)
     base = _as_commit(git, target.base, None)
     with tempfile.TemporaryDirectory(prefix="addrev-verdict-") as folder:

@@ -12,7 +12,7 @@ from address_review_comments.errors import Problem
 from address_review_comments.git.ranges import Range
 from address_review_comments.git.runner import Git
 from address_review_comments.guard.standalone import guarded_environment
-from address_review_comments.journal.self_reviews import Finding
+from address_review_comments.journal.self_reviews import AgentFinding
 from address_review_comments.self_review.copy import make_copy, outside_the_checkout
 from address_review_comments.self_review.findings import UnreadableAnswer, misplaced, read_findings
 
@@ -20,8 +20,8 @@ from address_review_comments.self_review.findings import UnreadableAnswer, mispl
 @dataclass(frozen=True)
 class AgentFindings:
     agent: str
-    findings: list[Finding]
-    unplaced: list[Finding]
+    findings: list[AgentFinding]
+    unplaced: list[AgentFinding]
 
 
 async def consult(
@@ -69,7 +69,9 @@ async def _converse(agent: Agent, text: str, git: Git, tree: str, copy: Path) ->
     return AgentFindings(agent.name, placed, list(wrong))
 
 
-async def _ask(agent: Agent, text: str, copy: Path, *, may_retry: bool = True) -> list[Finding]:
+async def _ask(
+    agent: Agent, text: str, copy: Path, *, may_retry: bool = True
+) -> list[AgentFinding]:
     turn = await agent.prompt(text)
     if turn.stop_reason != "end_turn":
         raise Problem(

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from address_review_comments.git.runner import Git
-from address_review_comments.journal.self_reviews import Finding
+from address_review_comments.journal.self_reviews import AgentFinding
 
 _ANSWER_START = re.compile(r'\{\s*"findings"\s*:')
 
@@ -18,7 +18,7 @@ class UnreadableAnswer(ValueError):
     pass
 
 
-def read_findings(said: str, copy: Path) -> list[Finding]:
+def read_findings(said: str, copy: Path) -> list[AgentFinding]:
     """Only the last answer counts: an earlier one may be a draft, or a quotation."""
     starts = [match.start() for match in _ANSWER_START.finditer(said)]
     if not starts:
@@ -33,7 +33,7 @@ def read_findings(said: str, copy: Path) -> list[Finding]:
     return list(dict.fromkeys(_finding(each, copy) for each in written))
 
 
-def misplaced(git: Git, tree: str, findings: list[Finding]) -> dict[Finding, str]:
+def misplaced(git: Git, tree: str, findings: list[AgentFinding]) -> dict[AgentFinding, str]:
     """Why each finding is not at a line of `tree`. Not of the copy: the agent can edit that."""
     entries = (each.split("\t", 1) for each in git.run("ls-tree", "-r", "-z", tree).fields)
     objects = {path: about.split()[1:] for about, path in entries}
@@ -53,7 +53,7 @@ def misplaced(git: Git, tree: str, findings: list[Finding]) -> dict[Finding, str
     return reasons
 
 
-def _finding(written: dict[str, object], copy: Path) -> Finding:
+def _finding(written: dict[str, object], copy: Path) -> AgentFinding:
     tidy = {
         key: value.strip().encode(errors="replace").decode() if isinstance(value, str) else value
         for key, value in written.items()
@@ -63,7 +63,7 @@ def _finding(written: dict[str, object], copy: Path) -> Finding:
     if isinstance(file := tidy.get("file"), str):
         tidy["file"] = posixpath.normpath(file.removeprefix(f"{copy}/"))
     try:
-        finding = Finding.model_validate(tidy)
+        finding = AgentFinding.model_validate(tidy)
     except ValidationError as error:
         first = error.errors()[0]
         raise UnreadableAnswer(f"a finding's {first['loc'][0]} is wrong ({first['msg']})") from None

@@ -13,10 +13,11 @@ from address_review_comments.git import ranges
 from address_review_comments.git.ranges import Range
 from address_review_comments.git.runner import Git
 from address_review_comments.github.finding import find_repository
+from address_review_comments.journal import reviewed_code
 from address_review_comments.journal.review_bases import first_touch
 from address_review_comments.journal.self_reviews import (
     FINDING_SEVERITIES,
-    Finding,
+    AgentFinding,
     Gate,
     SelfReview,
     Stats,
@@ -60,6 +61,8 @@ async def run_self_review(
         old_tree=ranges.tree_of(git, change.old),
         new_tree=ranges.tree_of(git, change.new),
     )
+    if change.new == review.new_tree:  # a tree, so no commit holds it
+        await asyncio.to_thread(reviewed_code.keep, git, review.old_tree, review.new_tree)
     await asyncio.to_thread(save_self_review, review)
     return review
 
@@ -96,17 +99,17 @@ def _choose_agent(git: Git, options: SelfReviewOptions) -> AgentCommand:
     return choose_agent(settings.agent, settings.agent_args)
 
 
-def _fails(finding: Finding, gate: Gate) -> bool:
+def _fails(finding: AgentFinding, gate: Gate) -> bool:
     rank = FINDING_SEVERITIES.index
     return gate != "none" and rank(finding.severity) >= rank(gate)
 
 
-def _worst_first(finding: Finding) -> tuple[int, str, int]:
+def _worst_first(finding: AgentFinding) -> tuple[int, str, int]:
     return -FINDING_SEVERITIES.index(finding.severity), finding.file, finding.line
 
 
 def _stats(
-    options: SelfReviewOptions, prompt: Prompt, findings: list[Finding], seconds: float
+    options: SelfReviewOptions, prompt: Prompt, findings: list[AgentFinding], seconds: float
 ) -> Stats:
     severities = [finding.severity for finding in findings]
     return Stats(

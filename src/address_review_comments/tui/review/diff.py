@@ -7,7 +7,7 @@ from itertools import groupby
 from textual import events
 
 from address_review_comments.git.diff import DiffLine
-from address_review_comments.journal.local_reviews import LocalReview, Place, Target
+from address_review_comments.journal.local_reviews import LocalReview, Note, NotePlace, ReviewTarget
 from address_review_comments.local_review.changes import (
     ChangedFile,
     Pointer,
@@ -16,6 +16,7 @@ from address_review_comments.local_review.changes import (
     place_of,
     pointers,
 )
+from address_review_comments.local_review.controller import ReviewController
 from address_review_comments.local_review.targets import label
 from address_review_comments.text import one_line
 from address_review_comments.tui.review import rows
@@ -30,21 +31,24 @@ class ReviewDiff(DiffView, inherit_bindings=False):
 
     BINDINGS = IN_DIFF
 
-    def __init__(self, review: LocalReview) -> None:
-        self.review = review
+    def __init__(self, controller: ReviewController) -> None:
+        self._controller = controller
         self.changed: list[ChangedFile] = []
-        self.is_whole = True
         self._pointers: list[Pointer] = []
         self._notes: dict[Spot | None, list[ShownNote]] = {}
         self._mark: int | None = None
         self._pressed_on: int | None = None
         super().__init__()
 
-    def show_review(self, review: LocalReview, changed: list[ChangedFile], is_whole: bool) -> None:
+    @property
+    def review(self) -> LocalReview:
+        return self._controller.review
+
+    def show_review(self, changed: list[ChangedFile]) -> None:
         here = self._file_and_line()
         was_open = {each.diff.path for i, each in enumerate(self.changed) if i not in self.folded}
-        self.review, self.changed, self.is_whole = review, changed, is_whole
-        self._pointers = pointers(review, changed)
+        self.changed = changed
+        self._pointers = pointers(self.review, changed)
         self._place_notes()
         self.show([file.diff for file in changed])
         if reopened := {i for i in self.folded if changed[i].diff.path in was_open}:
@@ -53,8 +57,7 @@ class ReviewDiff(DiffView, inherit_bindings=False):
         if here and (spot := find_place(here, changed)):
             self.jump(spot)
 
-    def show_notes(self, review: LocalReview) -> None:
-        self.review = review
+    def show_notes(self) -> None:
         self._place_notes()
         self.rebuild()
 
@@ -68,16 +71,18 @@ class ReviewDiff(DiffView, inherit_bindings=False):
         return self.rows[self.cursor].subject
 
     @property
-    def is_on_own_note(self) -> bool:
-        """Whether the cursor is on a comment of this round, which can still be changed."""
+    def own_note_here(self) -> Note | None:
+        """The comment under the cursor, if it is of this round and so can still be changed."""
         shown = self.subject_here
-        return isinstance(shown, ShownNote) and not shown.earlier_number and not self.is_selecting
+        if isinstance(shown, ShownNote) and not shown.earlier_number and not self.is_selecting:
+            return shown.note
+        return None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         # Edit and Drop take Range's room in the key bar. None keeps it in the help.
-        return None if action == "mark" and self.is_on_own_note else True
+        return None if action == "mark" and self.own_note_here else True
 
-    def place_here(self) -> Place | None:
+    def place_here(self) -> NotePlace | None:
         """What a new comment would be about: the range, the line, the file, or a comment's code."""
         self.bring_cursor_into_view()
         if self._mark is None and isinstance(self.subject_here, ShownNote):
@@ -92,15 +97,17 @@ class ReviewDiff(DiffView, inherit_bindings=False):
         lines = (line for line in self._selected_lines() if line.kind not in ("hunk", "note"))
         return "\n".join(line.text for line in lines) if self.is_selecting else None
 
-    def name_of(self, place: Place) -> str:
+    def name_of(self, place: NotePlace) -> str:
         """With its repository, if the review has several."""
         targets = self.review.targets
-        labels = [label(each) for each in targets if each.checkout == place.checkout]
+        labels = [label(each, targets) for each in targets if each.checkout == place.checkout]
         return one_line(f"{labels[0]} · {place.location}" if targets[1:] else place.location)
 
     def starts_folded(self, index: int) -> bool:
         """Only the first kind of file starts open: the code, unless none has changed."""
         file = self.changed[index]
+        if self._controller.shows_late_edits:
+            return False
         first = next(each for each in self.changed if each.target == file.target)
         has_notes = any(spot and spot.file == index for spot in self._notes)
         return file.group != first.group and not has_notes
@@ -125,10 +132,6 @@ class ReviewDiff(DiffView, inherit_bindings=False):
         yield from rows.introduction(self.review, self._pointers)
         for target in self.review.targets:
             yield from self._target_rows(target)
-
-    def scope_of(self, target: Target) -> str:
-        is_since = target.earlier_head and not self.is_whole
-        return f"since round {self.review.round - 1}" if is_since else target.scope
 
     def jump(self, spot: Spot) -> None:
         if spot.file in self.folded:
@@ -228,7 +231,7 @@ class ReviewDiff(DiffView, inherit_bindings=False):
     def _selected_lines(self) -> list[DiffLine]:
         return [line for index in self._range() if (line := self.rows[index].line)]
 
-    def _file_and_line(self) -> Place | None:
+    def _file_and_line(self) -> NotePlace | None:
         line = self.rows[self.cursor].line
         return place_of(file, [line] if line else []) if (file := self.file_here) else None
 
@@ -238,12 +241,13 @@ class ReviewDiff(DiffView, inherit_bindings=False):
         for shown in (*earlier, *map(ShownNote, self.review.notes)):
             self._notes[find_place(shown.note.place, self.changed)].append(shown)
 
-    def _target_rows(self, target: Target) -> Iterator[Row]:
+    def _target_rows(self, target: ReviewTarget) -> Iterator[Row]:
+        scope = self._controller.scope_of(target)
         if len(self.review.targets) > 1:
-            yield rows.target_heading(target, self.scope_of(target))
+            yield rows.target_heading(label(target, self.review.targets), scope)
         indexes = [i for i, file in enumerate(self.changed) if file.target == target]
         if not indexes:
-            yield rows.remark(f"No changes {self.scope_of(target)}.")
+            yield rows.remark(f"No changes {one_line(scope)}.")
             yield rows.GAP
         for _, same in groupby(indexes, lambda index: self.changed[index].group):
             group = list(same)

@@ -18,9 +18,9 @@ class NoteEditor(TextBox):
 
     @dataclass
     class Closed(Message):
-        """`note` is as it was before, if the user cancelled."""
+        """`saved` is None if the user cancelled."""
 
-        note: Note
+        saved: Note | None
 
     def __init__(self, keep: Callable[[Note], object]) -> None:
         super().__init__(keep=lambda text: self._note and keep(self._note.but(body=text)))
@@ -29,11 +29,12 @@ class NoteEditor(TextBox):
         # Cancelled texts come back when the same comment is begun again.
         self._put_aside: dict[str, str] = {}
 
-    def begin(self, note: Note, where: str) -> None:
+    def begin(self, note: Note, where: str, typed: str | None = None) -> None:
+        """Open the box on `note`. `typed` is what it held when an earlier screen went away."""
         self._note = note
         self.border_title = Content(f"{NOTE_TITLES[note.kind]} · {where}")
         self.border_subtitle = self.hint
-        self.set_text(self._put_aside.pop(_identity(note), note.body))
+        self.set_text(self._put_aside.pop(_identity(note), note.body) if typed is None else typed)
         self.display = True
         self.screen.set_focus(self)
 
@@ -44,7 +45,7 @@ class NoteEditor(TextBox):
             note, self._note = self._note, None
             if note and event.key == "escape":
                 self._put_aside[_identity(note)] = self.text
-                self.post_message(self.Closed(note))
+                self.post_message(self.Closed(None))
             elif note:
                 self.post_message(self.Closed(note.but(body=self.text)))
 

@@ -6,22 +6,22 @@ from textual.content import Content
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
+from address_review_comments.journal.local_reviews import ReviewTarget
 from address_review_comments.local_review.changes import ChangedFile
 from address_review_comments.local_review.targets import label
-from address_review_comments.text import one_line
 from address_review_comments.tui.widgets.lines import MUTED
 
 
 class FileList(OptionList, can_focus=False):
     """A file's option has its index as its id."""
 
-    def show(self, files: Sequence[ChangedFile], *, with_repositories: bool) -> None:
+    def show(self, files: Sequence[ChangedFile], targets: Sequence[ReviewTarget]) -> None:
         options = []
         for index, file in enumerate(files):
             before = files[index - 1] if index else None
             is_new_target = before is None or before.target != file.target
-            if is_new_target and with_repositories:
-                options.append(_heading(one_line(label(file.target)), "bold $foreground"))
+            if is_new_target and len(targets) > 1:
+                options.append(_heading(label(file.target, targets), "bold $foreground"))
             if is_new_target or (before and before.group != file.group):
                 options.append(_heading(file.group.capitalize(), "bold $text-accent"))
             folder, _, name = file.path.rpartition("/")

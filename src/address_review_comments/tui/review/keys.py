@@ -39,7 +39,7 @@ ON_SCREEN: list[BindingType] = [
     _Unlisted("enter", "open"),
     _Key("d", "drop", "Drop", tooltip="Drop this comment, or bring it back."),
     _Unlisted("x", "context", "Context", tooltip="30 unchanged lines around a change, or 3."),
-    _Unlisted("w", "whole", "Whole", tooltip="In a later round: the whole change, or what is new."),
+    _Unlisted("w", "whole", "Whole", tooltip="The whole change, or what is new in it."),
     _Key("A", "decide('approved')", "Approve", tooltip="Send the comments, and approve."),
     _Key(
         "R",

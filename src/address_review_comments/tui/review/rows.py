@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from address_review_comments.journal.local_reviews import LocalReview, Note, Target
+from address_review_comments.journal.local_reviews import LocalReview, Note
 from address_review_comments.local_review.changes import ChangedFile, Pointer
-from address_review_comments.local_review.targets import label
 from address_review_comments.text import count, one_line
 from address_review_comments.tui.widgets.diff_view_rows import Row, counts, words
 from address_review_comments.tui.widgets.lines import MUTED, printable
@@ -45,8 +44,8 @@ def introduction(review: LocalReview, pointers: Sequence[Pointer]) -> Iterator[R
         yield GAP
 
 
-def target_heading(target: Target, scope: str) -> Row:
-    title = Content.assemble((one_line(label(target)), "bold"), (f"  {one_line(scope)}", MUTED))
+def target_heading(label: str, scope: str) -> Row:
+    title = Content.assemble((label, "bold"), (f"  {one_line(scope)}", MUTED))
     return words(title, background="$primary 25%")
 
 

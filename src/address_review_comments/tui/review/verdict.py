@@ -8,7 +8,6 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Button
 
-from address_review_comments.journal import local_reviews
 from address_review_comments.journal.local_reviews import LocalReview, Verdict
 from address_review_comments.text import count
 from address_review_comments.tui.widgets.arming import TOO_EARLY
@@ -33,12 +32,10 @@ def outcome(review: LocalReview) -> str:
 
 
 class _ClosingWord(TextBox):
-    def __init__(self, review: LocalReview, on_typing: Callable[[events.Key], None]) -> None:
-        super().__init__(
-            review.message,
-            placeholder="A word on the whole change (optional)",
-            keep=lambda text: local_reviews.put_message(review.id, text),
-        )
+    def __init__(
+        self, text: str, keep: Callable[[str], None], on_typing: Callable[[events.Key], None]
+    ) -> None:
+        super().__init__(text, placeholder="A word on the whole change (optional)", keep=keep)
         self._on_typing = on_typing
 
     def on_key(self, event: events.Key) -> None:
@@ -50,12 +47,12 @@ class VerdictDialog(ModalScreen[str | None]):
 
     AUTO_FOCUS = "TextBox"
 
-    def __init__(self, review: LocalReview, verdict: Verdict) -> None:
+    def __init__(self, review: LocalReview, verdict: Verdict, keep: Callable[[str], None]) -> None:
         super().__init__(classes=verdict)
         action = _ACTIONS[verdict]
         self._choice = Choice(action[0], action, f"with {tally(review) or 'no comments'}")
         self.picker = Picker()
-        self.box = _ClosingWord(review, self._note_typing)
+        self.box = _ClosingWord(review.message, keep, self._note_typing)
         # Whether the key that opened this only began a sentence. None until more is typed.
         self._was_stray: bool | None = None
 
