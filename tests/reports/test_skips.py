@@ -10,16 +10,6 @@ from address_review_comments.reports.reading import read_work
 from address_review_comments.reports.scope import Request, open_scope
 from tests.reports.support import report
 
-NITPICK = """<details>
-<summary>🧹 Nitpick comments (1)</summary><blockquote>
-<details>
-<summary>apply.ts-70-71 (1)</summary><blockquote>
-
-`70-71`: **Name the constant.**
-
-</blockquote></details>
-</blockquote></details>"""
-
 
 @pytest.fixture
 def pull(github, tmp_path, monkeypatch):
@@ -27,13 +17,13 @@ def pull(github, tmp_path, monkeypatch):
     return github.add_repository("acme/shop").add_pull_request(42)
 
 
-def skip(pull, folder, as_stored=lambda item: item):
+def skip(pull, folder):
     async def read():
         async with open_scope(Request(folder, [pull.url])) as scope:
             return await read_work(scope.github, scope.repository, 42, scope.settings)
 
     reading = asyncio.run(read())
-    (item,) = map(as_stored, reading.waiting)
+    (item,) = reading.waiting
     store = Store(run_key(reading.review.repository, 42))
     store.apply(item.id, events.Arrived(item, 0), events.Decided(Decision("skip")))
 
@@ -55,7 +45,9 @@ def test_a_skipped_thread_does_not_wait_until_its_reviewer_writes_again(pull, tm
     assert unanswered(pull.url) == 1
 
 
-def test_a_skip_under_a_findings_former_id_holds(pull, tmp_path):
-    pull.add_review(NITPICK, author="coderabbitai[bot]")
-    skip(pull, tmp_path, lambda item: item.but(id=item.former_ids[0]))
+def test_a_skipped_comment_waits_again_once_its_writer_edits_it(pull, tmp_path):
+    comment = pull.add_comment("Please add a test.")
+    skip(pull, tmp_path)
     assert unanswered(pull.url) == 0
+    comment.edit("Please add a test, and the docs.")
+    assert unanswered(pull.url) == 1

@@ -50,7 +50,7 @@ def thread(*comments, lines=(4, 4), **more):
     return ReviewThread(comments=list(comments), **fields | more)
 
 
-def work(threads=(), summaries=(), comments=(), author_comments=False, include_done=False):
+def work(threads=(), summaries=(), comments=(), author_comments=False, include_done=False, **more):
     """As on GitHub, a review with no body is among the submitted ones, and is no summary."""
     submitted = [
         SubmittedReview(
@@ -71,7 +71,7 @@ def work(threads=(), summaries=(), comments=(), author_comments=False, include_d
         submitted_reviews=submitted,
         comments=list(comments),
     )
-    return work_items(review, author_comments=author_comments, include_done=include_done)
+    return work_items(review, author_comments=author_comments, include_done=include_done, **more)
 
 
 def reviewed(body, state, author="ana", **more):

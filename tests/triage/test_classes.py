@@ -128,6 +128,7 @@ def test_a_dismissal_or_the_writers_later_approval_ends_a_request():
     found = work(summaries=[dismissed, outlived, others, approval, afterwards])
     assert (ids(found), listed(found)) == ([others.id, afterwards.id], [dismissed.id, outlived.id])
     assert found.changes_requested_by == ["cy"]
+    assert found.approved_by == ["ana"]
 
 
 @pytest.mark.parametrize(
@@ -137,6 +138,7 @@ def test_a_dismissal_or_the_writers_later_approval_ends_a_request():
         ("@grace 対応しました", "ありがとうございます", False),
         ("@grace done", "It is still broken.", True),
         ("@grace done", "Thanks, I'll try it tomorrow.", True),
+        ("@grace done", "Nice. This will deadlock under load.", True),
         ("@grace will do tomorrow", "Thanks!", True),
         ("@coderabbitai review", "Thanks!", True),
     ],
@@ -160,6 +162,19 @@ def test_a_summary_that_repeats_the_bots_threads_is_for_information():
         ("Thanks!", "ana", False),
         ("Makes sense 👍", "ana", False),
         ("Ok, fair enough.", "ana", False),
+        ("You're right, sorry.", "ana", False),
+        ("Ah, I missed that. Thanks for the explanation @me! :tada:", "ana", False),
+        ("> Fixed.\n\nLGTM, thanks for fixing it", "ana", False),
+        ("対応ありがとうございます！", "ana", False),
+        ("Nice. This will deadlock under load.", "ana", True),
+        ("Thanks. Two writers and the file is gone.", "ana", True),
+        ("Great, the other caller too", "ana", True),
+        ("Cool cool, prod is down", "ana", True),
+        ("Is it fixed", "ana", True),
+        ("Fixed?", "ana", True),
+        ("Not good", "ana", True),
+        ("Thanks!\n```suggestion\nx = 1\n```", "ana", True),
+        ("Nice ![crash](https://example.com/a.png)", "ana", True),
         ("No.", "ana", True),
         ("Thanks, but the header is gone now", "ana", True),
         ("This is not fixed", "ana", True),

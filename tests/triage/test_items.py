@@ -2,7 +2,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from address_review_comments.triage.answers import answer_body, follow_up_body
-from tests.triage.reviews import FILES, PULL_REQUEST, ids, reviewed, said, thread, work
+from tests.triage.reviews import PULL_REQUEST, ids, reviewed, said, thread, work
 
 RABBIT = "coderabbitai[bot]"
 
@@ -47,6 +47,21 @@ def answer(item, author="me"):
         ("style nit: spacing", "info"),
         ("Not a nit: it crashes", "unrated"),
         ("[nits] spacing", "info"),
+        ("spelling nit", "info"),
+        ("Spelling nit teh -> the", "info"),
+        ("wording nit\n\nSay `fewer`.", "info"),
+        ("Is no nit.", "unrated"),
+        ("This nit is the whole point", "unrated"),
+        ("In 3f2a9c1:\r\n\r\nnit: spacing", "info"),
+        ("`3f2a9c1`\n🔴 It crashes", "bug"),
+        ('In commit "wallet: add a cache" (3f2a9c1d)\n\nMinor: spacing', "warning"),
+        ("in 3f2a9c1 wallet: add a cache:\nnit, spacing", "info"),
+        ("https://github.com/o/r/pull/7/commits/3f2a9c1d: nit: spacing", "info"),
+        ("3f2a9c1 nit: spacing", "info"),
+        ("3f2a9c1 broke this.\n\nnit: spacing too", "unrated"),
+        (":red_circle: It crashes", "bug"),
+        ("**:yellow_circle: Slow**", "warning"),
+        (":pick: nit: spacing", "info"),
     ],
 )
 def test_a_persons_label_sets_the_severity(body, severity):
@@ -123,29 +138,31 @@ def test_answers_that_share_a_review_are_all_recognized_and_are_no_work():
     assert (ids(found), found.information, found.notes) == ([drop.id], [], [])
 
 
-# Each reference was printed by the first release for the same text.
-@pytest.mark.parametrize(
-    ("name", "holding", "reference", "still_open"),
-    [
-        ("coderabbit", "apply.ts-70-71", "75c7692fc9", ["undo.ts:8-9", "notes-2:5"]),
-        ("coderabbit", "apply.ts-70-71", "726bd9983d", ["apply.ts:70-71", "notes-2:5"]),
-        ("coderabbit", "README.md (3)", "b29c894034", []),
-        ("qodo", "PR Code Suggestions", "730e44167a", []),
-    ],
-)
-def test_an_answer_under_a_former_id_still_holds(name, holding, reference, still_open):
-    bodies = (each.get("review") or each.get("comment", "") for each in FILES[name]["sample"])
-    body = next(body for body in bodies if holding in body)
-    summary = said(body, f"{FILES[name]['login']}[bot]", kind="PRR", id="PRR_a")
-    old_answer = said(f"In reply to a review (ref `{reference}`):\n\nDone.", "me", kind="IC")
-    found = work(summaries=[summary], comments=[old_answer])
-    assert [item.location for item in found.items] == still_open
-
-
 def test_nobody_else_can_mark_a_finding_answered():
     summary = nitpicks((3, "Name it"))
     (item,) = work(summaries=[summary]).items
     assert item.id in ids(work(summaries=[summary], comments=[answer(item, "mallory")]))
+
+
+@pytest.mark.parametrize(
+    ("body", "quoted"),
+    [
+        ("Thanks, the approach looks solid.\r\n\r\nPlease add a test.", "Please add a test."),
+        (
+            "## Review\n\nI read it all.\n\nThe loop needs a bound.\n\nCheers",
+            "The loop needs a bound.",
+        ),
+        ("Rename `tmp`.\n\nOtherwise fine, thanks.", "Rename `tmp`."),
+        (
+            "Nice work.\n\n> Why a cache?\n\n```\nwhy?\n\nso?\n```\n\nDrop the flag.",
+            "Drop the flag.",
+        ),
+        ("I like how this reads now. " * 9 + "Could you add docs?", "Could you add docs?"),
+    ],
+)
+def test_an_answer_quotes_the_request_wherever_it_stands(body, quoted):
+    (item,) = work(summaries=[reviewed(body, "changes_requested")]).items
+    assert answer_body(item, "Done.").endswith(f":\n\n> {quoted}\n\nDone.")
 
 
 def test_an_answer_quotes_and_links_what_it_answers():

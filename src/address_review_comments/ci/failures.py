@@ -48,7 +48,7 @@ class Diagnosis:
 
     @property
     def causes(self) -> dict[str, list[Failure]]:
-        """By key. The first of each stands for the rest, and has a log if any of them does."""
+        """The failures by key. The first of each key has a log, if any of them has."""
         causes: dict[str, list[Failure]] = {one.key: [] for one in self.failures}
         for failure in sorted(self.failures, key=lambda one: not one.log_lines):
             causes[failure.key].append(failure)

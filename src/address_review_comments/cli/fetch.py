@@ -4,7 +4,6 @@ import gc
 import os
 import shlex
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 import click
 
 from address_review_comments.cli.output import json_option, print_json, tell, warn
+from address_review_comments.cli.reports import announce_wait
 
 
 @click.command()
@@ -57,7 +57,7 @@ def fetch(
             arguments=shlex.join(sys.argv[2:]),
             check_out=False,
             out=out and out.expanduser(),
-            on_wait=_announce_wait,
+            on_wait=announce_wait,
         )
     )
     warn(intake.warnings)
@@ -88,7 +88,3 @@ def _lean_process() -> Iterator[None]:
             del sys.modules["pygments"]
         gc.freeze()
         gc.enable()
-
-
-def _announce_wait(reason: str, until: float) -> None:
-    tell(f"{reason} Waiting {max(1, round(until - time.time()))} s.")

@@ -90,13 +90,14 @@ def descriptions(pull_requests: tuple[str, ...], repo: str | None, as_json: bool
     _show(descriptions(_request(pull_requests, repo)), as_json)
 
 
+def announce_wait(reason: str, until: float) -> None:
+    tell(f"{reason} Waiting {max(1, round(until - time.time()))} s.")
+
+
 def _request(pull_requests: Sequence[str], repo: str | None) -> "Request":
     from address_review_comments.reports.scope import Request
 
-    def on_wait(reason: str, until: float) -> None:
-        tell(f"{reason} Waiting {max(1, round(until - time.time()))} s.")
-
-    return Request(Path.cwd(), pull_requests, repo, on_wait)
+    return Request(Path.cwd(), pull_requests, repo, announce_wait)
 
 
 def _show(reading: Coroutine[Any, Any, "Report"], as_json: bool) -> None:

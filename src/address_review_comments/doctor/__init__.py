@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from address_review_comments.agent.presets import PRESETS, installed_presets, resolve_agent
-from address_review_comments.doctor.checks import Check, Status
+from address_review_comments.doctor.checks import Check, CheckStatus
 from address_review_comments.doctor.installs import check_install
 from address_review_comments.errors import Problem, as_problem
 from address_review_comments.git.runner import Git
@@ -57,11 +57,13 @@ class _Examination:
         self.checks: list[Check] = []
         self.secrets = {os.environ.get(name, "").strip() for name in TOKEN_VARIABLES} - {""}
 
-    def note(self, name: str, detail: str, status: Status = "ok", hint: str | None = None) -> None:
+    def note(
+        self, name: str, detail: str, status: CheckStatus = "ok", hint: str | None = None
+    ) -> None:
         self.checks.append(Check(name=name, status=status, detail=detail, hint=hint))
 
     @contextmanager
-    def checking(self, name: str, if_broken: Status = "problem") -> Iterator[None]:
+    def checking(self, name: str, if_broken: CheckStatus = "problem") -> Iterator[None]:
         try:
             yield
         except Exception as error:

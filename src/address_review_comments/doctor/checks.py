@@ -4,11 +4,11 @@ from typing import Literal
 
 from address_review_comments.model.base import Model
 
-Status = Literal["ok", "warning", "problem"]
+CheckStatus = Literal["ok", "warning", "problem"]
 
 
 class Check(Model):
     name: str
-    status: Status
+    status: CheckStatus
     detail: str
     hint: str | None = None

@@ -14,10 +14,10 @@ from address_review_comments.github.reports import PULL_REQUEST, ask, problem_of
 from address_review_comments.github.shapes import Page, Shape
 from address_review_comments.model.review import Repository
 
-Outcome = Literal["failing", "running", "cancelled", "passing"]
+CheckOutcome = Literal["failing", "running", "cancelled", "passing"]
 CiState = Literal["failing", "running", "cancelled", "passing", "none", "unavailable"]
 
-_OUTCOMES: dict[str | None, Outcome] = {
+_OUTCOMES: dict[str | None, CheckOutcome] = {
     **dict.fromkeys(("ERROR", "FAILURE", "TIMED_OUT", "ACTION_REQUIRED"), "failing"),
     **dict.fromkeys(("SUCCESS", "SKIPPED", "NEUTRAL"), "passing"),
     **dict.fromkeys(("CANCELLED", "STALE"), "cancelled"),
@@ -59,7 +59,7 @@ class Check(Shape):
     annotations: Page[Annotation] | None = None
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> CheckOutcome:
         return _OUTCOMES.get(self.conclusion, "running")
 
     @property
@@ -75,7 +75,7 @@ class Check(Shape):
 
 
 class _Head(Shape):
-    """Of a pull request: its latest commit, and a page of that commit's checks."""
+    """A pull request's latest commit, and a page of that commit's checks."""
 
     sha: str = Field("", validation_alias=AliasPath(*_COMMIT, "oid"))
     checks: Page[Check] = Field(
@@ -115,21 +115,21 @@ class Checks:
     # Why some or all of them could not be read.
     problem: str | None
 
-    def that_are(self, outcome: Outcome) -> list[Check]:
+    def that_are(self, outcome: CheckOutcome) -> list[Check]:
         return [check for check in self.all if check.outcome == outcome]
 
     @property
     def state(self) -> CiState:
         if self.problem and not self.that_are("failing"):
             return "unavailable"
-        worst_first: tuple[Outcome, ...] = ("failing", "running", "cancelled", "passing")
+        worst_first: tuple[CheckOutcome, ...] = ("failing", "running", "cancelled", "passing")
         return next((outcome for outcome in worst_first if self.that_are(outcome)), "none")
 
 
 async def read_checks(
     github: GitHub, repository: Repository, number: int, details: bool = False
 ) -> Checks:
-    """One request and one point for each hundred. `details` adds steps and annotations."""
+    """Read the head's checks, a hundred to a request. `details` adds steps and annotations."""
     size, heads, problems = PageSize(), list[_Head](), list[str | None]()
 
     async def read(cursor: str | None) -> Page[Check]:
@@ -149,7 +149,7 @@ async def read_checks(
 
 
 def _latest(head: _Head, found: list[Check], problem: str | None) -> Checks:
-    """Without the runs that a later one replaced, which GitHub lists too."""
+    """The latest run of each check. GitHub also lists the runs that a later one replaced."""
     latest: dict[object, Check] = {}
     for check in found:
         key = check.kind, check.name, check.workflow, check.event

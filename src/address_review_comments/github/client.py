@@ -17,7 +17,6 @@ from pydantic import SecretStr
 
 from address_review_comments.errors import Problem
 from address_review_comments.github.aliases import aliased, repeat_operation, repeat_variables
-from address_review_comments.github.documents import load_document
 from address_review_comments.github.failures import (
     UNTOLD_WAIT_SECONDS,
     Error,
@@ -30,8 +29,6 @@ from address_review_comments.github.failures import (
 from address_review_comments.github.hosts import find_endpoints
 from address_review_comments.github.shapes import Json
 from address_review_comments.github.transport import Transport
-
-__all__ = ["Answer", "GitHub", "Json", "OnWait", "PageSize", "load_document"]
 
 # Told why reading has paused, and until when, in seconds since the epoch.
 OnWait = Callable[[str, float], None]
@@ -100,7 +97,7 @@ class GitHub:
         await self._exits.aclose()
 
     async def first_request_sent(self) -> None:
-        """Work that waits for this fills the first round trip, and does not delay it."""
+        """Wait until a request has gone out, so that other work can run while GitHub answers."""
         await self._transport.has_sent.wait()
 
     async def query(
@@ -125,7 +122,7 @@ class GitHub:
         return await self._read(partial(self._ask, document, variables or {}, page_size))
 
     async def mutate(self, document: DocumentNode, variables: Mapping[str, object]) -> Json:
-        """One attempt. After NoAnswer the write may have happened; after any other, it has not."""
+        """Send a write once. After NoAnswer it may have happened; after any other error, not."""
         answer = await self._send(document, variables)
         if problem := _write_failure(answer):
             raise problem

@@ -57,7 +57,7 @@ async def fetch_review(
     *,
     on_first_page: Callable[[PullRequest], object] = lambda pull: None,
 ) -> Review:
-    """Resolved threads are read whole too, since an objection in one comes last."""
+    """Read the stack and the whole review. A resolved thread may end in a new request."""
 
     async def stack_or_warning() -> Stack | str | None:
         try:
@@ -168,7 +168,7 @@ class _Reader:
         return answer
 
     def start(self, answer: Answer) -> tuple[PullRequest, Conversation]:
-        """From an answer with the viewer and PullRequestFields."""
+        """The pull request in an answer that has PullRequestFields, and its comments' reader."""
         node, viewer = PullRequestNode.at(answer.data, *_PULL), Actor.at(answer.data, "viewer")
         reading = Conversation(self.repository.host, self.bot_logins, viewer.login, node.author)
         pull = node.read(self.repository, fork_is_hidden=any(map(_is_of_fork, answer.errors)))

@@ -47,7 +47,7 @@ class Selector(NamedTuple):
 
 
 def locate(git: Git, settings: Settings, selector: str | None) -> tuple[Repository, int | None]:
-    """The number is None where the current branch must decide, which takes the network."""
+    """The repository and number that are meant. The number is None if the branch decides."""
     if selector is None or not selector.strip():
         return find_repository(git, settings.repo), None
     number, repository = parse_selector(selector, git)
@@ -124,7 +124,7 @@ def _parse_repository(text: str, source: str, git: Git | None = None) -> Reposit
 
 
 def _repository(found: re.Match[str], git: Git | None) -> Repository:
-    """With no host given, gh's default; but github.com if a remote leads to it there."""
+    """The matched repository. With no host it is on gh's default, or where a remote has it."""
     host = found.groupdict().get("host") or chosen_host()
     named = Repository(
         host=normal_host(host or default_host()), owner=found["owner"], name=found["name"]

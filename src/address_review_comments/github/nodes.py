@@ -153,7 +153,7 @@ class Conversation:
         return self.viewer if actor.full_login == self.viewer else actor.login
 
     def comments(self, nodes: list[CommentNode], reviews: list[ReviewNode]) -> list[Comment]:
-        """Only a review tells of push access, which is how a private member is known."""
+        """The pull request's comments. Only `reviews` show that a private member may push."""
         writers = {one.author.id for one in reviews if one.author_can_push_to_repository} - {""}
         return [self._comment(node, node.author.id in writers) for node in nodes]
 

@@ -48,7 +48,7 @@ class _Merged(Shape):
 async def ask(
     github: GitHub, repository: Repository, operation: str, size: PageSize | None, **more: object
 ) -> Answer:
-    """A refused part is left in the answer; a missing repository or pull request is raised."""
+    """Send a report's query. Refused parts stay in the answer; a missing pull request raises."""
     where = {"owner": repository.owner, "name": repository.name}
     answer = await github.query_partial(load_document(REPORTS, operation), where | more, size)
     paths = [tuple(error.get("path") or ()) for error in answer.errors]

@@ -13,7 +13,7 @@ from address_review_comments.model.review import Repository, Review, ReviewThrea
 from address_review_comments.program import NAME
 from address_review_comments.settings import Settings
 from address_review_comments.text import count
-from address_review_comments.triage.changes import has_new_words
+from address_review_comments.triage.changes import is_work_again
 from address_review_comments.triage.items import WorkItems, state_of, work_items
 
 # At 100, a batch of fifty would ask for more nodes than GitHub allows a query.
@@ -39,7 +39,7 @@ class Refused:
 async def read_work(
     github: GitHub, repository: Repository, number: int, settings: Settings, done_too: bool = False
 ) -> Reading | Refused:
-    """A refusal is returned, so that it does not hold back the other pull requests."""
+    """Read and sort one review. A refusal is returned, so the other pull requests go on."""
     try:
         review = await read_review(github, repository, number, settings.bot_logins, _PAGE_SIZE)
     except Forbidden as refusal:
@@ -52,7 +52,7 @@ async def read_work(
         seen = next((skips[key] for key in (item.id, *item.former_ids) if key in skips), None)
         if state_of(item, review.login) != "open":
             reading.done.append(item)
-        elif seen and not has_new_words(seen, item, review.login):
+        elif seen and not is_work_again(seen, item, review.login):
             reading.skipped.append(item)
         else:
             reading.waiting.append(item)
@@ -81,7 +81,7 @@ def left_out(readings: Collection[Reading]) -> list[str]:
 
 
 def readable(found: dict[int, Reading | Refused]) -> dict[int, Reading]:
-    """Raises if all were refused, since an empty list would say that nothing is to do."""
+    """The reviews that were read. If none was it raises, or it would seem that nothing waits."""
     read = {number: one for number, one in found.items() if isinstance(one, Reading)}
     if not read and (first := next(iter(found.values()), None)) and first.problem:
         raise first.problem

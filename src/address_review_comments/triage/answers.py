@@ -6,8 +6,10 @@ from urllib.parse import quote
 
 from address_review_comments.model.review import Comment, PullRequest, ReviewThread
 from address_review_comments.text import UNSEEN
+from address_review_comments.triage.asks import request_among
+from address_review_comments.triage.edits import is_edited_since
 from address_review_comments.triage.findings import reference_for
-from address_review_comments.triage.markup import Masked, without_comments
+from address_review_comments.triage.markup import Masked, prose, without_comments
 from address_review_comments.triage.titles import shortened, title_of
 
 _ANSWER = re.compile(r"^In reply to .* \(ref `([0-9a-f]+)`\):\r?$", re.MULTILINE)
@@ -29,20 +31,26 @@ _FOLLOW_UP_QUOTE_LENGTH = 4000
 
 def answer_body(item: ReviewThread, reply: str) -> str:
     """The pull-request comment, before its footer, that answers an item with no thread."""
-    title = shortened(title_of(item.comments[0].body), _QUOTE_LENGTH)
+    title = shortened(_request_in(item), _QUOTE_LENGTH)
     opening = f"In reply to {_source(item)} (ref `{reference_for(item.id)}`):"
     return "\n\n".join(filter(None, [opening, title and f"> {_inert(title)}", reply]))
 
 
-def answered_references(comments: Iterable[Comment], login: str) -> set[str]:
-    """Only the user's own comments count, or anyone could hide a finding."""
+def answered_references(comments: Iterable[Comment], login: str) -> dict[str, str]:
+    """When the user last answered each reference. Nobody else can mark a finding answered."""
     own = (comment for comment in comments if comment.author.lower() == login.lower())
-    return {reference for comment in own for reference in _ANSWER.findall(comment.body)}
+    return {
+        reference: comment.created_at
+        for comment in sorted(own, key=lambda comment: comment.created_at)
+        for reference in _ANSWER.findall(comment.body)
+    }
 
 
-def is_answered(item: ReviewThread, references: set[str]) -> bool:
-    """True if one of `references` names the item, by its id or by a former one."""
-    return any(reference_for(each) in references for each in (item.id, *item.former_ids))
+def is_answered(item: ReviewThread, references: dict[str, str]) -> bool:
+    """True if the user has answered the item, and its writer has not edited it since."""
+    known = (references.get(reference_for(each)) for each in (item.id, *item.former_ids))
+    answered_at = max((moment for moment in known if moment is not None), default=None)
+    return answered_at is not None and not is_edited_since(item.comments[0], answered_at)
 
 
 def is_answer(comment: Comment) -> bool:
@@ -61,6 +69,18 @@ def follow_up_body(item: ReviewThread, text: str, pull_request: PullRequest) -> 
     return "\n\n".join(filter(None, [text.strip(), origin, quotation]))
 
 
+def _request_in(item: ReviewThread) -> str:
+    """A finding's title. Of a whole comment, the paragraph that asks, or its sentence if long."""
+    body = item.comments[0].body
+    if item.kind == "finding":
+        return title_of(body)
+    paragraphs = filter(None, map(title_of, re.split(r"\n\s*\n", prose(body))))
+    paragraph = request_among(list(paragraphs)) or title_of(body)
+    if len(paragraph) <= _QUOTE_LENGTH:
+        return paragraph
+    return request_among(re.split(r"(?<=[.!?]) ", paragraph)) or paragraph
+
+
 def _source(item: ReviewThread) -> str:
     kind = (
         "review"
@@ -75,7 +95,7 @@ def _source(item: ReviewThread) -> str:
 
 
 def _inert(text: str, keep: str = "") -> str:
-    """It goes out under the user's name, so it may mention, link, trigger and hide nothing."""
+    """The text with no mention, link, trigger or hidden part: it goes out in the user's name."""
     text = UNSEEN.sub(lambda found: found[0] if found[0] == keep else "", text)
     text = _disarmed(_TRIGGER, text)
     pieces, position = [], 0

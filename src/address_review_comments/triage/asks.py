@@ -5,6 +5,7 @@ little about the next one, so they have patterns. These ignore case, and must st
 """
 
 import re
+from functools import partial
 
 from address_review_comments.triage.rules import any_of
 from address_review_comments.triage.wording import (
@@ -51,7 +52,24 @@ _THANKS = (
     r"|дякую|teşekkür\w*|terima kasih|cảm ơn)\b|[👍🙏🎉❤🚀]|\+1"
     r"|ありがと|確認しました|了解|感謝|感谢|谢谢|謝謝|多谢|감사|고맙|شكر|תודה|धन्यवाद|ขอบคุณ"
 )
-_BUT = r"\b(?:but|however|except)\b"
+# Agreement has no room for a request: beside a verdict or thanks, it has only these words.
+_SETTLED = (
+    r"\b(?:thank you|i agree|(?:you are|that's|that is) (?:right|true|correct|better)|much better"
+    r"|(?:good|fair|nice|great) (?:catch|point|call|idea|fix|work|to know)"
+    r"|no (?:problem|worries)|my (?:bad|mistake)|sorry|(?:that|it) works"
+    r"|works for me|sgtm|appreciated?|fixed|resolved|addressed|yes|yep|yeah|indeed|right|alright"
+    r"|excellent|i (?:missed|misread|(?:did not|didn't) (?:see|know)))\b"
+    r"|[👌✅💯🙌]|:(?:\+1|thumbsup|tada|pray|heart|rocket|ok_hand|100|white_check_mark):"
+    r"|(?:ご?対応|修正)?ありがとうございま(?:す|した)|(?:了解|承知)(?:です|しました)|감사합니다"
+)
+_FILLER = (
+    r"@[\w-]++|\b(?:ah|oh|then|now|a lot|so much|very much|enough|(?:it|this|that|all)(?:'s| is)?"
+    r"|(?:to|by|with|from) me|with you|many|vielen|beaucoup|muchas|muito"
+    r"|for (?:fix|chang|updat|explain|clarify|check|address|add|confirm)ing"
+    r"(?: (?:the|my) (?:tests?|docs|comments?))?"
+    r"|for (?:the|your) (?:quick )?(?:fix(?:es)?|changes?|updates?|explanation|clarification"
+    r"|context|reply|link|tests?|noise))\b"
+)
 _PROMISE = r"\?|\b(?:will|going to|plan to|working on|on it|tomorrow|later|soon|next week)\b|'ll\b"
 
 _SERVICE = (
@@ -95,6 +113,8 @@ _RECAP = (
 )
 _TURN = r"\b(?:however|suggestions?)\b"
 _OPENING_LENGTH = 400
+# The model takes seconds over the thousands of sentences that a comment can hold.
+_MOST_PASSAGES = 100
 
 
 def is_command(body: str) -> bool:
@@ -103,7 +123,7 @@ def is_command(body: str) -> bool:
 
 
 def person_asks(body: str, place: Place = "alone") -> bool:
-    """Outside an approval, words in an unknown language count as a request."""
+    """Whether a person asks for something. Outside an approval, an unknown language does."""
     if is_command(body):
         return False
     text = _said(body)
@@ -115,11 +135,22 @@ def person_asks(body: str, place: Place = "alone") -> bool:
     return has_unknown_language(body) or odds_of_asking(body, place) >= least
 
 
-def is_content(body: str) -> bool:
-    """True for thanks or agreement, with nothing more asked."""
-    text = _said(body)
-    is_glad = any_of(_VERDICT, _THANKS).search(text) and not any_of(_BUT).search(text)
-    return bool(is_glad) and not person_asks(body)
+def only_agrees(body: str) -> bool:
+    """True for thanks or agreement and nothing else. Any other word may be a new point."""
+    rest, agreements = any_of(_SETTLED, _VERDICT, _THANKS).subn(" ", _said(body))
+    says_more = any_of(r"[\w?？👎❌🤔😕]").search(any_of(_FILLER).sub("", rest))
+    shows_more = any_of(r"```|<img|!\[", URL).search(any_of(r"^ *+>.*").sub("", body))
+    return bool(agreements) and not says_more and not shows_more
+
+
+def request_among(passages: list[str]) -> str | None:
+    """The first passage that plainly asks, else the likeliest to; None if none seems to."""
+    passages = passages[:_MOST_PASSAGES]
+    plain = (each for each in passages if any_of(_REQUEST, _OBJECTION).search(_said(each)))
+    likely = (each for each in passages if person_asks(each))
+    return next(plain, None) or max(
+        likely, key=partial(odds_of_asking, place="alone"), default=None
+    )
 
 
 def is_brief(body: str) -> bool:

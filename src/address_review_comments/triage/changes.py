@@ -5,6 +5,8 @@ from typing import NamedTuple
 from address_review_comments.model.review import Comment, ReviewThread
 from address_review_comments.triage.answers import answered_references, is_answered
 from address_review_comments.triage.cleaning import cleaned
+from address_review_comments.triage.edits import is_rewritten
+from address_review_comments.triage.threads import new_requests
 
 
 class News(NamedTuple):
@@ -17,7 +19,9 @@ def news_in(seen: ReviewThread, comments: list[Comment], *, is_resolved: bool) -
     """`comments` are the item's now, without a reply of ours that `seen` could not hold."""
     known = {comment.id: comment for comment in seen.comments}
     comments = [c for c in comments if c.id in known or not c.is_minimized]
-    fresh = {c.id: cleaned(c) for c in comments if c.id not in known or _is_edited(known[c.id], c)}
+    fresh = {
+        c.id: cleaned(c) for c in comments if c.id not in known or is_rewritten(known[c.id], c)
+    }
     now = seen.but(comments=[fresh.get(c.id) or known[c.id] for c in comments])
     now = now.but(is_resolved=is_resolved)
     if fresh:
@@ -50,12 +54,13 @@ def news_since_approval(
 
 
 def has_new_words(seen: ReviewThread, now: ReviewThread, login: str) -> bool:
-    """Whether someone has added a comment that makes an answered or skipped thread work again."""
+    """Whether someone has added a comment to the thread."""
     others = [comment for comment in now.comments if comment.author.lower() != login.lower()]
     last = (others or [c for c in now.comments if not c.had_footer] or now.comments)[-1]
     return now.kind == "thread" and last.id not in {comment.id for comment in seen.comments}
 
 
-def _is_edited(seen: Comment, now: Comment) -> bool:
-    # Bots touch up their comments after every push, which is no news.
-    return not seen.author_is_bot and now.exact_body != seen.exact_body
+def is_work_again(seen: ReviewThread, now: ReviewThread, login: str) -> bool:
+    """Whether a new or edited comment brings back an item that was answered or skipped."""
+    is_asked = now.kind in ("thread", "comment") and new_requests(seen, now.comments, login)
+    return bool(is_asked) or has_new_words(seen, now, login)

@@ -45,7 +45,7 @@ def with_body(comment: Comment, body: str) -> Comment:
 
 
 def clean(text: str, bot: Bot) -> str:
-    """`text` is masked, and so is the result."""
+    """Take the bot's boilerplate out of a text whose code is masked."""
     text = without(text, boilerplate_spans(text, bot))
     if bot is UNKNOWN_BOT:
         return text.strip()

@@ -1,11 +1,18 @@
 """From all that was said on a pull request to the list of what needs an answer."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from address_review_comments.model.base import Model
-from address_review_comments.model.review import SEVERITIES, Comment, Review, ReviewThread, Severity
+from address_review_comments.model.review import (
+    SEVERITIES,
+    Comment,
+    Review,
+    ReviewState,
+    ReviewThread,
+    Severity,
+)
 from address_review_comments.text import count
 from address_review_comments.triage.answers import answered_references, is_answered
 from address_review_comments.triage.asks import objects
@@ -35,19 +42,31 @@ class WorkItems(Model):
     notes: list[str] = []
     # People whose latest verdict asks for changes.
     changes_requested_by: list[str] = []
+    # People whose latest verdict is an approval.
+    approved_by: list[str] = []
     # Open threads left out because nobody but the pull request's author wrote in them.
     author_only: int
     # Open threads whose last word is a reply that the user approved here.
     awaiting_reviewer: int
 
 
-def work_items(review: Review, *, author_comments: bool, include_done: bool = False) -> WorkItems:
-    """With `include_done`, an answered item that has no thread comes with `is_resolved` set."""
+def work_items(
+    review: Review,
+    *,
+    author_comments: bool,
+    include_done: bool = False,
+    resolved_here: Mapping[str, ReviewThread] | None = None,
+) -> WorkItems:
+    """Sort a review into work and information.
+
+    With `include_done`, an answered item that has no thread comes with `is_resolved` set.
+    `resolved_here` has, by id, each thread as the user saw it when they had it resolved.
+    """
     ratings = copilot_ratings(review.summaries)
     login, author = review.login, review.pull_request.author
     items, acknowledged, author_only, awaiting = [], [], 0, 0
     for thread in filter(None, map(without_minimized, review.threads)):
-        if is_reopened(thread, login, author):
+        if is_reopened(thread, login, author, (resolved_here or {}).get(thread.id)):
             thread = thread.but(is_reopened=True)
         state = state_of(thread, login)
         awaiting += state == "answered"
@@ -70,14 +89,15 @@ def work_items(review: Review, *, author_comments: bool, include_done: bool = Fa
         items=[item.but(same_lines_as=neighbours.get(item.id, [])) for item in items],
         information=sorted(information, key=lambda item: item.comments[-1].created_at),
         notes=[*_left_out(review, author_only, threadless.own), *threadless.shortfalls],
-        changes_requested_by=_changes_requested_by(review),
+        changes_requested_by=_whose_verdict_is("changes_requested", review),
+        approved_by=_whose_verdict_is("approved", review),
         author_only=author_only,
         awaiting_reviewer=awaiting,
     )
 
 
 def state_of(item: ReviewThread, login: str) -> ItemState:
-    """For one of `WorkItems.items`. It needs an answer exactly if this is "open"."""
+    """The state of one of `WorkItems.items`. Only an "open" one needs an answer."""
     if item.is_resolved and not item.is_reopened:
         return "resolved" if item.has_thread else "answered"
     return "answered" if awaits_reviewer(item, login) else "open"
@@ -120,17 +140,17 @@ def _left_out(review: Review, own_threads: int, own_comments: int) -> Iterator[s
         yield f"Left out: {count(hidden, 'minimized comment')}."
 
 
-def _changes_requested_by(review: Review) -> list[str]:
+def _whose_verdict_is(verdict: ReviewState, review: Review) -> list[str]:
     verdicts = {
         each.author: each.state
         for each in review.submitted_reviews
         if each.state != "commented" and not each.author_is_bot and each.author != "ghost"
     }
-    return [author for author, state in verdicts.items() if state == "changes_requested"]
+    return [author for author, state in verdicts.items() if state == verdict]
 
 
 def _without_echoes(items: list[ReviewThread], review: Review) -> list[ReviewThread]:
-    """Bots list their threads again in summaries. That is news only after the thread was closed."""
+    """Drop findings that only repeat a bot's thread, unless written after it was closed."""
     bots = {item.reviewer for item in items if item.comments[0].author_is_bot}
     # Until when a mention of the thread says nothing new; for an open thread, for ever.
     covered_until: dict[object, str] = defaultdict(str)

@@ -26,10 +26,34 @@ _LABEL = re.compile(
     r"(?P<label>p[0-3]|change request|[a-z]++(?:-[a-z]++)?)[*_]*+"
     r" ?(?:\((?P<decorations>[^()\n]{0,80})\))?(?P<bang>!)?(?P<after>[*_]*+(?:[:\]]| [-–—] ))?"
 )
-# "style nit:", "(very minor nit)"
+# "style nit:", "(very minor nit)", "spelling nit"
 _KIND_OF_NIT = re.compile(
-    r"[*_(\[]*+(?!not?\b)(?:[a-z]{1,15}[ /-]){1,2}nit(?:pick)?s?[*_]*+(?:[:,)\]]| [-–—] )"
+    r"[*_(\[]*+(?:(?!(?:not?|hardly)\b)[a-z]{1,15}[ /-]){1,2}nit(?:pick)?s?"
+    r"[*_]*+(?:[:,.!;)\]]| [-–—] | s/|\s*+$)"
+    r"|[*_(\[]*+(?:spelling|grammar|style|naming|formatting|minor|tiny) nit(?:pick)?s?\b"
 )
+_HASH = r"[(`]*+(?:https?://\S{1,200}/)?(?=[a-f]*+\d)[0-9a-f]{7,40}\b[`)]*+"
+_SUBJECT = r"""(?:["“][^"”\n]*+["”]|\([^\n]{0,200}?\)(?=[:.,]?\s))"""
+# Some projects open each comment with the commit that it is about: `In 3f2a9c1 "Add a cache":`
+_COMMIT_NAMED = re.compile(
+    r"(?:(?:in|re|at|on|for):? )?(?:commit:? )?"
+    rf"(?:{_HASH}(?::? {_SUBJECT}| [^\n]{{1,100}}:(?=\s*?\n))?|(?<=commit ){_SUBJECT}(?: {_HASH})?)"
+    r"[:.,]?\s++",
+    re.IGNORECASE,
+)
+# GitHub shows these as emoji, and its API gives them as they were typed.
+_SHORT_CODE = re.compile(r"(?<!\w):([a-z_]{2,40}):")
+_EMOJI_BY_CODE = {
+    "red_circle": "🔴",
+    "bug": "🔴",
+    "triangular_flag_on_post": "🚩",
+    "orange_circle": "🟠",
+    "yellow_circle": "🟡",
+    "large_blue_circle": "🔵",
+    "purple_circle": "🟣",
+    "memo": "📝",
+    "pencil": "📝",
+}
 _DISCUSSION = re.compile(r"#discussion_r\d++")
 
 
@@ -53,6 +77,8 @@ def level_of(word: str, bot: Bot) -> Severity:
 def labelled_severity(text: str) -> Severity:
     """By the emoji or the label that anyone may open a comment with. `text` is masked."""
     head = without_comments(_head(text)).lstrip()
+    if commit := _COMMIT_NAMED.match(head):
+        head = head[commit.end() :]
     if emoji := _EMOJI.match(head):
         return LEVELS[emoji[1]]
     line = head.partition("\n")[0].lower()
@@ -71,7 +97,8 @@ def copilot_ratings(summaries: Iterable[Comment]) -> dict[str, Severity]:
 
 
 def _head(text: str) -> str:
-    return text[:_HEAD_LENGTH].partition("<details")[0]
+    head = text[:_HEAD_LENGTH].partition("<details")[0]
+    return _SHORT_CODE.sub(lambda code: _EMOJI_BY_CODE.get(code[1], ""), head)
 
 
 def _label_in(line: str) -> Severity:

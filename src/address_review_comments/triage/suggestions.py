@@ -1,23 +1,20 @@
 """A reviewer's `suggestion` block: the lines that are to replace those that were commented on."""
 
-import re
 from typing import NamedTuple
 
 from address_review_comments.model.review import Comment, ReviewThread
 
-_FENCE = re.compile(r" {0,3}(`{3,}+|~{3,}+)\s*+(\S*)\s*")
-
 
 class Suggestion(NamedTuple):
     comment: Comment
-    # None of them, to delete the lines.
+    # Empty if it suggests deleting the lines.
     lines: list[str]
     # The comment says nothing else.
     is_whole: bool
 
 
 def suggestion_in(item: ReviewThread) -> Suggestion | None:
-    """That of the newest comment with exactly one, if it is on lines of the new code."""
+    """The newest suggestion, unless its comment has several or it is not on the new code."""
     sides = {item.diff_side, item.start_diff_side or "RIGHT"}
     if item.kind != "thread" or item.lines is None or sides != {"RIGHT"}:
         return None
@@ -36,18 +33,21 @@ def is_only_a_suggestion(item: ReviewThread) -> bool:
 
 
 def suggestion_blocks(body: str) -> tuple[list[list[str]], bool]:
-    """Each block's lines, and whether the body says anything else."""
+    """Each block's lines, and whether the body says anything else. A quoted block is not one."""
+    # Imported here because most reviews have no suggestion, and `fetch` should start quickly.
+    from markdown_it import MarkdownIt
+
     blocks: list[list[str]] = []
-    says_more, opening, lines = False, None, list[str]()
-    for line in body.replace("\r\n", "\n").split("\n"):
-        fence = _FENCE.fullmatch(line)
-        if opening is None:
-            opening, lines = fence, []
-            says_more |= fence[2].lower() != "suggestion" if fence else bool(line.strip())
-        elif fence and fence[1].startswith(opening[1]) and not fence[2]:
-            if opening[2].lower() == "suggestion":
-                blocks.append(lines)
-            opening = None
+    says_more, quote_depth = False, 0
+    for token in MarkdownIt("commonmark").disable("inline").parse(body):
+        if token.tag == "blockquote":
+            quote_depth += token.nesting
+        is_suggestion = token.type == "fence" and token.info.strip().lower() == "suggestion"
+        lines = token.content.removesuffix("\n").split("\n") if token.content else []
+        # A fence that is never closed takes in whatever was written after it.
+        is_closed = token.map is not None and token.map[1] - token.map[0] == len(lines) + 2
+        if is_suggestion and is_closed and not quote_depth:
+            blocks.append(lines)
         else:
-            lines.append(line)
-    return blocks, says_more or opening is not None
+            says_more = True
+    return blocks, says_more

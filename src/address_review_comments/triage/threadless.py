@@ -11,6 +11,7 @@ from address_review_comments.triage import asks
 from address_review_comments.triage.answers import is_answer
 from address_review_comments.triage.bots import bot_of
 from address_review_comments.triage.cleaning import with_body
+from address_review_comments.triage.edits import is_edited_since
 from address_review_comments.triage.findings import finding_items, item_for, reference_for
 from address_review_comments.triage.rules import Bot, any_of
 from address_review_comments.triage.sections import Listing
@@ -31,7 +32,7 @@ class Threadless:
 
 
 def read_threadless(review: Review, *, author_comments: bool) -> Threadless:
-    """A repeated finding keeps its first id, and takes its latest text, lines and class."""
+    """Sort reviews and comments. A repeated finding keeps its first id and its latest text."""
     reader = _Reader(review)
     found = Threadless()
     latest: dict[str, tuple[ReviewThread, bool]] = {}
@@ -90,7 +91,7 @@ class _Reader:
         return source.author.lower() in self._ours
 
     def items_in(self, source: Comment) -> Iterator[tuple[ReviewThread, bool]]:
-        """Each with whether it is work."""
+        """The items in one review or comment, each with whether it is work."""
         if (bot := bot_of(source)) is None:
             if source.body.strip():
                 is_work = not self._is_withdrawn(source) and self._person_asks(source)
@@ -137,7 +138,7 @@ class _Reader:
                 answered = -1 if asks.promises(source.body) else number
             elif not source.author_is_bot:
                 is_answered = last_wrote.get(name, number) < answered
-                if is_answered and asks.is_content(source.body) and not asks.promises(source.body):
+                if is_answered and asks.only_agrees(source.body):
                     thanked_at[name] = source.created_at
                 last_wrote[name] = number
         return thanked_at
@@ -148,7 +149,8 @@ class _Reader:
         can_withdraw = name != "ghost" and (not source.author_is_bot or source.review_state)
         until = max(self._thanked_at.get(name, ""), self._approved_at.get(name, ""))
         # An approval that asks is not taken back by a second one, which follows each push.
-        is_outlived = source.created_at < until and source.review_state != "approved"
+        is_earlier = source.created_at < until and not is_edited_since(source, until)
+        is_outlived = is_earlier and source.review_state != "approved"
         return source.review_state == "dismissed" or bool(can_withdraw and is_outlived)
 
     def _person_asks(self, source: Comment) -> bool:

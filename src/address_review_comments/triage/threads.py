@@ -3,10 +3,11 @@
 from address_review_comments.model.review import Comment, ReviewThread
 from address_review_comments.triage import asks
 from address_review_comments.triage.cleaning import cleaned
+from address_review_comments.triage.edits import is_edited_since, is_rewritten
 
 
 def without_minimized(thread: ReviewThread) -> ReviewThread | None:
-    """None if nothing is left."""
+    """The thread without its minimized comments, or None if it has no others."""
     shown = [comment for comment in thread.comments if not comment.is_minimized]
     if len(shown) == len(thread.comments):
         return thread
@@ -14,8 +15,9 @@ def without_minimized(thread: ReviewThread) -> ReviewThread | None:
 
 
 def awaits_reviewer(thread: ReviewThread, login: str) -> bool:
-    """True for an open thread that ends in a reply which the user approved here."""
-    return not thread.is_resolved and _is_our_reply(thread.comments[-1], login)
+    """True for an open thread that ends in a reply of ours, with no request edited in since."""
+    is_last = not thread.is_resolved and _is_our_reply(thread.comments[-1], login)
+    return is_last and not any(map(_asks_again, _since_our_reply(thread, login)))
 
 
 def is_acknowledged(thread: ReviewThread, login: str) -> bool:
@@ -24,27 +26,45 @@ def is_acknowledged(thread: ReviewThread, login: str) -> bool:
     return bool(later) and not any(map(_asks_again, later))
 
 
-def is_reopened(thread: ReviewThread, login: str, author: str) -> bool:
-    """True if the thread was resolved on our side, and a reviewer has objected in it."""
+def new_requests(seen: ReviewThread, comments: list[Comment], login: str) -> list[Comment]:
+    """Of a thread's comments now, those that others have added or edited, and that ask."""
+    known = {comment.id: comment for comment in seen.comments}
+    others = (c for c in comments if c.author.lower() != login.lower() and not c.is_minimized)
+    fresh = (c for c in others if c.id not in known or is_rewritten(known[c.id], c))
+    return list(filter(_asks_again, fresh))
+
+
+def is_reopened(thread: ReviewThread, login: str, author: str, seen: ReviewThread | None) -> bool:
+    """True if the thread was resolved on our side, and a reviewer has asked for more in it.
+
+    `seen` is the thread as the user saw it when they had it resolved here, if they did.
+    """
     ours, last = {login.lower(), author.lower()}, thread.comments[-1]
     resolver = (thread.resolved_by or login).lower()
-    if not thread.is_resolved or resolver not in ours or last.author.lower() in ours:
+    is_answered_by_hand = last.author.lower() in ours and not _is_our_reply(last, login)
+    if not thread.is_resolved or resolver not in ours or is_answered_by_hand:
         return False
-    if _since_our_reply(thread, login):
-        return not is_acknowledged(thread, login)
+    if seen and new_requests(seen, thread.comments, login):
+        return True
+    if later := _since_our_reply(thread, login):
+        return any(map(_asks_again, later))
     # GitHub does not tell when a thread was resolved, so here only plain words count.
-    return len(thread.comments) > 1 and asks.objects(cleaned(last).body)
+    is_theirs = len(thread.comments) > 1 and last.author.lower() not in ours
+    return is_theirs and asks.objects(cleaned(last).body)
 
 
 def _since_our_reply(thread: ReviewThread, login: str) -> list[Comment]:
-    """What others wrote after our last reply; nothing if there is no such reply."""
-    later: list[Comment] = []
-    for comment in reversed(thread.comments):
-        if _is_our_reply(comment, login):
-            return later
-        if comment.author.lower() != login.lower():
-            later.append(comment)
-    return []
+    """What others wrote or edited after our last reply; nothing if there is no such reply."""
+    replies = [n for n, comment in enumerate(thread.comments) if _is_our_reply(comment, login)]
+    if not replies:
+        return []
+    replied_at = thread.comments[replies[-1]].created_at
+    return [
+        comment
+        for n, comment in enumerate(thread.comments)
+        if comment.author.lower() != login.lower()
+        and (n > replies[-1] or is_edited_since(comment, replied_at))
+    ]
 
 
 def _is_our_reply(comment: Comment, login: str) -> bool:
@@ -55,4 +75,4 @@ def _asks_again(comment: Comment) -> bool:
     # A bot answers every reply, so taking its answer for work would never end.
     if comment.author_is_bot:
         return asks.objects(cleaned(comment).body)
-    return not asks.is_content(comment.body)
+    return not asks.only_agrees(comment.body)

@@ -96,7 +96,7 @@ class Features:
 
 
 def odds_of_asking(body: str, place: Place) -> float:
-    """As a logarithm, so 0 is even."""
+    """The log-odds that the words ask for something. At 0 it is as likely as not."""
     return features_of(body, place).score(_weights())[0]
 
 
