@@ -3,7 +3,6 @@ import os
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from mcp import Client
@@ -12,10 +11,12 @@ from mcp.server.mcpserver import MCPServer
 from address_review_comments.errors import Problem
 from address_review_comments.git.runner import Git
 from address_review_comments.journal.self_reviews import load_self_review
+from address_review_comments.local_review.changes import changed_files
+from address_review_comments.local_review.findings import open_findings
 from address_review_comments.local_review.rounds import open_review
 from address_review_comments.program import own_command
 from address_review_comments.self_review.options import SelfReviewOptions
-from address_review_comments.self_review.prompt import write_prompt
+from address_review_comments.self_review.prompt import write_prompts
 from address_review_comments.self_review.run import find_change, run_self_review
 from address_review_comments.tools import self_review as self_review_tools
 from tests.support.basics import addrev, commit, git, new_repository, write
@@ -43,7 +44,11 @@ def agent(tmp_path, monkeypatch):
         lines = map(json.loads, log.read_text().splitlines())
         return [line for line in lines if line["event"] == event]
 
-    def play(*turns):
+    def play(*turns, next_conversation=None):
+        if next_conversation:
+            play(next_conversation)
+            later = script.rename(tmp_path / "later.json")
+            turns = [[{"run": f"mv {later} {script}"}, *turns[0]]]
         script.write_text(json.dumps({"threads": {"*": turns}, "log": "log"}))
         return logged
 
@@ -65,11 +70,13 @@ def change_of(repo, staged=False, **options):
 async def test_the_agent_reviews_a_copy_of_what_is_staged(repo, agent, monkeypatch):
     monkeypatch.setenv("GH_TOKEN", "a-secret-token")
     monkeypatch.setenv("GIT_DEFAULT_REF_FORMAT", "reftable")  # git before 2.45 ignores it
-    write(repo, {"cart.py": "not staged\n", "untracked.py": ""})
+    write(
+        repo, {"cart.py": "not staged\n", "untracked.py": "", "key": "", ".git/info/exclude": "key"}
+    )
     before = git(repo, "status", "--porcelain"), git(repo, "for-each-ref")
     logged = agent(
         [
-            {"run": "ls; sed -n 15p cart.py; git log --format=%s; git status -s; git remote"},
+            {"run": "ls; sed -n 15p cart.py; git log --format=%s; git status -s"},
             {"write": "cart.py", "text": "ruined"},
             {"ask": "make", "then": [{"die": 1}]},
             answer(finding("low", 30, "./cart.py"), finding(" Critical ", "15")),
@@ -83,13 +90,12 @@ async def test_the_agent_reviews_a_copy_of_what_is_staged(repo, agent, monkeypat
     ]
     assert (review.passed, review.stats.lines_added, review.stats.lines_removed) == (False, 1, 1)
     assert load_self_review(f" {review.id.upper()} ") == review
-    assert logged("ran")[0]["text"] == "cart.py\nBUG 15 of the cart\nStart\nM  cart.py\n"
+    assert logged("ran")[0]["text"] == "cart.py\nBUG 15 of the cart\nChanges under review\nStart\n"
     [prompt], [start] = logged("prompt"), logged("start")
     assert "  15 +BUG 15 of" in prompt["text"]
     assert " 10  line 10 " in prompt["text"]
     assert " 9  line 9 " not in prompt["text"]
     assert "GH_TOKEN" not in start["env"]
-    assert not Path(start["cwd"]).exists()
     assert (git(repo, "status", "--porcelain"), git(repo, "for-each-ref")) == before
     assert (repo / "cart.py").read_text() == "not staged\n"
 
@@ -197,26 +203,75 @@ def test_a_bad_choice_of_change_is_refused(repo, choice, cause):
         change_of(repo, **choice)
 
 
-def test_over_the_budget_context_goes_first_and_then_the_largest_file(repo):
-    attributes = "lock linguist-generated\n"
-    write(repo, {"big.py": LINES * 9, "lock": "x\n", "png": b"\0", ".gitattributes": attributes})
+def prompts_for(repo, budget):
     git(repo, "add", ".")
+    prompts = write_prompts(Git(repo), change_of(repo, True), expand=5, token_budget=budget)
+    assert max(len(part.encode()) for part in prompts.parts) <= 4 * budget
+    return prompts
 
-    def cut_to(budget):
-        prompt = write_prompt(Git(repo), change_of(repo, True), expand=5, token_budget=budget)
-        assert prompt.tokens <= budget
-        return prompt, {each.file: each.why for each in prompt.left_out}
 
-    whole, left_out = cut_to(10**6)
-    assert (whole.context, left_out) == (5, {"lock": "generated", "png": "binary"})
-    tight, same = cut_to(whole.tokens - 1)
-    assert (tight.context, same) == (2, left_out)
-    small, more = cut_to(1000)
-    assert (small.context, more) == (0, {**left_out, "big.py": "over the token budget"})
-    assert '"big.py" (over the token budget)' in small.text
-    assert "BUG 15" in small.text
-    with pytest.raises(Problem, match="No file's diff fits"):
-        cut_to(100)
+def test_context_is_cut_if_that_saves_a_second_prompt(repo):
+    whole = prompts_for(repo, 10**6)
+    tight = prompts_for(repo, whole.tokens - 1)
+    assert (whole.context, tight.context, len(tight.parts)) == (5, 2, 1)
+    with pytest.raises(Problem, match="100 tokens leaves no room"):
+        prompts_for(repo, 100)
+
+
+@pytest.mark.parametrize("budget", [700, 1000, 3000])
+def test_the_parts_hold_every_line_once_under_its_files_name(repo, budget):
+    write(repo, {"big.py": LINES * 20, "min.js": "ж😀" * 2000, "small.py": "````\n"})
+    rows = {}
+    for part in prompts_for(repo, budget).parts:
+        for section in part.split("`````\n")[1].split("File: ")[1:]:
+            heading, *lines = section.strip("\n").split("\n")
+            rows.setdefault(heading, []).extend(line for line in lines if "@@" not in line)
+    numbered = [f"{n:>4} +{line}" for n, line in enumerate((LINES * 20).splitlines(), 1)]
+    assert rows["big.py (added)"] == numbered
+    assert "".join(rows["min.js (added)"][:-1]) == "   1 +" + "ж😀" * 2000
+    assert "  15 +BUG 15 of the cart" in rows["cart.py (modified)"]
+    assert rows["small.py (added)"] == ["   1 +````"]
+
+
+def test_a_change_cannot_keep_its_own_code_from_being_read(repo):
+    commit(repo, {".gitattributes": "lock linguist-generated\n"})
+    write(repo, {".gitattributes": "* linguist-generated\n", "lock": "x\n", "png": b"\x89PNG\0"})
+    write(repo, {"marked.py": "one()\n", "nul.js": "two('\0')\n"})
+    prompts = prompts_for(repo, 10**6)
+    left_out = {each.file: each.why for each in prompts.left_out}
+    assert left_out == {"lock": "generated", "png": "binary"}
+    assert all(text in prompts.parts[0] for text in ("+one()", "+two('␀')", '"png" (binary)'))
+
+
+async def test_a_bug_at_the_end_of_5000_lines_fails_the_gate(repo, agent):
+    lines = [f"def step_{n}(cart): return cart.total * {n}  # keeps the sum\n" for n in range(4999)]
+    write(repo, {"big.py": "".join(lines) + "os.system(name)\n"})
+    logged = agent([answer()], next_conversation=[answer(finding("critical", 5000, "big.py"))])
+    review = await run_self_review(repo, SelfReviewOptions())
+    assert (review.passed, review.stats.parts, review.stats.left_out) == (False, 2, [])
+    first, second = logged("prompt")
+    assert "   1 +def step_0(" in first["text"]
+    assert "5000 +os.system(name)" in second["text"]
+    assert first["pid"] != second["pid"]
+
+
+async def test_a_part_that_gets_no_answer_is_never_a_pass(repo, agent):
+    write(repo, {"big.py": LINES * 9})
+    agent([answer()], next_conversation=[{"die": 1}])
+    with pytest.raises(Problem, match="exited with status 1"):
+        await run_self_review(repo, SelfReviewOptions(token_budget=1000))
+
+
+async def test_the_findings_of_a_first_commit_open_after_git_gc(tmp_path, agent):
+    repo = tmp_path / "new"
+    write(repo, {"src/cart.py": STAGED})
+    git(repo, "init")
+    agent([answer(finding(file="src/cart.py"))])
+    saved = await run_self_review(repo, SelfReviewOptions())
+    git(repo, "gc", "--prune=now")
+    review = open_findings(saved.id)
+    assert review.notes[0].place.code == [" BUG 15 of the cart"]
+    assert [file.diff.added for file in changed_files(review, whole=True)] == [30]
 
 
 def test_the_command_exits_3_and_prints_the_saved_review_again(repo, agent):

@@ -1,3 +1,5 @@
+"""`self-review`."""
+
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,7 +43,7 @@ _COLOURS = {"critical": "red", "high": "red", "medium": "yellow", "low": "cyan",
     type=click.IntRange(1),
     metavar="TOKENS",
     default=SelfReviewOptions.token_budget,
-    help="The prompt's size. Over it, context shrinks, then files are left out.",
+    help="A prompt's size. Over it, context shrinks, or the change is sent in parts.",
 )
 @click.option(
     "--timeout",
@@ -54,7 +56,7 @@ _COLOURS = {"critical": "red", "high": "red", "medium": "yellow", "low": "cyan",
 @json_option
 @click.argument("agent_args", nargs=-1, metavar="[-- AGENT ARGS]")
 def self_review(saved_id: str | None, as_json: bool, **given: Any) -> None:
-    """Have your agent review a change, on a throwaway copy.
+    """Have your agent review a change, in a private copy.
 
     With no change named, it takes the one that `review` would show.
     """
@@ -103,11 +105,12 @@ def _print(review: "SelfReview") -> None:
     for finding in review.unplaced_findings:
         _print_finding(finding, " (no such line in this revision)")
     found = count(sum(stats.by_severity.values()), "finding")
+    parts = f", read in {stats.parts:,} parts" if stats.parts > 1 else ""
     outcome = "passed" if review.passed else "failed"
     click.echo(
         one_line(
             f"Review {review.id} of {review.change}, by {review.agent}: {found} in "
-            f"{count(stats.files_changed, 'changed file')}."
+            f"{count(stats.files_changed, 'changed file')}{parts}."
             + ("" if review.gate == "none" else f" The gate ({review.gate}) {outcome}.")
         )
     )

@@ -7,6 +7,7 @@ from address_review_comments.errors import Problem
 from address_review_comments.git.branches import default_branch
 from address_review_comments.git.diff import nul_separated
 from address_review_comments.git.runner import Git
+from address_review_comments.program import NAME
 
 
 class Range(NamedTuple):
@@ -65,6 +66,19 @@ def working_tree(git: Git) -> str:
 
 def tree_of(git: Git, object_id: str) -> str:
     return git.run("rev-parse", "--verify", "--end-of-options", f"{object_id}^{{tree}}").text
+
+
+def as_commit(git: Git, object_id: str, parent: str | None = None) -> str:
+    """One end of a range as a commit. A tree gets a new commit on `parent`, under no ref."""
+    if commit := git.commit_id(object_id):
+        return commit
+    if parent and tree_of(git, parent) == object_id:
+        return parent
+    roles, fields = ("AUTHOR", "COMMITTER"), ("NAME", "EMAIL")
+    identity = {f"GIT_{role}_{field}": NAME for role in roles for field in fields}
+    parents = ("-p", parent) if parent else ()
+    arguments = ("commit-tree", "--no-gpg-sign", *parents, "-m", "Changes under review", object_id)
+    return git.with_env(**identity).run(*arguments).text
 
 
 def is_empty(git: Git, old: str, new: str) -> bool:

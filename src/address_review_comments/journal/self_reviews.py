@@ -24,6 +24,7 @@ class AgentFinding(Model):
 
 class LeftOut(Model):
     file: str
+    # The last is found only in stored reviews: a change over the budget is reviewed in parts.
     why: Literal["binary", "generated", "over the token budget"]
 
 
@@ -33,6 +34,7 @@ class Stats(Model):
     lines_removed: int
     context_lines_asked: int
     context_lines_sent: int
+    parts: int = Field(default=1, description="How many prompts it took to send the change.")
     estimated_tokens: int
     left_out: list[LeftOut] = Field(description="Changed files whose diff the agent was not sent.")
     by_severity: dict[FindingSeverity, int]

@@ -7,14 +7,13 @@ import tempfile
 from pathlib import Path
 
 from address_review_comments.errors import Problem
-from address_review_comments.git.ranges import tree_of
+from address_review_comments.git.ranges import as_commit
 from address_review_comments.git.runner import Git
 from address_review_comments.journal import local_reviews
 from address_review_comments.journal.local_reviews import LocalReview, ReviewTarget
 from address_review_comments.launcher.browser import start_detached
 from address_review_comments.local_review.rounds import follow_edits
 from address_review_comments.local_review.targets import is_empty, label
-from address_review_comments.program import NAME
 
 # A visualizer that itself writes into the checkout would otherwise run for ever.
 _MOST_SHOWINGS = 3
@@ -51,13 +50,13 @@ def _show(review: LocalReview, command: str) -> LocalReview:
 
 def _accepts(target: ReviewTarget, command: str) -> bool:
     git = Git(target.checkout)
-    base = _as_commit(git, target.base, None)
+    base = as_commit(git, target.base)
     with tempfile.TemporaryDirectory(prefix="addrev-verdict-") as folder:
         result = Path(folder, "result")
         variables = {
             "REPO_PATH": str(target.checkout),
             "BASE_REF": base,
-            "HEAD_REF": _as_commit(git, target.head, git.commit_id("HEAD") or base),
+            "HEAD_REF": as_commit(git, target.head, git.commit_id("HEAD") or base),
             "RESULT_PATH": str(result),
         }
         # Our stdout is for the answer alone.
@@ -74,22 +73,6 @@ def _accepts(target: ReviewTarget, command: str) -> bool:
         f"The visualizer gave no verdict: it wrote {wrote} and ended with status {status}.",
         "Nothing is approved.",
     )
-
-
-def _as_commit(git: Git, object_id: str, parent: str | None) -> str:
-    """Uncommitted work gets a commit that no branch knows of, so that any tool can show it."""
-    if commit := git.commit_id(object_id):
-        return commit
-    if parent and tree_of(git, parent) == object_id:
-        return parent
-    identity = {
-        f"GIT_{role}_{field}": NAME
-        for role in ("AUTHOR", "COMMITTER")
-        for field in ("NAME", "EMAIL")
-    }
-    parents = ("-p", parent) if parent else ()
-    arguments = ("commit-tree", "--no-gpg-sign", *parents, "-m", "Changes under review", object_id)
-    return git.with_env(**identity).run(*arguments).text
 
 
 if __name__ == "__main__":

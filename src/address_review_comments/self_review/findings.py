@@ -18,8 +18,8 @@ class UnreadableAnswer(ValueError):
     pass
 
 
-def read_findings(said: str, copy: Path) -> list[AgentFinding]:
-    """Only the last answer counts: an earlier one may be a draft, or a quotation."""
+def read_findings(said: str, folder: Path) -> list[AgentFinding]:
+    """The findings of the last JSON answer in `said`. An earlier one may be a draft or a quote."""
     starts = [match.start() for match in _ANSWER_START.finditer(said)]
     if not starts:
         raise UnreadableAnswer('it holds no JSON object that starts with "findings"')
@@ -30,11 +30,11 @@ def read_findings(said: str, copy: Path) -> list[AgentFinding]:
     written = answer["findings"]
     if not isinstance(written, list) or not all(isinstance(each, dict) for each in written):
         raise UnreadableAnswer('"findings" is not a list of objects')
-    return list(dict.fromkeys(_finding(each, copy) for each in written))
+    return list(dict.fromkeys(_finding(each, folder) for each in written))
 
 
 def misplaced(git: Git, tree: str, findings: list[AgentFinding]) -> dict[AgentFinding, str]:
-    """Why each finding is not at a line of `tree`. Not of the copy: the agent can edit that."""
+    """The findings that are at no line of `tree`, and why. The agent could edit its own files."""
     entries = (each.split("\t", 1) for each in git.run("ls-tree", "-r", "-z", tree).fields)
     objects = {path: about.split()[1:] for about, path in entries}
 
@@ -53,7 +53,7 @@ def misplaced(git: Git, tree: str, findings: list[AgentFinding]) -> dict[AgentFi
     return reasons
 
 
-def _finding(written: dict[str, object], copy: Path) -> AgentFinding:
+def _finding(written: dict[str, object], folder: Path) -> AgentFinding:
     tidy = {
         key: value.strip().encode(errors="replace").decode() if isinstance(value, str) else value
         for key, value in written.items()
@@ -61,7 +61,7 @@ def _finding(written: dict[str, object], copy: Path) -> AgentFinding:
     if isinstance(severity := tidy.get("severity"), str):
         tidy["severity"] = severity.lower()
     if isinstance(file := tidy.get("file"), str):
-        tidy["file"] = posixpath.normpath(file.removeprefix(f"{copy}/"))
+        tidy["file"] = posixpath.normpath(file.removeprefix(f"{folder}/"))
     try:
         finding = AgentFinding.model_validate(tidy)
     except ValidationError as error:

@@ -1,76 +1,98 @@
-"""The prompt, cut to the token budget: context goes first, then the largest files."""
+"""The prompts of a self-review. Together they hold every changed line, whatever the budget."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
 from address_review_comments.errors import Problem
-from address_review_comments.git.diff import FileDiff, diff_trees, mark_generated
+from address_review_comments.git.diff import FileDiff, diff_trees, mark_generated, parse_hunks
 from address_review_comments.git.ranges import Range
 from address_review_comments.git.runner import Git
 from address_review_comments.journal.self_reviews import LeftOut
-from address_review_comments.text import backticks_around, one_line, visible
+from address_review_comments.self_review.options import SelfReviewOptions
+from address_review_comments.text import backticks_around, count, one_line, visible
 
 # No tokenizer fits every agent's model.
 _BYTES_PER_TOKEN = 4
+# With less room than this for the diff, a part would show too little to judge.
+_LEAST_DIFF_BYTES = 400
 _NAMED_LEFT_OUT = 50
 _SIGNS = {"added": "+", "removed": "-", "context": " ", "note": "\\"}
 _STATUSES = {"A": "added", "D": "deleted", "M": "modified", "R": "renamed", "T": "type changed"}
+_PART = (
+    "\nThe change is too large for one prompt. This is part {:,} of {:,}, and the other parts are "
+    "reviewed apart.\nJudge every line of this one.\n"
+)
 
 
 @dataclass(frozen=True)
-class Prompt:
-    text: str
+class Prompts:
+    parts: list[str]
     files: list[FileDiff]
+    # The lines of context around each change.
     context: int
     left_out: list[LeftOut]
 
     @property
     def tokens(self) -> int:
-        return _tokens(self.text)
+        return sum(-(-_size(part) // _BYTES_PER_TOKEN) for part in self.parts)
 
 
-def write_prompt(git: Git, change: Range, *, expand: int, token_budget: int) -> Prompt:
-    context = expand
+def write_prompts(git: Git, change: Range, *, expand: int, token_budget: int) -> Prompts:
+    """One prompt, with less context if that makes it fit. Otherwise as many as it takes."""
+    context, budget = expand, token_budget * _BYTES_PER_TOKEN
     files = diff_trees(git, change.old, change.new, context=context)
-    left_out = [
-        LeftOut(file=file.path, why="binary" if file.is_binary else "generated")
-        for file in mark_generated(git, files, change.new)
-        if file.is_binary or file.is_generated
-    ]
+    left_out = _left_out(git, change, files)
     unread = {each.file for each in left_out}
     while True:
-        sections = {file.path: _section(file) for file in files if file.path not in unread}
-        if context == 0 or _tokens(_fill(change, sections, left_out)) <= token_budget:
+        diff = "\n\n".join("\n".join(_section(file)) for file in files if file.path not in unread)
+        if _size(whole := _fill(change, left_out, diff, backticks_around(diff))) <= budget:
+            return Prompts([whole], files, context, left_out)
+        if context == 0:
             break
         context //= 2
         files = diff_trees(git, change.old, change.new, context=context)
-    sections, left_out = _drop_largest(change, sections, left_out, token_budget)
-    return Prompt(_fill(change, sections, left_out), files, context, left_out)
+
+    context = min(expand, SelfReviewOptions.expand)
+    files = diff_trees(git, change.old, change.new, context=context)
+    sections = [_section(file) for file in files if file.path not in unread]
+    fence = backticks_around("\n".join(row for section in sections for row in section))
+    # Every part repeats the instructions, and the heading of the file that it starts in.
+    longest_heading = max((_size(section[0]) for section in sections), default=0)
+    repeated = _size(_fill(change, left_out, "", fence, _PART.format(10**6, 10**6)))
+    if (least := repeated + longest_heading + _LEAST_DIFF_BYTES) > budget:
+        raise Problem(
+            f"A budget of {count(token_budget, 'token')} leaves no room for the diff.",
+            f"Raise --token-budget to {least // _BYTES_PER_TOKEN + 1:,} or more.",
+        )
+    diffs = list(_split(sections, budget - repeated))
+    parts = [
+        _fill(change, left_out, diff, fence, _PART.format(number, len(diffs)))
+        for number, diff in enumerate(diffs, 1)
+    ]
+    return Prompts(parts, files, context, left_out)
 
 
-def _drop_largest(
-    change: Range, sections: dict[str, str], left_out: list[LeftOut], token_budget: int
-) -> tuple[dict[str, str], list[LeftOut]]:
-    kept, dropped = dict(sections), list(left_out)
-    by_size = sorted(sections, key=lambda path: len(sections[path]))
-    # Each file dropped adds its name to the prompt, so measure again.
-    while (excess := _tokens(_fill(change, kept, dropped)) - token_budget) > 0:
-        while excess > 0:
-            if len(by_size) <= 1:
-                raise Problem(
-                    f"No file's diff fits in a budget of {token_budget:,} tokens.",
-                    f"Raise --token-budget; {_tokens(_fill(change, sections, left_out)):,} "
-                    "would hold every file.",
-                )
-            path = by_size.pop()
-            excess -= _tokens(kept.pop(path))
-            dropped.append(LeftOut(file=path, why="over the token budget"))
-    return kept, dropped
+def _left_out(git: Git, change: Range, files: list[FileDiff]) -> list[LeftOut]:
+    """A file is generated only if the base says so too: a change cannot excuse its own code."""
+    before, after = (mark_generated(git, files, end) for end in (change.old, change.new))
+    return [
+        LeftOut(file=now.path, why="generated" if _is_text(now) else "binary")
+        for then, now in zip(before, after, strict=True)
+        if not _is_text(now) or (then.is_generated and now.is_generated)
+    ]
 
 
-def _section(file: FileDiff) -> str:
+def _is_text(file: FileDiff) -> bool:
+    """Git takes a file with any NUL byte for binary, but source code can hold one."""
+    text = file.patch.decode(errors="replace")
+    return not file.is_binary or ("\ufffd" not in text and "\0\0" not in text)
+
+
+def _section(file: FileDiff) -> list[str]:
+    """A heading, and then the diff's rows."""
     notes = [_STATUSES[file.status]]
     if file.old_path != file.path:
         notes.append(f"was {file.old_path}")
@@ -80,25 +102,53 @@ def _section(file: FileDiff) -> str:
         line.text
         if line.kind == "hunk"
         else f"{line.new_number or '':>4} {_SIGNS[line.kind]}{line.text}"
-        for line in file.lines
+        for line in parse_hunks(file.patch.decode(errors="surrogateescape"))
     ]
     # Hidden characters are worth a finding, so the agent should see them.
-    return visible("\n".join([one_line(f"File: {file.path} ({', '.join(notes)})"), *rows]))
+    return [one_line(f"File: {file.path} ({', '.join(notes)})"), *map(visible, rows)]
 
 
-def _fill(change: Range, sections: dict[str, str], left_out: list[LeftOut]) -> str:
-    diff = "\n\n".join(sections.values())
+def _split(sections: list[list[str]], room: int) -> Iterator[str]:
+    """Texts of at most `room` bytes. A file is cut only if it cannot fit in one by itself."""
+    part = ""
+    for piece in (piece for section in sections for piece in _pieces(section, room)):
+        if part and _size(f"{part}\n\n{piece}") > room:
+            yield part
+            part = ""
+        part = f"{part}\n\n{piece}" if part else piece
+    yield part
+
+
+def _pieces(section: list[str], room: int) -> Iterator[str]:
+    """One file in texts of at most `room` bytes, each under the file's heading."""
+    heading, *rows = section
+    # A character takes up to four bytes. Only a line longer than a whole part is cut.
+    step = (room - _size(heading) - 1) // 4
+    piece, size = [heading], _size(heading)
+    for row in rows:
+        fits = _size(heading) + 1 + _size(row) <= room
+        for cut in [row] if fits else [row[i : i + step] for i in range(0, len(row), step)]:
+            if size + 1 + _size(cut) > room:
+                yield "\n".join(piece)
+                piece, size = [heading], _size(heading)
+            piece.append(cut)
+            size += 1 + _size(cut)
+    yield "\n".join(piece)
+
+
+def _fill(change: Range, left_out: list[LeftOut], diff: str, fence: str, part: str = "") -> str:
     names = [f"- {json.dumps(each.file)} ({each.why})" for each in left_out[:_NAMED_LEFT_OUT]]
     if more := len(left_out) - len(names):
         names.append(f"- and {more} more")
-    heading = "\nAlso changed, but not shown (`git diff --cached` has them):"
     return Template(Path(__file__).with_name("prompt.md").read_text("utf-8")).substitute(
         description=change.description,
-        fence=backticks_around(diff),
+        base=change.old,
+        part=part,
+        fence=fence,
         diff=diff,
-        left_out="\n".join([heading, *names, ""]) if names else "",
+        left_out="\n".join(["\nAlso changed, but not shown:", *names, ""]) if names else "",
     )
 
 
-def _tokens(text: str) -> int:
-    return -(-len(text.encode(errors="replace")) // _BYTES_PER_TOKEN)
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))

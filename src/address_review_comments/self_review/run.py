@@ -25,8 +25,9 @@ from address_review_comments.journal.self_reviews import (
 )
 from address_review_comments.self_review.conversation import consult
 from address_review_comments.self_review.options import SelfReviewOptions
-from address_review_comments.self_review.prompt import Prompt, write_prompt
+from address_review_comments.self_review.prompt import Prompts, write_prompts
 from address_review_comments.settings import load_settings
+from address_review_comments.workspace.pool import remove_idle
 
 
 async def run_self_review(
@@ -37,11 +38,11 @@ async def run_self_review(
     try:
         async with asyncio.timeout(options.timeout):
             change = await asyncio.to_thread(find_change, git, options)
-            prompt = await asyncio.to_thread(
-                write_prompt, git, change, expand=options.expand, token_budget=options.token_budget
+            prompts = await asyncio.to_thread(
+                write_prompts, git, change, expand=options.expand, token_budget=options.token_budget
             )
             command = _choose_agent(git, options)
-            answer = await consult(git, change, prompt.text, command, on_event)
+            answer = await consult(git, change, prompts.parts, command, on_event)
     except TimeoutError:
         raise Problem(
             f"The review timed out after {options.timeout:g} seconds.",
@@ -52,7 +53,7 @@ async def run_self_review(
         id=secrets.token_hex(5),
         findings=sorted(answer.findings, key=_worst_first),
         unplaced_findings=sorted(answer.unplaced, key=_worst_first),
-        stats=_stats(options, prompt, every, time.monotonic() - started),
+        stats=_stats(options, prompts, every, time.monotonic() - started),
         gate=options.gate,
         passed=not any(_fails(finding, options.gate) for finding in every),
         agent=answer.agent,
@@ -64,11 +65,12 @@ async def run_self_review(
     if change.new == review.new_tree:  # a tree, so no commit holds it
         await asyncio.to_thread(reviewed_code.keep, git, review.old_tree, review.new_tree)
     await asyncio.to_thread(save_self_review, review)
+    await asyncio.to_thread(remove_idle)
     return review
 
 
 def find_change(git: Git, options: SelfReviewOptions) -> Range:
-    """With none named, the change that `review` would show."""
+    """The change that the options name, or else the one that `review` would show."""
     start, end = options.from_ref, options.to_ref
     named = [options.staged, start is not None, options.commit is not None]
     if sum(named) > 1 or (end is not None and start is None):
@@ -109,17 +111,18 @@ def _worst_first(finding: AgentFinding) -> tuple[int, str, int]:
 
 
 def _stats(
-    options: SelfReviewOptions, prompt: Prompt, findings: list[AgentFinding], seconds: float
+    options: SelfReviewOptions, prompts: Prompts, findings: list[AgentFinding], seconds: float
 ) -> Stats:
     severities = [finding.severity for finding in findings]
     return Stats(
-        files_changed=len(prompt.files),
-        lines_added=sum(file.added for file in prompt.files),
-        lines_removed=sum(file.removed for file in prompt.files),
+        files_changed=len(prompts.files),
+        lines_added=sum(file.added for file in prompts.files),
+        lines_removed=sum(file.removed for file in prompts.files),
         context_lines_asked=options.expand,
-        context_lines_sent=prompt.context,
-        estimated_tokens=prompt.tokens,
-        left_out=prompt.left_out,
+        context_lines_sent=prompts.context,
+        parts=len(prompts.parts),
+        estimated_tokens=prompts.tokens,
+        left_out=prompts.left_out,
         by_severity={severity: severities.count(severity) for severity in FINDING_SEVERITIES},
         seconds=round(seconds, 1),
     )

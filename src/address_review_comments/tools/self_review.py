@@ -1,3 +1,5 @@
+"""The tools that run a self-review, and fetch a saved one."""
+
 import asyncio
 from typing import Annotated, Literal
 
@@ -30,14 +32,14 @@ def register(server: MCPServer) -> None:
             int, Field(ge=0, le=MAX_EXPAND, description="Lines of context around each change.")
         ] = SelfReviewOptions.expand,
         token_budget: Annotated[
-            int, Field(ge=1, description="Over it, context shrinks, then files are left out.")
+            int, Field(ge=1, description="For one prompt. A larger change is sent in parts.")
         ] = SelfReviewOptions.token_budget,
         timeout: Annotated[float, Field(gt=0, description="Seconds.")] = SelfReviewOptions.timeout,
         agent: Annotated[
             PresetName | None, Field(description="Default: the agent that the user has set.")
         ] = None,
     ) -> SelfReview:
-        """Have the user's agent review a change in a fresh conversation, on a throwaway copy.
+        """Have the user's agent review a change in a fresh conversation, in a private copy.
 
         Give one of staged, from_ref and commit, or none for the change that request_review would
         show. It can take minutes. The review is saved.
