@@ -36,7 +36,8 @@ class Values(Options):
     agent_args: Annotated[list[str], _split_with(shlex.split)] = Field(
         default=[], description="The agent's own. Dropped when a stronger source names another."
     )
-    jobs: Annotated[int, Field(ge=1, le=32)] | None = None
+    jobs: Annotated[int, Field(ge=1, le=32)] = 1
+    push_first: bool = False
     stack: bool = False
     watch: bool = False
     repo: str | None = None
@@ -48,7 +49,9 @@ class Values(Options):
     terminal: str | None = Field(
         default=None, description="Opens a screen for you, as in `alacritty -e {command}`."
     )
-    worktree_setup: str | None = Field(default=None, description="Run once in each worktree.")
+    worktree_setup: str | None = Field(
+        default=None, description="Run in a workspace when it is new, or a lock file has changed."
+    )
     visualizer: str | None = Field(default=None, description="Another program for `review`.")
     decision_log: Path | None = Field(
         default=None,
@@ -86,7 +89,7 @@ def load_settings(
 ) -> Settings:
     """`project` is the checkout's top folder. A flag that is None was not given."""
     warnings: list[str] = []
-    layers = _read_user_file(repository)
+    layers = [(source, _with_timer(layer, source)) for source, layer in _read_user_file(repository)]
     filed = {k: v for _, layer in layers for k, v in layer.items() if k in Options.model_fields}
     if project is not None:
         layers.append((str(project / PROJECT_FILE), _read_project_file(project, warnings)))
@@ -94,13 +97,15 @@ def load_settings(
         variable = f"ADDREV_{name.upper()}"
         if value := os.environ.get(variable, "").strip():
             layers.append((variable, {name: value}))
-    for name, flag in (flags or {}).items():
+    # Of the two flags that say when to send, the one that waits for a key wins.
+    for name, flag in sorted((flags or {}).items(), key=lambda each: each[0] == "one_review"):
         if flag is not None:
             layers.append((f"--{name.replace('_', '-')}", {name: flag}))
 
     values: dict[str, Any] = {}
     sources: dict[str, str] = {}
     for source, layer in layers:
+        layer = _with_timer(layer, source)
         checked = _checked(layer, source)
         if values.get("agent") and checked.get("agent", values["agent"]) != values["agent"]:
             # Those arguments were for another agent.
@@ -119,12 +124,16 @@ def load_settings(
     return _compatible(Settings(**values, sources=sources, warnings=warnings, filed_options=filed))
 
 
+def _with_timer(layer: dict[str, Any], source: str) -> dict[str, Any]:
+    """`push_first` is another way to say `one_review = false`."""
+    is_set = _checked({"push_first": layer.get("push_first", False)}, source)["push_first"]
+    return {"one_review": False, **layer} if is_set else layer
+
+
 def _compatible(settings: Settings) -> Settings:
     sources = settings.sources
     needing_commits = {
-        "push_first": settings.push_first,
         "stack": settings.stack,
-        "one_review": settings.one_review,
         "commits": settings.commits != "each" or sources.get("commits") == "--commits",
     }
     for name, is_set in needing_commits.items():

@@ -1,6 +1,7 @@
 """Other people's text, made safe to put on a terminal."""
 
 import re
+from collections.abc import Iterable
 
 # Controls that a terminal would obey, and characters that reorder or hide what is around them.
 # The joiners U+200C and U+200D stay: emoji and several scripts need them.
@@ -27,6 +28,13 @@ def backticks_around(text: str, shortest: int = 3) -> str:
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def name_some(names: Iterable[str], most: int = 5) -> str:
+    """The first few, for a sentence."""
+    listed = sorted(names)
+    more = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return one_line(", ".join(listed[:most])) + more
 
 
 def _stand_in(match: re.Match[str]) -> str:

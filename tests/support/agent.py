@@ -22,19 +22,17 @@ class ThreadWorker:
 
     name, has_tools, usage = "scripted-agent", True, UsageReported()
 
-    def __init__(self, script_path, git):
-        self.id, self.git, self.command = uuid.uuid4().hex, git, SimpleNamespace(label=self.name)
+    def __init__(self, script_path, workspace):
+        self.id, self.command = uuid.uuid4().hex, SimpleNamespace(label=self.name)
+        self.workspace = workspace
         self.on_event, self.is_fresh = lambda event: None, True
         self._player = Player(self, Script(script_path))
-        self._player.cwd, self._player.server = git.root, self
+        self._player.cwd, self._player.server = workspace and workspace.path, self
         self._loop, self._calls = asyncio.get_running_loop(), {}
-
-    def warm_up(self):
-        pass
 
     async def agent(self):
         if self.is_fresh:
-            self._player.script.log("start", cwd=str(self.git.root))
+            self._player.script.log("start", cwd=str(self._player.cwd))
         return self
 
     async def prompt(self, text):

@@ -2,9 +2,9 @@
 
 import asyncio
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from address_review_comments.errors import NothingToDo, Problem
-from address_review_comments.git.runner import Git
 from address_review_comments.run.propose.checkpoint_tool import checkpoint
 from address_review_comments.run.propose.start_tool import start_workflow
 from address_review_comments.run.propose.submission import AlsoAnswer, Submission
@@ -13,13 +13,19 @@ from tests.support.runs import attached
 
 
 class HostAgent(ThreadWorker):
+    def __init__(self, script):
+        super().__init__(script.path, None)
+        self.checkout = script.project.clone
+
     def propose(self, arguments):
         others = [AlsoAnswer(**each) for each in arguments.pop("also_answers", [])]
         self.proposal = Submission(**arguments, also_answers=others)
         return True, ""
 
     async def start(self):
-        return await start_workflow(self.git.root, "42", False, self.name, 0)
+        started = await start_workflow(self.checkout, "42", False, self.name, 0)
+        self._player.cwd = started.workspace and Path(started.workspace)
+        return started
 
     async def work(self, started):
         """It follows `next_steps`, and after a refusal asks for its thread again."""
@@ -39,7 +45,7 @@ class HostAgent(ThreadWorker):
 
 @asynccontextmanager
 async def hosted(script):
-    agent = HostAgent(script.path, Git(script.project.clone))
+    agent = HostAgent(script)
     if (started := await agent.start()).repository is None:
         raise NothingToDo("Nothing to address.", "")
     async with attached(script.project) as run:

@@ -87,19 +87,29 @@ class Driver:
         return self.view.summary
 
     async def undo(self, thread=None):
-        return await self.done(self.controller.undo(thread and thread.id))
+        """Whether it was in time. With no thread, the last decision."""
+        item_id = self.record(thread).id if thread else self.view.last_decided
+        return await self.done(self.controller.undo(item_id))
 
-    async def publication(self):
-        """What `p` shows."""
-        await self.summary()
-        return await self.done(self.controller.push())
+    async def outgoing(self):
+        """What `p` shows, once its commits are made or have failed."""
+        self.controller.want_to_send(True)
 
-    async def publish(self, shown=None):
-        """`p` and Enter. Gives what the summary then warns of."""
-        if shown := shown or await self.publication():
-            self.controller.publish(shown)
-            await self.until(lambda: not self.view.is_publishing)
-        return self.session.live.push_news
+        def is_worked_out():
+            shown = self.controller.commands.is_idle and self.view.outgoing
+            return shown and (shown.is_ready or shown.build) and shown
+
+        shown = await self.until(is_worked_out)
+        self.controller.want_to_send(False)
+        return shown
+
+    async def send(self, shown=None):
+        """`p` and Enter. Gives why the Send stopped, or None if it came to its end."""
+        shown = shown or await self.outgoing()
+        assert shown.is_ready, shown.build.failure
+        self.controller.send(shown)
+        await self.until(lambda: not self.view.is_sending)
+        return self.view.send_news
 
     async def finish(self):
         self.controller.end()
@@ -117,7 +127,7 @@ def open_session(script, pace=QUICK, *, acp=False, **flags):
     if flags.get("agent") == "none":
         new_worker = None
     elif acp:
-        new_worker = partial(Worker, resolve_agent(script.command), token=token)
+        new_worker = partial(Worker, resolve_agent(script.command), checkout=git.root, token=token)
     return standalone_session(
         git, load_settings(git.root, flags), "42", new_worker, token, pace=pace
     )
@@ -145,7 +155,7 @@ async def drafted(script, pace=QUICK, follow_up=None, **flags):
     """Every draft is ready at the start, with no change: for what comes after the decision."""
     proposal = Proposal("So it is.", "Fixed.", "resolve", "Fix it", follow_up)
     draft = Draft(proposal, Turn("scripted-agent", submitted=proposal))
-    async with open_session(script, pace, **{"jobs": 1, **flags}) as session:
+    async with open_session(script, pace, **flags) as session:
         session.store.apply_all(
             lambda records: [
                 (record.id, events.Drafted(draft))

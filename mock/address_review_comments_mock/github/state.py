@@ -286,6 +286,7 @@ class Repository(Node):
     default_branch: str = "main"
     has_issues_enabled: bool = True
     is_archived: bool = False
+    web_commit_signoff_required: bool = False
     # READ for someone else's fork. An app is told none.
     viewer_permission: str = "WRITE"
     # Members whose membership is private: they may push, and show as CONTRIBUTOR.

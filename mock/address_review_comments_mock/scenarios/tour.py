@@ -13,7 +13,7 @@ def build(world: World) -> None:
     refunds.print_three_times(world, pull)
     _bad_fix(world, pull)
     refunds.ask_about_the_window(world, pull)
-    world.arguments += ["--check", "python3 -m unittest", "--one-review"]
+    world.arguments += ["--check", "python3 -m unittest"]
     world.variables["ADDREV_TOUR"] = "1"
 
 

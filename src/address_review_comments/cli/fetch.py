@@ -55,7 +55,6 @@ def fetch(
             settings,
             pull_request,
             arguments=shlex.join(sys.argv[2:]),
-            check_out=False,
             out=out and out.expanduser(),
             on_wait=announce_wait,
         )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from address_review_comments.cli.output import json_option, tell
-from address_review_comments.errors import ANSWER_WAS_NO, UsageProblem
+from address_review_comments.errors import ANSWER_WAS_NO
 from address_review_comments.program import NAME
 from address_review_comments.text import visible
 
@@ -41,19 +41,19 @@ RUN_OPTIONS = [
         help="claude, codex, opencode, gemini, pi, none, or any command that speaks ACP.",
     ),
     click.Option(
-        ["--jobs"], type=int, metavar="N", help="Have N agents draft ahead, in worktrees."
+        ["--jobs"], type=int, metavar="N", help="How many agents draft at once; 1 by default."
     ),
     click.Option(["--check"], metavar="COMMAND", help="Run this on each change before you see it."),
-    _flag("--one-review", "Send nothing until the summary; then one push and one review."),
+    _flag("--one-review", "Send it all at the end, in one push and one review. The default."),
     click.Option(
         ["--commits"],
         type=click.Choice(["each", "one", "fixup"], case_sensitive=False),
-        help="A commit for each draft; folded into one at the push; or fixup! commits.",
+        help="A commit for each draft (the default), one for all, or fixup! commits.",
     ),
     _flag("--watch", "Stay on the pull request, and draft whatever arrives."),
     _flag("--author-comments", "Include threads in which only the author has written."),
-    _flag("--push-first", "Hold a reply that comes with a change until you push."),
-    _flag("--no-commit", "Leave approved changes in the working tree."),
+    _flag("--push-first", "Send each answer that needs no push a moment after you approve it."),
+    _flag("--no-commit", "Push nothing: write the approved changes into your checkout."),
     _flag("--stack", "Work through the stack's open pull requests from the bottom."),
 ]
 
@@ -67,10 +67,6 @@ def run(pull_request: str | None, as_json: bool, **flags: object) -> None:
     from address_review_comments.git.runner import Git
     from address_review_comments.tui.base import require_terminal
 
-    for name in ("push_first", "one_review", "commits"):
-        if flags[name] and flags["no_commit"]:
-            flag = name.replace("_", "-")
-            raise UsageProblem(f"--{flag} needs commits, and --no-commit makes none.", "Drop one.")
     checkout = Git.find(Path.cwd()).root
     require_terminal("Run it in one. A script can use `fetch`, and an agent `start`.")
     arguments = shlex.join(sys.argv[1:])
@@ -96,6 +92,8 @@ def show_and_summarize(flow: "Flow", as_json: bool, arguments: str) -> None:
             app.run()
     finally:
         _print_summaries(app, as_json, arguments)
+    if app.was_page_closed:  # only a Send that was cut short is a failure: a new tab goes on
+        sys.exit(1 if any(summary.is_partly_sent for summary in app.summaries) else 0)
     if app.was_cancelled or any(summary.aborted for summary in app.summaries):
         sys.exit(ANSWER_WAS_NO)
     if app.return_code or not all(summary.is_complete for summary in app.summaries):

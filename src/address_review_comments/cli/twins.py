@@ -57,6 +57,12 @@ def start(pull_request: str | None, author_comments: bool, host: str | None, as_
     help="Other items that this change answers: [{thread_id, draft_reply, recommended_action}].",
 )
 @click.option("--question-for-user", help="Something that only the user knows.")
+@click.option(
+    "--relies-on",
+    metavar="ID",
+    multiple=True,
+    help="An earlier, unsent draft without which this one is wrong.",
+)
 @json_option
 def checkpoint(as_json: bool, **given: Any) -> None:
     """For an agent: propose a reply, and get the user's decision."""

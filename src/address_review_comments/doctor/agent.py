@@ -12,6 +12,7 @@ from address_review_comments.agent.presets import AgentCommand
 from address_review_comments.doctor.checks import Check
 from address_review_comments.git.runner import Git
 from address_review_comments.run.draft.worker import Worker
+from address_review_comments.workspace.pool import Pool
 
 _SERVER_SECONDS = 15
 # Claude's adapter gives its own look at the login five seconds.
@@ -21,13 +22,18 @@ _ASK_AT_START = ("codex", "gemini", "pi")
 
 async def try_agent(command: AgentCommand, folder: Path) -> AsyncIterator[Check]:
     """Raises Problem if the agent does not start, or refuses to for want of a login."""
-    worker = Worker(command, Git(folder), SecretStr(""))
-    with tempfile.NamedTemporaryFile(prefix="addrev-doctor-") as answers:
+    with (
+        Pool(Git(folder)).lease() as workspace,
+        tempfile.NamedTemporaryFile(prefix="addrev-doctor-") as answers,
+    ):
+        worker = Worker(command, workspace, folder, SecretStr(""))
         # The copy of what our server answers shows that the agent has spoken to it.
         worker.server_argv = ["/bin/sh", "-c", '"$@" | tee "$0"', answers.name, *worker.server_argv]
         try:
             agent = await worker.agent()
-            yield Check(name="agent", status="ok", detail=f"{agent.name} started in {folder}")
+            yield Check(
+                name="agent", status="ok", detail=f"{agent.name} started in {workspace.path}"
+            )
             if command.name == "claude":
                 await _wait_for(lambda: agent.login is not None, _LOGIN_SECONDS)
             yield _login(command, agent.login)

@@ -1,184 +1,144 @@
-"""Getting onto a pull request's head branch without putting any work at risk."""
+"""The user's checkout. A run only reads it, but for the two writes here, which lose nothing."""
+
+import hashlib
+import os
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
 
 from address_review_comments.errors import Problem
-from address_review_comments.git.files import keep_before_checkout
-from address_review_comments.git.operations import require_idle
-from address_review_comments.git.push import note_head
-from address_review_comments.git.remotes import Remotes, read_remotes, same_repository
+from address_review_comments.git.base import file_stamp
+from address_review_comments.git.diff import ChangedPath, diff_trees
 from address_review_comments.git.runner import Git, Result
-from address_review_comments.model.review import PullRequest, Repository
-from address_review_comments.paths import state_dir
+from address_review_comments.git.trees import REGULAR_MODES, differences
+from address_review_comments.git.worktrees import worktree_with
+from address_review_comments.model.change import Change
+from address_review_comments.text import name_some
+
+# What git leaves in its folder while a merge, a rebase or the like waits for the user.
+_OPERATIONS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
-def check_out_head(git: Git, repository: Repository, pull: PullRequest) -> list[str]:
-    """Switch to the head branch or fast-forward it, and return any warnings.
+def edited_paths(git: Git) -> list[str]:
+    """The files with uncommitted changes, untracked ones included."""
+    status = git.attempt("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    return [entry[3:] for entry in status.fields]
 
-    The head commit must be local. After a Problem, nothing has been touched.
-    """
-    if pull.state != "open":
-        return [
-            f"#{pull.number} is {pull.state}: it gets replies only, and nothing is checked out."
-        ]
-    remotes, current = read_remotes(git), git.branch()
-    branch = _local_branch(git, remotes, repository, pull, current)
+
+def checkout_stamp(git: Git) -> str:
+    """Differs once a file that is not ignored has been edited."""
+    stamps = [(path, file_stamp(git.root / path)) for path in edited_paths(git)]
+    return hashlib.sha256(ascii(stamps).encode()).hexdigest()
+
+
+def fast_forward(git: Git, branch: str, commit: str, *, with_hooks: bool = True) -> None:
+    """Move the local branch, if there is one, on to `commit`. After a Problem it is as it was."""
     tip = git.commit_id(f"refs/heads/{branch}")
-    is_up_to_date = tip is not None and git.is_ancestor(pull.head_sha, tip)
-    if tip and not is_up_to_date and not git.is_ancestor(tip, pull.head_sha):
+    if tip is None or git.is_ancestor(commit, tip):
+        return
+    name, short = shlex.quote(branch), commit[:12]
+    if not git.is_ancestor(tip, commit):
         raise Problem(
-            f"The local branch {branch} has diverged from the head of #{pull.number}.",
-            f"Rebase it onto {pull.head_sha[:12]} or push it, then run this again.",
+            f"Your branch {branch} was not moved, since it has other commits.",
+            f"To put them on top of what was pushed, run: git rebase {short} {name}",
         )
-    warnings = []
-    if branch != current:
-        _require_free_to_switch(git, pull, branch)
-        warnings = _switch(git, branch, None if is_up_to_date else pull.head_sha)
-    elif not is_up_to_date and not _has_changes(git):
-        # Not `merge`, whose result depends on the user's merge settings.
-        warnings = _switch(git, branch, pull.head_sha)
-    elif not is_up_to_date:
-        warnings.append(
-            f"{branch} is behind the head of #{pull.number}, and was not fast-forwarded "
-            "because of your uncommitted changes."
-        )
-    if tip is None:
-        _track(git, remotes, repository, pull, branch)
-    note_head(git, pull, pull.head_sha)
-    return warnings
-
-
-def follow_head(git: Git, pull: PullRequest, branch: str) -> str | None:
-    """Fast-forward a clean checkout to the head, which must be local. Returns why it did not."""
-    tip = git.commit_id(f"refs/heads/{branch}")
-    if tip is None or git.is_ancestor(pull.head_sha, tip):
-        return None
-    if not git.is_ancestor(tip, pull.head_sha):
-        return "your branch has other commits"
-    if git.branch() != branch:
-        return "you are on another branch"
-    if _has_changes(git):
-        return "you have uncommitted changes"
-    _switch(git, branch, pull.head_sha)
-    return None
-
-
-def _local_branch(
-    git: Git, remotes: Remotes, repository: Repository, pull: PullRequest, current: str | None
-) -> str:
-    """The local branch that stands for the head, or the name to give a new one."""
-    name = pull.head_branch
-    if name.startswith("-") or not git.attempt("check-ref-format", f"refs/heads/{name}").ok:
-        raise Problem(
-            f"The head branch of #{pull.number} has a name that git cannot use: {name!r}.",
-            "Rename the branch on GitHub.",
-        )
-    is_fork = not same_repository(pull.head_repository, repository)
-    is_trunk_name = is_fork and name in (pull.base_branch, *_default_branches(git))
-
-    def tracks_head(branch: str) -> bool:
-        remote, merge = remotes.upstream_of(branch)
-        if remote is None:
-            return False
-        if merge == f"refs/pull/{pull.number}/head":
-            return remote.leads_to(repository) or not remote.repositories
-        if not remote.repositories:  # a local path, which may be either repository
-            return merge == f"refs/heads/{name}" and not is_trunk_name
-        return merge == f"refs/heads/{name}" and remote.leads_to(pull.head_repository)
-
-    # A fork's `main` is not this clone's `main`, nor its `fix` the one that tracks another's.
-    remote, merge = remotes.upstream_of(name)
-    is_taken = is_trunk_name or (
-        is_fork and merge == f"refs/heads/{name}" and bool(remote and remote.repositories)
-    )
-    if (
-        is_taken
-        and not tracks_head(name)
-        and not git.is_ancestor(pull.head_sha, f"refs/heads/{name}")
-    ):
-        owner = pull.head_repository.owner if pull.head_repository else f"pull-{pull.number}"
-        by_name = f"{owner}/{name}"
+    if folder := worktree_with(git, branch):
+        why = _merge(folder, branch, tip, commit, with_hooks)
     else:
-        by_name = name
-    branches = git.run("for-each-ref", "--format=%(refname:strip=2)", "refs/heads").text.split("\n")
-    tracking = [branch for branch in branches if tracks_head(branch)]
-    if current in tracking:
-        return current
-    return by_name if by_name in branches or not tracking else tracking[0]
-
-
-def _default_branches(git: Git) -> list[str]:
-    heads = git.run("for-each-ref", "--format=%(symref:strip=3)", "refs/remotes/*/HEAD")
-    return ["main", "master", *heads.text.split()]
-
-
-def _has_changes(git: Git) -> bool:
-    """Untracked files do not count: git carries them along, or refuses."""
-    return bool(git.run("status", "--porcelain", "--untracked-files=no").stdout)
-
-
-def _require_free_to_switch(git: Git, pull: PullRequest, branch: str) -> None:
-    require_idle(git)
-    current = git.branch()
-    if _has_changes(git):
+        # Unlike update-ref, this refuses a branch that is being rebased.
+        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+        moved = git.attempt("fetch", *options, ".", f"{commit}:refs/heads/{branch}")
+        why = None if moved.ok else _said(moved)
+    if why:
         raise Problem(
-            f"You are on {current or 'a detached HEAD'} with uncommitted changes, "
-            f"and #{pull.number} is on {branch}.",
-            "Commit or stash them, then run this again.",
+            f"Your branch {branch} was not moved: {why}.",
+            f"When you are ready, run this on it: git merge --ff-only {short}",
         )
-    if current is None and _head_is_stranded(git, pull):
+
+
+def write_patch(git: Git, branch: str, patch: Change) -> Path:
+    """Write the change into the branch's files, or nothing of it. Returns their folder."""
+    if (folder := worktree_with(git, branch)) is None:
         raise Problem(
-            "HEAD is detached on commits that no branch holds.",
-            "Keep them with `git branch NAME`, then run this again.",
+            f"Nothing was written, since {branch} is not checked out.",
+            "Switch to it, then send again.",
         )
-    if elsewhere := _worktree_of(git, branch):
-        raise Problem(f"{branch} is checked out in {elsewhere}.", "Run this there.")
+    files = diff_trees(git, patch.old, patch.new, applicable=True)
+    text = b"".join(file.patch for file in files)
+    apply = ("-c", "apply.ignoreWhitespace=no", "apply", "--whitespace=nowarn")
+    # A run that was killed may have written it already.
+    if folder.attempt(*apply, "--check", "--reverse", stdin=text).ok:
+        return folder.root
+    why = _unfinished_operation(folder)
+    if not why and (filtered := [f.old_path for f in files if not _survives_rewriting(folder, f)]):
+        why = f"git would not write back all that is in {name_some(filtered)}"
+    if not why and (in_the_way := _in_the_way(folder, differences(git, patch.old, patch.new))):
+        why = f"{name_some(in_the_way)} is in the way"
+    if not why and not (applied := folder.attempt(*apply, stdin=text)).ok:
+        why = _said(applied)
+    if why:
+        raise Problem(
+            f"Nothing was written to {folder.root}: {why}.",
+            "Put that right, or bring the branch up to date; then send again.",
+        )
+    return folder.root
 
 
-def _head_is_stranded(git: Git, pull: PullRequest) -> bool:
-    held = ("--branches", "--tags", "--remotes", pull.head_sha)
-    return bool(git.ask("rev-list", "-1", "HEAD", "--not", *held, "--"))
-
-
-def _worktree_of(git: Git, branch: str) -> str:
-    return git.run("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}").text.strip()
-
-
-def _switch(git: Git, branch: str, move_to: str | None) -> list[str]:
-    """Returns notices of the copies that were kept first."""
-    require_idle(git)
-    old, new = git.commit_id("HEAD"), move_to or git.commit_id(f"refs/heads/{branch}")
-    notices = keep_before_checkout(git, old, new, state_dir() / "copies") if old and new else []
-    target = ["--no-track", "-C", branch, move_to] if move_to else ["--no-guess", branch]
-    result = git.attempt("switch", "--quiet", "--no-overwrite-ignore", *target)
-    # A post-checkout hook sets the exit status too, after the switch has happened.
-    if git.branch() != branch or (move_to and git.commit_id("HEAD") != move_to):
-        raise _refused(branch, result)
-    return notices
-
-
-def _refused(branch: str, result: Result) -> Problem:
-    said = " ".join(result.messages.split()[:80]).rstrip(".")
-    return Problem(f"git could not check out {branch}: {said}.", "Fix that, then run this again.")
-
-
-def _track(
-    git: Git, remotes: Remotes, repository: Repository, pull: PullRequest, branch: str
-) -> None:
-    """Let `git pull` and `git push` work on a new branch, as after `gh pr checkout`."""
-    head = pull.head_repository
-    named = remotes.fetching(head) or (
-        remotes.unidentified if same_repository(head, repository) else []
+def _merge(git: Git, branch: str, tip: str, commit: str, with_hooks: bool) -> str | None:
+    """Returns why the branch was not moved."""
+    if why := _unfinished_operation(git):
+        return why
+    # git itself overlooks what a clean filter strips, such as a notebook's outputs.
+    touched = differences(git, tip, commit)
+    if edited := [each.path for each in touched if not _is_as_committed(git, each)]:
+        return f"you have uncommitted changes in {name_some(edited)}"
+    merged = git.attempt(
+        *([] if with_hooks else ["-c", f"core.hooksPath={os.devnull}"]),
+        *("-c", f"branch.{branch}.mergeOptions=", "-c", "submodule.recurse=false", "merge"),
+        *("--ff-only", "--quiet", "--no-overwrite-ignore", "--no-autostash"),
+        *("--no-verify-signatures", commit),
     )
-    merge = f"refs/heads/{pull.head_branch}"
-    if named:
-        settings = {"remote": named[0].name, "merge": merge}
-        git.attempt("update-ref", f"refs/remotes/{named[0].name}/{pull.head_branch}", pull.head_sha)
-    elif head and (pull.maintainer_can_modify or same_repository(head, repository)):
-        url = remotes.url_of(head)
-        settings = {"remote": url, "pushRemote": url, "merge": merge}
-    else:
-        settings = {
-            "remote": remotes.sources(repository)[0],
-            "merge": f"refs/pull/{pull.number}/head",
-        }
-    for key, value in settings.items():
-        git.run("config", "--", f"branch.{branch}.{key}", value)
+    return None if git.commit_id(f"refs/heads/{branch}") == commit else _said(merged)
+
+
+def _is_as_committed(git: Git, entry: ChangedPath) -> bool:
+    file = git.root / entry.path
+    if entry.old_mode not in REGULAR_MODES:
+        return True  # git sees any change to a link, and any file in the way
+    if not os.path.lexists(file):
+        return git.is_set("core.sparseCheckout")
+    return _holds(git, entry.path, entry.old_blob)
+
+
+def _survives_rewriting(git: Git, entry: ChangedPath) -> bool:
+    """Whether the file comes back the same from git's filters and line-end conversion."""
+    if entry.old_mode not in REGULAR_MODES or not (git.root / entry.old_path).is_file():
+        return True
+    blob = git.attempt("hash-object", "-w", "--", entry.old_path)
+    return blob.ok and _holds(git, entry.old_path, blob.text)
+
+
+def _in_the_way(git: Git, entries: Sequence[ChangedPath]) -> list[str]:
+    """What lies where the patch adds a file or a folder. `git apply` would stop half-way there."""
+    deleted = {entry.path for entry in entries if entry.status == "D"}
+    found = set()
+    for added in (Path(entry.path) for entry in entries if entry.status == "A"):
+        found |= {p for p in added.parents if (git.root / p).is_file()}
+        found |= {p.relative_to(git.root) for p in (git.root / added).rglob("*") if not p.is_dir()}
+    return sorted(set(map(str, found)) - deleted)
+
+
+def _holds(git: Git, path: str, blob: str) -> bool:
+    """Whether the file is, byte for byte, what a checkout of the blob would write."""
+    file = git.root / path
+    written = git.attempt("cat-file", "--filters", f"--path={path}", blob)
+    return written.ok and file.is_file() and file.read_bytes() == written.stdout
+
+
+def _unfinished_operation(git: Git) -> str | None:
+    is_busy = any((git.folders.own / marker).exists() for marker in _OPERATIONS)
+    return "a merge, rebase or cherry-pick of yours is unfinished" if is_busy else None
+
+
+def _said(result: Result) -> str:
+    return " ".join(result.messages.split()[:60]).removeprefix("error: ").rstrip(".")

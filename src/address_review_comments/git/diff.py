@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from address_review_comments.git.runner import Git
@@ -31,14 +31,6 @@ class ChangedPath:
     new_mode: str
     old_blob: str
     new_blob: str
-
-    @property
-    def reversed(self) -> "ChangedPath":
-        status = {"A": "D", "D": "A"}.get(self.status, self.status)
-        return ChangedPath(
-            *(status, self.old_path, self.path),
-            *(self.new_mode, self.old_mode, self.new_blob, self.old_blob),
-        )
 
 
 @dataclass(frozen=True)
@@ -127,13 +119,22 @@ def parse_hunks(patch: str) -> list[DiffLine]:
 
 
 def fingerprint(files: Iterable[FileDiff]) -> str:
-    """Equal for two diffs that read the same, wherever in their files the hunks now lie."""
-    digest = hashlib.sha256()
-    for file in files:
-        body = [(line.kind, "" if line.kind == "hunk" else line.text) for line in file.lines]
-        blob = file.new_blob if file.is_binary else ""
-        digest.update(ascii((file.old_path, file.path, file.new_mode, blob, body)).encode())
-    return digest.hexdigest()
+    """Equal for two diffs that add and remove the same lines. Empty for an empty diff."""
+    parts = [
+        (
+            *(file.old_path, file.path, file.new_mode, file.new_blob if file.is_binary else ""),
+            [(line.kind, line.text) for line in file.lines if line.kind in ("added", "removed")],
+        )
+        for file in files
+    ]
+    return hashlib.sha256(ascii(parts).encode()).hexdigest() if parts else ""
+
+
+@lru_cache(maxsize=512)
+def diff_to_show(git: Git, old: str, new: str) -> list[FileDiff]:
+    """Between two tree ids, with generated files marked."""
+    # The old side's attributes, so that a change cannot have itself folded away.
+    return [] if old == new else mark_generated(git, diff_trees(git, old, new), old)
 
 
 def nul_separated(items: Iterable[str]) -> bytes:

@@ -72,11 +72,10 @@ def run_with_hooks(
             stdin=None if is_lent else subprocess.DEVNULL,
             stdout=output.far_end,
             stderr=output.far_end,
-            env={**os.environ, **git.env},
+            env=git.environment(),
             process_group=group,
             preexec_fn=_heed_job_signals if are_ignored else None,
         )
-        output.close_far_end()
         while process.returncode is None and not watch.stop.is_set():
             output.read(_POLL_SECONDS)
             pid, status = os.waitpid(process.pid, os.WNOHANG | os.WUNTRACED)
@@ -86,6 +85,9 @@ def run_with_hooks(
                 lend()
                 # With no terminal to give, it would only stop again.
                 _signal(group, signal.SIGCONT, *([] if is_lent else [signal.SIGINT]))
+        # Only now: macOS drops a pseudo-terminal's unread output when its last writer closes it.
+        output.drain()
+        output.close_far_end()
         was_stopped = process.returncode in (None, -signal.SIGINT)
         if was_stopped:
             _end(group, process, output)

@@ -4,15 +4,14 @@ import io
 import re
 import tempfile
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from address_review_comments.git.runner import Git
 
-# What to do where both sides changed a place. "strict" fails, as git does, even if they only
-# adjoin. "adjoin" fails only on the same lines. The other two take that side's lines.
-Rule = Literal["strict", "adjoin", "new", "onto"]
+# What to do where both sides changed the same lines: fail, or take those of the new side.
+# Unlike in git, lines that only adjoin are no conflict.
+Rule = Literal["fail", "new"]
 
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _DIFF = (
@@ -45,17 +44,15 @@ def merge_lines(git: Git, old: bytes, new: bytes, *, onto: bytes, rule: Rule) ->
         for file, content in zip(files, (new, old, onto), strict=True):
             file.write_bytes(content)
         merged = git.attempt("merge-file", "-p", *map(str, files))
-        if merged.ok or rule == "strict":
-            return merged.stdout if merged.ok else None
+        if merged.ok:
+            return merged.stdout
         winners, losers = _edits(git, files[1], files[0]), _edits(git, files[1], files[2])
-    if rule == "onto":
-        winners, losers = losers, winners
-    if rule == "adjoin":  # a line may be inserted among lines that the other side deletes
+    if rule == "fail":  # a line may be inserted among lines that the other side deletes
         winners, losers = _by_single_deletions(winners), _by_single_deletions(losers)
     losers -= winners
     ordered = sorted(winners)
     apart = {edit for edit in losers if not any(map(edit.overlaps, _near(ordered, edit)))}
-    if rule == "adjoin" and apart != losers:
+    if rule == "fail" and apart != losers:
         return None
     return _apply(split_lines(old), sorted(winners | apart))
 
@@ -69,19 +66,6 @@ def hunk_ranges(patch: bytes) -> list[tuple[int, int, int, int]]:
     """Each one's first old line and count, and the same for the new. An empty side starts after."""
     numbers = ([int(each or 1) for each in hunk] for hunk in _HUNK.findall(patch))
     return [(a + (not b), b, c + (not d), d) for a, b, c, d in numbers]
-
-
-def lines_beyond(content: bytes, other: bytes) -> Counter[bytes]:
-    """The lines that `content` has and `other` lacks."""
-    return Counter(split_lines(content)) - Counter(split_lines(other))
-
-
-def with_lf(content: bytes) -> bytes:
-    return content.replace(b"\r\n", b"\n")
-
-
-def with_crlf(content: bytes) -> bytes:
-    return with_lf(content).replace(b"\n", b"\r\n")
 
 
 def _edits(git: Git, old: Path, new: Path) -> set[_Edit]:

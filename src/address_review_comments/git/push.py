@@ -1,99 +1,87 @@
-"""What a pull request's head lacks, and pushing it there."""
+"""Pushing to a pull request's head branch, and asking the remote where that is."""
 
-import re
+from dataclasses import replace
 
 from address_review_comments.errors import Problem
+from address_review_comments.git.base import tracking_refs
+from address_review_comments.git.history import read_commits
 from address_review_comments.git.hooks import HookWatch, run_with_hooks
-from address_review_comments.git.refs import KNOWN_HEADS
-from address_review_comments.git.remotes import Remotes, read_remotes, same_repository
+from address_review_comments.git.remotes import read_remotes, same_repository
 from address_review_comments.git.runner import Git, Result
+from address_review_comments.git.trees import SUBMODULE_MODE, differences
 from address_review_comments.model.review import PullRequest, Repository
+from address_review_comments.model.run import Run
+from address_review_comments.text import one_line
 
-_MOVED_ON = re.compile(r"\((fetch first|non-fast-forward)\)")
-_IS_NEW = re.compile(r"^\*\t", re.MULTILINE)
 
-
-def unpushed_commits(git: Git, pull: PullRequest) -> list[tuple[str, str]]:
-    """Id and subject, oldest first, of HEAD's commits that the head as last known lacks."""
-    if pull.state != "open":
-        return []  # nothing is checked out for it, so HEAD is some other work
-    remotes = read_remotes(git)
-    tracking = [
-        f"refs/remotes/{remote.name}/{pull.head_branch}"
-        for remote in remotes.all
-        if remote.leads_to(pull.head_repository) or not remote.repositories
-    ]
-    known = [f"^{revision}" for revision in (pull.head_sha, _head_ref(pull), *tracking)]
-    listed = git.run(
-        *("rev-list", "--reverse", "--ignore-missing", "--encoding=UTF-8", "--format=%H %s"),
-        *("--end-of-options", "HEAD", *known, "--"),
+def push(git: Git, run: Run, head: str, tip: str, watch: HookWatch) -> None:
+    """Push `tip` from a workspace, if the branch is still at `head` and `tip` only adds to that."""
+    pull = run.pull_request
+    if not git.is_ancestor(head, tip):
+        raise Problem("The commits are not built on the head.", "Please report this fault.")
+    _require_pushed_submodules(git, head, tip)
+    ref = f"refs/heads/{pull.head_branch}"
+    # A plain push would also succeed if the branch had been moved back, and undo that.
+    pushed = run_with_hooks(
+        git.with_env(LANGUAGE="en"),
+        *("push", "--quiet", f"--force-with-lease={ref}:{head}", "--no-follow-tags"),
+        *("--recurse-submodules=no", "--end-of-options"),
+        *(_target(git, run.repository, pull, run.branch), f"{tip}:{ref}"),
+        watch=watch,
     )
-    # Each commit takes two lines, of which the first is git's own heading.
-    lines = listed.stdout.decode(errors="replace").split("\n")[1::2]
-    return [(sha, subject) for sha, _, subject in (line.partition(" ") for line in lines)]
-
-
-def push_head(
-    git: Git, repository: Repository, pull: PullRequest, watch: HookWatch | None = None
-) -> None:
-    """Push HEAD to the pull request's head branch, never by force."""
-    if pull.state != "open" or pull.head_repository is None:
-        why = (
-            f"is {pull.state}" if pull.state != "open" else "comes from a fork that cannot be read"
-        )
+    if not pushed.ok:
+        said = " ".join(Result(1, pushed.output.encode(), b"").messages.split()[-80:]).rstrip(".")
         raise Problem(
-            f"#{pull.number} {why}, so nothing was pushed.", "Push by hand if you mean to."
+            f"The push to {pull.head_branch} failed: {said or 'it was stopped'}.",
+            "Nothing was posted. Put that right, then send again.",
         )
-    commit = git.run("rev-parse", "--verify", "HEAD").text
-    target = _target(read_remotes(git), repository, pull.head_repository, pull, git.branch())
-    where = f"{pull.head_branch} in {pull.head_repository.full_name}"
-    push = (
-        "--no-follow-tags",
-        "--end-of-options",
-        target,
-        f"{commit}:refs/heads/{pull.head_branch}",
-    )
-    # Only a forced push can be made to depend on what is there, so this one is tried first.
-    result = git.attempt_remote("push", "--dry-run", "--porcelain", "--no-verify", *push)
-    if _IS_NEW.search(result.text):
-        raise Problem(
-            f"The branch {where} has been deleted, so nothing was pushed.",
-            "Your commits are still here: cherry-pick them onto a new branch, or restore that one.",
-        )
-    if result.ok:
-        english, watch = git.with_env(LANGUAGE="en"), watch or HookWatch()
-        pushed = run_with_hooks(english, "push", "--quiet", *push, watch=watch)
-        result = Result(not pushed.ok, pushed.output.encode() or b"it was stopped", b"")
-    if result.ok:
-        note_head(git, pull, commit)
-        return
-    if _MOVED_ON.search(result.messages):
-        raise Problem(
-            f"The push was rejected: {where} has commits that you do not have.",
-            "Your commits are still here: run `git pull --rebase`, then push again.",
-        )
-    said = " ".join(result.messages.split()[:80]).rstrip(".")
-    raise Problem(
-        f"The push to {where} failed: {said}.",
-        "Your commits are still here: fix that, then push again.",
-    )
 
 
-def note_head(git: Git, pull: PullRequest, commit: str) -> None:
-    """Remember where the head is: a push to a fork's URL leaves no remote-tracking ref."""
-    git.attempt("update-ref", _head_ref(pull), commit)
+def note_push(git: Git, pull: PullRequest, head: str, tip: str) -> None:
+    """Move the user's remote-tracking refs on, as a push from their own clone would have."""
+    for ref in tracking_refs(git, pull):
+        if git.is_ancestor(ref, head):
+            git.attempt("update-ref", "-m", "update by push", ref, tip)
 
 
-def _head_ref(pull: PullRequest) -> str:
-    owner = pull.head_repository.owner.lower() if pull.head_repository else "ghost"
-    return f"{KNOWN_HEADS}/{owner}/{pull.number}"
+def remote_head(git: Git, run: Run) -> str | None:
+    """Where the head branch is, with its commits fetched. GitHub's API learns it a moment later."""
+    target = _target(git, run.repository, run.pull_request, run.branch)
+    ref = f"refs/heads/{run.pull_request.head_branch}"
+    listed = git.attempt_remote("ls-remote", "--end-of-options", target, ref).text.split("\n")
+    head = next((line.split()[0] for line in listed if line.endswith(f"\t{ref}")), None)
+    if head and not git.commit_id(head):
+        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+        git.attempt_remote("fetch", *options, "--refmap=", "--end-of-options", target, ref)
+    return head and git.commit_id(head)
 
 
-def _target(
-    remotes: Remotes, base: Repository, head: Repository, pull: PullRequest, branch: str | None
-) -> str:
-    own = remotes.push_remote_of(branch) if branch else None
-    merge = remotes.upstream_of(branch)[1] if branch else None
+def _require_pushed_submodules(git: Git, head: str, tip: str) -> None:
+    """Nobody could check out a commit that names a submodule's commit which only we have."""
+    for commit in read_commits(git, "--first-parent", "--no-merges", f"{head}..{tip}", "--"):
+        for entry in differences(git, commit.parents[0], commit.id):
+            if entry.new_mode == SUBMODULE_MODE and not _is_pushed(git, entry.path, entry.new_blob):
+                raise Problem(
+                    f"Nothing was pushed: “{one_line(commit.subject)}” points {entry.path} at "
+                    f"{entry.new_blob[:7]}, which that submodule's remote does not have.",
+                    "Push it there first, or leave the submodule out of the change.",
+                )
+
+
+def _is_pushed(git: Git, path: str, commit: str) -> bool:
+    if not (git.root / path / ".git").exists():
+        git.with_env(GIT_LITERAL_PATHSPECS="1").attempt("submodule", "update", "--init", "--", path)
+    if not (git.root / path / ".git").exists():
+        return False
+    submodule = replace(git, root=git.root / path)
+    submodule.attempt_remote("fetch", "--quiet", "--all", "--prune")
+    return bool(submodule.ask("for-each-ref", f"--contains={commit}", "refs/remotes"))
+
+
+def _target(git: Git, base: Repository, pull: PullRequest, branch: str) -> str:
+    """The remote, or else the URL, of the repository that the head branch is in."""
+    remotes, head = read_remotes(git), pull.head_repository or base
+    own, merge = remotes.push_remote_of(branch), remotes.upstream_of(branch)[1]
     # A remote that is a local path says nothing of itself, but the branch may vouch for it.
     if own and (
         any(same_repository(head, one) for one in own.pushes_to)

@@ -1,72 +1,56 @@
-"""The refs that keep an item's objects from garbage collection, and moving the branch."""
+"""The private commits that keep drafts in the user's repository, and the refs that name them."""
 
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+import hashlib
+from dataclasses import replace
 
-from address_review_comments.errors import Problem
-from address_review_comments.git.operations import require_unlocked
 from address_review_comments.git.runner import Git
-from address_review_comments.model.change import Snapshot
+from address_review_comments.git.trees import tree_of
+from address_review_comments.model.change import Change
+from address_review_comments.program import NAME
 
-NAME = "address-review-comments"
-# Under this, each pull request's head as it was last seen.
-KNOWN_HEADS = f"refs/{NAME}/heads"
-_PINS = ("before", "staged-before", "after", "staged-after")
-
-
-@dataclass(frozen=True)
-class ItemRefs:
-    git: Git
-    pull_number: int
-    item_id: str
-
-    @property
-    def item(self) -> str:
-        """The item's id, fit for a ref or a folder."""
-        return re.sub(r"[^\w-]", "-", self.item_id, flags=re.ASCII)
-
-    def pin(self, before: Snapshot, after: Snapshot) -> None:
-        trees = (before.work, before.index, after.work, after.index)
-        self._update(
-            f"update {self._ref(pin)} {tree}\n" for pin, tree in zip(_PINS, trees, strict=True)
-        )
-
-    def unpin(self) -> None:
-        # "snapshots" is version 0.1.0's.
-        self._update(f"delete {self._ref(pin)}\n" for pin in (*_PINS, "snapshots"))
-
-    def keep_commit(self, name: str, commit: str) -> str:
-        """Returns the ref. Its reflog has what was kept there earlier."""
-        self._nameless.run("update-ref", "--create-reflog", self._ref(name), commit)
-        return self._ref(name)
-
-    def keep(self, name: str, old: str, new: str) -> str:
-        """Store what differs between two trees, so that `git cherry-pick -n REF` brings it back."""
-        make = ("commit-tree", "--no-gpg-sign", "-m")
-        base = self._nameless.run(*make, "Without the change", old).text
-        return self.keep_commit(name, self._nameless.run(*make, "Taken back", "-p", base, new).text)
-
-    @property
-    def _nameless(self) -> Git:
-        """Works even if the user has not told git who they are."""
-        roles = ("AUTHOR", "COMMITTER")
-        return self.git.with_env(
-            **{f"GIT_{role}_NAME": NAME for role in roles},
-            **{f"GIT_{role}_EMAIL": "" for role in roles},
-        )
-
-    def _ref(self, name: str) -> str:
-        return f"refs/{NAME}/{self.pull_number}/{self.item}/{name}"
-
-    def _update(self, commands: Iterable[str]) -> None:
-        self.git.run("update-ref", "--stdin", stdin="".join(commands).encode())
+_NOBODY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", NAME), ("EMAIL", ""))
+}
 
 
-def move_head(git: Git, old: str, new: str, why: str) -> None:
-    """Fails unless the branch is at `old`. Files and index stay as they are."""
-    try:
-        git.run("update-ref", "-m", f"{NAME}: {why}", "HEAD", new, old)
-    except Problem:
-        require_unlocked(git)
-        raise
+def drafts_folder(run_key: str) -> str:
+    """The prefix of one pull request's refs. A fork's may have the same number as its parent's."""
+    repository, _, number = run_key.rpartition("#")
+    return f"refs/{NAME}/drafts/{number}-{hashlib.sha256(repository.encode()).hexdigest()[:4]}"
+
+
+def keep_change(git: Git, run_key: str, base: str, change: Change, message: str) -> Change:
+    """The change, with a ref from which it can be cherry-picked. `base` is a commit near it."""
+    commit = private_commit(git, change.new, commit_with(git, change.old, base), message)
+    ref = f"{drafts_folder(run_key)}/{commit[:10]}"
+    git.run("update-ref", ref, commit)
+    return replace(change, commit=commit, ref=ref)
+
+
+def commit_with(git: Git, tree: str, base: str) -> str:
+    """A commit that has this tree: `base` itself, or a private one on top of it."""
+    is_same = tree == tree_of(git, base)
+    return base if is_same else private_commit(git, tree, base, "Drafts for other review comments")
+
+
+def private_commit(git: Git, tree: str, parent: str, message: str) -> str:
+    """With no hook and no signature, and even if the user has not told git who they are."""
+    arguments = ("commit-tree", "--no-gpg-sign", "-p", parent, tree)
+    text = f"{message}\n".encode(errors="replace")
+    made = git.attempt(*arguments, stdin=text)
+    return made.text if made.ok else git.with_env(**_NOBODY).run(*arguments, stdin=text).text
+
+
+def delete_drafts(git: Git, run_key: str) -> None:
+    commands = git.run("for-each-ref", "--format=delete %(refname)", drafts_folder(run_key))
+    if commands.stdout:
+        git.run("update-ref", "--stdin", stdin=commands.stdout)
+
+
+def fetch_drafts(git: Git, run_key: str, other_clone: str) -> None:
+    """Bring the drafts over from the clone in which the run was begun, if that is still there."""
+    refs = f"{drafts_folder(run_key)}/*"
+    options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+    git.attempt("fetch", *options, "--end-of-options", other_clone, f"{refs}:{refs}")

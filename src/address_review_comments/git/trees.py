@@ -1,4 +1,4 @@
-"""Reading trees and blobs, and moving a difference between two trees onto a third."""
+"""Reading trees and blobs, and replaying the difference between two trees on a third."""
 
 import io
 from collections.abc import Collection, Iterable, Sequence
@@ -6,31 +6,29 @@ from dataclasses import replace
 from functools import lru_cache
 
 from address_review_comments.git.diff import ChangedPath, changed_paths, nul_separated
-from address_review_comments.git.errors import Overlap
 from address_review_comments.git.lines import Rule, merge_lines
 from address_review_comments.git.runner import Git
 
-ABSENT_MODE = "000000"
 SUBMODULE_MODE = "160000"
 REGULAR_MODES = {"100644", "100755"}
 
 
-@lru_cache(maxsize=64)
+class Overlap(Exception):
+    """Two changes touch the same lines."""
+
+
+@lru_cache(maxsize=256)
 def tree_of(git: Git, commit_id: str) -> str:
     return git.run("rev-parse", "--verify", "--end-of-options", f"{commit_id}^{{tree}}").text
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def differences(git: Git, old_id: str, new_id: str) -> Sequence[ChangedPath]:
     return () if old_id == new_id else changed_paths(git, old_id, new_id)
 
 
 def paths_between(git: Git, old_id: str, new_id: str) -> set[str]:
     return {entry.path for entry in differences(git, old_id, new_id)}
-
-
-def paths_added(git: Git, old_id: str, new_id: str) -> set[str]:
-    return {entry.path for entry in differences(git, old_id, new_id) if entry.status == "A"}
 
 
 def read_blobs(git: Git, ids: Iterable[str]) -> dict[str, bytes]:
@@ -44,34 +42,33 @@ def read_blobs(git: Git, ids: Iterable[str]) -> dict[str, bytes]:
     return blobs
 
 
-def transplant(
-    git: Git, old: str, new: str, *, onto: str, rule: Rule = "strict", absent_is_empty: bool = False
-) -> str:
-    """The tree `onto` with the difference from `old` to `new`. Raises Overlap, by `rule`.
-
-    With `absent_is_empty`, a side that lacks a file has only deleted each of its lines.
-    """
+@lru_cache(maxsize=4096)
+def replay(git: Git, old: str, new: str, *, onto: str, rule: Rule = "fail") -> str:
+    """The tree `onto` with the difference from `old` to `new`. Raises Overlap, by `rule`."""
     if new in (old, onto):
         return onto
     if old == onto:
         return new
     theirs = {change.path: change for change in differences(git, old, onto)}
-    entries, overlapping = [], []
+    entries = []
     for change in differences(git, old, new):
         other = theirs.get(change.path)
-        merged = _merge(git, change, other, rule, absent_is_empty) if other else change
-        if merged is None:
-            overlapping.append(change.path)
+        merged = _merge(git, change, other, rule) if other else change
+        if merged is None and rule == "fail":
+            raise Overlap
         if merged or rule == "new":
             entries.append(merged or change)
-    may_fail = rule in ("strict", "adjoin")
-    if overlapping and may_fail:
-        raise Overlap(overlapping)
     result = with_entries(git, onto, entries)
     # A file that takes a folder's place, or the reverse, would displace paths that are not ours.
-    if may_fail and (displaced := paths_between(git, onto, result) - {e.path for e in entries}):
-        raise Overlap(displaced)
+    if rule == "fail" and paths_between(git, onto, result) - {entry.path for entry in entries}:
+        raise Overlap
     return result
+
+
+def missing_objects(git: Git, ids: Collection[str]) -> set[str]:
+    listed = "".join(f"{each}\n" for each in ids).encode()
+    lines = git.run("cat-file", "--batch-check", stdin=listed).text.split("\n") if ids else []
+    return {line.split()[0] for line in lines if line.endswith(" missing")}
 
 
 def with_paths_from(git: Git, tree: str, source: str, paths: Collection[str]) -> str:
@@ -86,29 +83,22 @@ def with_entries(git: Git, tree: str, entries: Sequence[ChangedPath]) -> str:
     if not entries:
         return tree
     with git.scratch_index(tree) as scratch:
-        set_entries(scratch, entries)
+        lines = (f"{entry.new_mode} {entry.new_blob}\t{entry.path}" for entry in entries)
+        scratch.run("update-index", "-z", "--index-info", stdin=nul_separated(lines))
         return scratch.run("write-tree").text
 
 
-def set_entries(git: Git, entries: Iterable[ChangedPath]) -> None:
-    """Put the new side of each entry into the index."""
-    lines = (f"{entry.new_mode} {entry.new_blob}\t{entry.path}" for entry in entries)
-    git.run("update-index", "-z", "--index-info", stdin=nul_separated(lines))
-
-
-def _merge(
-    git: Git, ours: ChangedPath, theirs: ChangedPath, rule: Rule, absent_is_empty: bool
-) -> ChangedPath | None:
+def _merge(git: Git, ours: ChangedPath, theirs: ChangedPath, rule: Rule) -> ChangedPath | None:
     if (ours.new_mode, ours.new_blob) == (theirs.new_mode, theirs.new_blob):
         return ours
-    new_modes = {ours.new_mode, theirs.new_mode} - {ABSENT_MODE if absent_is_empty else ""}
+    new_modes = {ours.new_mode, theirs.new_mode}
     if not {ours.old_mode, *new_modes} <= REGULAR_MODES:
         return None
     blobs = read_blobs(git, (ours.old_blob, ours.new_blob, theirs.new_blob))
     merged = merge_lines(
         git, blobs[ours.old_blob], blobs[ours.new_blob], onto=blobs[theirs.new_blob], rule=rule
     )
-    if merged is None or (not merged and "D" in (ours.status, theirs.status)):
+    if merged is None:
         return None
     return replace(
         ours,

@@ -170,7 +170,7 @@ class _Reader:
     def start(self, answer: Answer) -> tuple[PullRequest, Conversation]:
         """The pull request in an answer that has PullRequestFields, and its comments' reader."""
         node, viewer = PullRequestNode.at(answer.data, *_PULL), Actor.at(answer.data, "viewer")
-        reading = Conversation(self.repository.host, self.bot_logins, viewer.login, node.author)
+        reading = Conversation(self.repository.host, self.bot_logins, viewer.login, node)
         pull = node.read(self.repository, fork_is_hidden=any(map(_is_of_fork, answer.errors)))
         pull = pull.but(token_lacks_scope=lacks_scope(self.github, answer))
         return pull.but(author=reading.login(node.author)), reading

@@ -30,6 +30,7 @@ class _Repository(Shape):
     # None for an app's token.
     viewer_permission: str | None
     name_with_owner: str = ""
+    web_commit_signoff_required: bool = False
 
     @property
     def may_write(self) -> bool:
@@ -45,6 +46,7 @@ class PullRequestNode(Node):
     body: str
     state: Annotated[Literal["open", "closed", "merged"], _LOWERED]
     author: Author
+    author_association: str
     base_ref_name: str
     base_ref_oid: str
     head_ref_name: str
@@ -57,6 +59,11 @@ class PullRequestNode(Node):
     auto_merge_request: Shape | None
     is_in_merge_queue: bool
     locked: bool
+
+    @property
+    def is_by_outsider(self) -> bool:
+        """Whoever has a branch in the repository itself may push there."""
+        return self.is_cross_repository and self.author_association not in _TRUSTED
 
     def read(self, repository: Repository, *, fork_is_hidden: bool = False) -> PullRequest:
         base, fork = self.repository, self.head_repository
@@ -88,6 +95,8 @@ class PullRequestNode(Node):
             can_comment=not base.is_archived and (base.may_write or not self.locked),
             can_push=not fork or (not fork.is_archived and (fork.may_write or as_maintainer)),
             can_request_reviews=base.may_write or base.viewer_permission == "TRIAGE",
+            is_by_outsider=self.is_by_outsider,
+            requires_sign_off=base.web_commit_signoff_required,
         )
 
 
@@ -141,12 +150,14 @@ class ThreadNode(Node):
 class Conversation:
     """Reads comments and threads, knowing who is a bot and whose words are trusted."""
 
-    def __init__(self, host: str, bot_logins: Iterable[str], viewer: str, author: Actor) -> None:
-        """`author` is the pull request's."""
+    def __init__(
+        self, host: str, bot_logins: Iterable[str], viewer: str, pull: PullRequestNode
+    ) -> None:
         self._host = host
         self._bots = set(map(plain_login, bot_logins))
         self.viewer = viewer
-        self._insiders = {viewer.lower(), author.full_login.lower()} - {GHOST}
+        author = viewer if pull.is_by_outsider else pull.author.full_login
+        self._insiders = {viewer.lower(), author.lower()} - {GHOST}
 
     def login(self, actor: Actor) -> str:
         """An app's token is `name[bot]` as the viewer and `name` as an author; here it is one."""

@@ -4,24 +4,18 @@ The agent's side (tools/, hosts/ and run/) may not import this.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import Literal
 
 from address_review_comments.errors import Problem
 from address_review_comments.github.client import GitHub
 from address_review_comments.github.documents import QUERIES, load_document
 from address_review_comments.github.failures import NoAnswer, NotFound
-from address_review_comments.github.fetch import read_conversation, read_thread
 from address_review_comments.github.paging import read_all
 from address_review_comments.github.shapes import Json, Node, Page, Shape
-from address_review_comments.model.obstacles import Obstacle, Step, obstacles
 from address_review_comments.model.record import FollowUp
-from address_review_comments.model.review import Comment, ReviewThread
 from address_review_comments.model.run import ReviewReply, Run
-
-Kind = Literal["reply", "issue"]
 
 # GitHub runs a request's mutations one after another, and gives up on it after ten seconds.
 THREADS_PER_REQUEST = 10
@@ -63,38 +57,15 @@ class _Issues(Node):
 
 
 @dataclass(frozen=True)
-class Destination:
-    """Where a write goes, as it is now. A deleted thread has no comments."""
-
-    own: list[Posted]
-    comments: list[Comment]
-    is_resolved: bool = False
-    has_pending_review: bool = False
-    repository_id: str = ""
-    obstacles: dict[Step, Obstacle] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Writes:
     github: GitHub
     run: Run
 
-    async def look(self, item: ReviewThread, kind: Kind) -> Destination:
-        repository, number = self.run.repository, self.run.pull_request.number
-        if kind == "issue":
-            data = await self._about_repository("LatestIssues", login=self.run.login)
-            found = _Issues.at(data, "repository")
-            return Destination(found.issues.nodes, [], repository_id=found.id)
-        if not item.has_thread:
-            pull, comments, reviews = await read_conversation(self.github, repository, number)
-            return Destination(
-                self._own(comments), [*reviews, *comments], obstacles=obstacles(pull)
-            )
-        now = await read_thread(self.github, repository, number, item.id)
-        comments = now.thread.comments if now.thread else []
-        is_resolved = now.thread is not None and now.thread.is_resolved
-        own, blocked = self._own(comments), obstacles(now.pull_request)
-        return Destination(own, comments, is_resolved, now.has_pending_review, obstacles=blocked)
+    async def latest_issues(self) -> tuple[str, list[Posted]]:
+        """The repository's id, and the issues that the user has opened in it lately."""
+        data = await self._about_repository("LatestIssues", login=self.run.login)
+        found = _Issues.at(data, "repository")
+        return found.id, found.issues.nodes
 
     async def pending_review_id(self) -> str | None:
         data = await self._about_repository("PendingReviewId", number=self.run.pull_request.number)
@@ -146,22 +117,10 @@ class Writes:
         )
         return label.id if label else None
 
-    async def reply(self, item: ReviewThread, body: str) -> Posted:
-        if item.has_thread:
-            data = await self._mutate("Reply", thread=item.id, body=body)
-            return _posted(data, "addPullRequestReviewThreadReply", "comment")
-        data = await self._mutate("Comment", pullRequest=self.run.pull_request.id, body=body)
-        return _posted(data, "addComment", "commentEdge", "node")
-
-    async def create_issue(
-        self, destination: Destination, issue: FollowUp, labels: list[str]
-    ) -> Posted:
+    async def create_issue(self, repository_id: str, issue: FollowUp, labels: list[str]) -> Posted:
         fields = {"title": issue.title, "body": issue.body, "labels": labels}
-        data = await self._mutate("CreateIssue", repository=destination.repository_id, **fields)
+        data = await self._mutate("CreateIssue", repository=repository_id, **fields)
         return _posted(data, "createIssue", "issue")
-
-    async def resolve(self, item: ReviewThread) -> None:
-        await self._mutate("Resolve", thread=item.id)
 
     async def resolve_threads(self, thread_ids: Sequence[str]) -> dict[str, Problem | None]:
         """Resolve up to THREADS_PER_REQUEST threads in one request. None means that it worked."""
@@ -212,10 +171,6 @@ class Writes:
     async def _about_repository(self, operation: str, **variables: object) -> Json:
         names: Json = {"owner": self.run.repository.owner, "name": self.run.repository.name}
         return await self.github.query(load_document(_DOCUMENTS, operation), names | variables)
-
-    def _own(self, comments: list[Comment]) -> list[Posted]:
-        own = (comment for comment in comments if comment.author.lower() == self.run.login.lower())
-        return [Posted(id=comment.id, url=comment.url, body=comment.exact_body) for comment in own]
 
 
 def is_same_text(sent: str, stored: str) -> bool:

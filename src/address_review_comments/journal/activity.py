@@ -20,10 +20,6 @@ def pull_request_lock(key: str) -> str:
     return f"pull request {key}"
 
 
-def checkout_lock(checkout: Path) -> str:
-    return f"checkout {checkout}"
-
-
 def active_run(folder: Path) -> ActiveRun | None:
     """The run whose checkout holds `folder`, if its picker is open or its agent called lately."""
     if not journal_file().exists():

@@ -8,7 +8,7 @@ from pathlib import Path
 from address_review_comments.errors import Problem
 from address_review_comments.paths import state_dir
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def journal_file() -> Path:
@@ -60,12 +60,14 @@ def _prepare(connection: sqlite3.Connection, path: Path) -> None:
 
 
 def _upgrade(connection: sqlite3.Connection) -> None:
-    from address_review_comments.journal.migrations import from_format_1
-
     # Asked again, since another process may have been first.
-    if _version(connection) == 1:
+    if version := _version(connection):
+        from address_review_comments.journal.format_1 import from_format_1
+        from address_review_comments.journal.format_2 import from_format_2
+
         try:
-            from_format_1(connection)
+            for migrate in (from_format_1, from_format_2)[version - 1 :]:
+                migrate(connection)
         except (ValueError, LookupError, TypeError):
             raise damaged_row() from None
     for statement in Path(__file__).with_name("schema.sql").read_text("utf-8").split(";"):

@@ -1,9 +1,12 @@
 """Finding runs in the journal."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from address_review_comments.journal.activity import pull_request_lock
 from address_review_comments.journal.database import journal_file, reading
+from address_review_comments.journal.locks import is_held
 from address_review_comments.journal.rows import load
 from address_review_comments.model.record import Record, State
 from address_review_comments.model.review import Repository, ReviewThread
@@ -25,7 +28,10 @@ def runs_in(checkout: Path) -> list[Run]:
 
 
 def latest_run(checkout: Path) -> Run | None:
-    return next(iter(runs_in(checkout)), None)
+    """Of several, an unfinished one that no screen has comes first."""
+    runs = runs_in(checkout)
+    runs.sort(key=lambda run: (run.is_finished, is_held(pull_request_lock(run.key))))
+    return next(iter(runs), None)
 
 
 def run_with_item(item_id: str) -> Run | None:
@@ -36,19 +42,19 @@ def run_with_item(item_id: str) -> Run | None:
     return next((load(Run, data) for (data,) in _rows(query, item_id)), None)
 
 
-def skipped_items(repository: Repository, number: int) -> dict[str, ReviewThread]:
-    """What the user has settled with no trace on GitHub, each as it stood when it was last read."""
+def settled_here(repository: Repository, number: int) -> dict[str, Record]:
+    """What the user has skipped or resolved. GitHub may show no trace of that."""
     query = (
         "SELECT data FROM records WHERE pull_request = ?"
         " AND json_extract(data, '$.state') IN (?, ?)"
-        " AND json_extract(data, '$.reply_id') IS NULL"
     )
     rows = _rows(query, run_key(repository, number), State.SKIPPED, State.RESOLVED)
-    return {
-        record.id: record.item
-        for record in (load(Record, data) for (data,) in rows)
-        if record.state == State.SKIPPED or record.item.is_reopened or not record.item.has_thread
-    }
+    return {record.id: record for record in (load(Record, data) for (data,) in rows)}
+
+
+def resolved_items(settled: Mapping[str, Record]) -> dict[str, ReviewThread]:
+    """Each item that the user has resolved, as they saw it then."""
+    return {key: record.item for key, record in settled.items() if record.state == State.RESOLVED}
 
 
 def waiting_checkpoints() -> list[WaitingCheckpoint]:

@@ -1,4 +1,4 @@
--- Format version 2. `data` columns hold the JSON of a model.
+-- Format version 3. `data` columns hold the JSON of a model.
 
 CREATE TABLE IF NOT EXISTS runs (
     pull_request TEXT PRIMARY KEY,

@@ -4,6 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
+from functools import reduce
 
 from address_review_comments.errors import Problem
 from address_review_comments.journal.database import damaged_row, reading, writing
@@ -13,6 +14,7 @@ from address_review_comments.model.groups import Happened, changed_by
 from address_review_comments.model.record import Record
 from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
+from address_review_comments.model.run_events import RunEvent, next_run
 
 # Given the latest records, says which events happen to which items.
 Plan = Callable[[Records], Happened]
@@ -65,6 +67,16 @@ class Store:
             if changed:
                 self._remember(changed, self._revision + 1)
 
+    def snapshot(self) -> tuple[Run, Records]:
+        """The run and its records, of one moment."""
+        with self._lock:
+            return self.run, self.records
+
+    def apply_unless_moved(self, seen: Records, happened: Happened) -> None:
+        """Events that were worked out from `seen`. An item that has changed since gets none."""
+        if events := list(happened):
+            self.apply_all(lambda now: [e for e in events if now[e[0]] == seen.by_id.get(e[0])])
+
     def save_run(self, run: Run) -> None:
         with writing() as journal:
             journal.execute(
@@ -76,10 +88,10 @@ class Store:
             )
         self.refresh()
 
-    def update_run(self, change: Callable[[Run], Run]) -> None:
+    def apply_to_run(self, *events: RunEvent) -> None:
         with self._lock, writing() as journal:
             self._read(journal)
-            data = dump(change(self.run))
+            data = dump(reduce(next_run, events, self.run))
             journal.execute("UPDATE runs SET data = ? WHERE pull_request = ?", (data, self.key))
         self.refresh()
 

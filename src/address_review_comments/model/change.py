@@ -1,52 +1,42 @@
-"""A change to the code, as the journal stores it. New fields need defaults."""
+"""Changes to the code, as the journal stores them. A new field needs a default."""
 
-from typing import Literal
-
-from address_review_comments.model.base import Model
-
-# What an approval does with the change.
-Fate = Literal["commit", "leave", "discard"]
+from dataclasses import dataclass
 
 
-class Snapshot(Model):
-    """The state of a checkout, as git objects."""
+@dataclass(frozen=True)
+class Change:
+    """What differs between two git trees. It can be replayed on any other tree."""
 
-    # None before the first commit, and on a detached HEAD.
-    head: str | None
-    branch: str | None
-    # Tree ids. `work` is the working tree's tracked files, and those that count as tracked.
-    index: str
-    work: str
-    # Only from version 0.1.0: a blob that lists what was ignored.
-    ignored: str = ""
-
-
-class Change(Model):
-    """What differs between two snapshots."""
-
-    before: Snapshot
-    after: Snapshot
-    # False for one that was drafted in a worktree, or taken back.
-    in_checkout: bool = True
-    # Its files were being written or taken out, so the checkout may hold any part of it.
-    is_moving: bool = False
-    # It touched none of the user's uncommitted edits when it was made, so later ones may adjoin it.
-    was_apart: bool = False
-    # Sentences on what else changed, and where copies are.
-    notices: tuple[str, ...] = ()
-
-    @property
-    def is_empty(self) -> bool:
-        return self.before.work == self.after.work
+    old: str
+    new: str
+    # When it was first made. Drafts lie on each other, and are committed, in this order.
+    made_at: float = 0
+    # Its private commit, which can be cherry-picked, and the ref that keeps that.
+    commit: str | None = None
+    ref: str | None = None
 
 
-class Landing(Model):
-    """The commit that a change becomes."""
+@dataclass(frozen=True)
+class Start:
+    """What a workspace held when an agent, or the user's editor, began on an item."""
 
-    parent: str
-    parent_tree: str
-    tree: str
+    # The tree of its files: the base with every draft.
+    files: str
+    # The part of those that is the item's own earlier change.
+    own: Change | None = None
+    # The other drafts in those files: each item's id, and the version of its change.
+    drafts: tuple[tuple[str, str], ...] = ()
 
-    @property
-    def is_empty(self) -> bool:
-        return self.tree == self.parent_tree
+
+@dataclass(frozen=True)
+class Base:
+    """The commit that drafts are made on."""
+
+    # The pull request's head.
+    head: str
+    # The head, or the tip of the local branch if that only adds to it.
+    commit: str
+    # The id and subject of each commit that the local branch adds, oldest first.
+    local_commits: tuple[tuple[str, str], ...] = ()
+    # Why commits of the local branch are no part of it, if some are not.
+    note: str | None = None

@@ -3,26 +3,29 @@
 from dataclasses import dataclass
 from typing import Literal, dataclass_transform
 
-from address_review_comments.model.change import Change, Landing, Snapshot
+from address_review_comments.model.change import Change, Start
 from address_review_comments.model.record import (
     CheckResult,
     Decision,
     Draft,
+    Grounds,
+    IssueRequest,
     Proposal,
     RanCommand,
     Turn,
-    Write,
 )
 from address_review_comments.model.review import ReviewThread
 
 
 @dataclass_transform(frozen_default=True)
-class _Event:
+class BaseEvent:
+    """Makes each subclass a frozen dataclass."""
+
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True)(cls)
 
 
-class Arrived(_Event):
+class Arrived(BaseEvent):
     """An item is new, or is new work again. It starts from nothing."""
 
     item: ReviewThread
@@ -30,15 +33,16 @@ class Arrived(_Event):
     is_information: bool = False
 
 
-class StillOpen(_Event):
+class StillOpen(BaseEvent):
     """GitHub has been read again, and the item still waits for an answer."""
 
     item: ReviewThread
     position: int
+    # What somebody has done in it since it was last read.
     news: str | None = None
 
 
-class NoLongerOpen(_Event):
+class NoLongerOpen(BaseEvent):
     """GitHub has been read again, and asks for no answer."""
 
     position: int
@@ -47,272 +51,267 @@ class NoLongerOpen(_Event):
     resumes: bool
 
 
-class Noted(_Event):
+class Noted(BaseEvent):
     message: str | None
 
 
-class Blocked(_Event):
-    """Its next step in git is tried again by itself."""
-
-    reason: str
-
-
-class Cautioned(_Event):
+class Cautioned(BaseEvent):
     cautions: tuple[str, ...]
 
 
-class Screened(_Event):
-    """Its turn has come, and the user must read it first."""
+class Doubted(BaseEvent):
+    """Something has happened that may have made the draft wrong. An approval is withdrawn."""
 
-
-class SentToAgent(_Event):
-    instructions: str = ""
-
-
-class TurnStarted(_Event):
-    turn: Turn
-    # None in a worktree.
-    started_from: Snapshot | None = None
-
-
-class AgentNamed(_Event):
-    name: str
-
-
-class EarlierChangeLost(_Event):
     reason: str
 
 
-class Submitted(_Event):
-    proposal: Proposal
-
-
-class TurnEnded(_Event):
-    """Without a proposal the item stalls, and `failure` says why."""
-
-    change: Change
-    failure: str | None = None
-    built_on: tuple[str, ...] = ()
-    commands: tuple[RanCommand, ...] = ()
-    has_check: bool = False
-
-
-class DraftFailed(_Event):
-    reason: str
-
-
-class Requeued(_Event):
-    """It waits for its turn again, with whatever it has."""
-
-
-class Offered(_Event):
-    """Its turn has come, and it has a draft already."""
-
-    has_check: bool = False
-
-
-class Checked(_Event):
-    result: CheckResult
-    send_back: bool = False
-
-
-class CheckReplaced(_Event):
-    """The run has another check command, so the result of the earlier one says nothing."""
-
-
-class Trusted(_Event):
+class Trusted(BaseEvent):
     """The user has cleared whatever this outsider writes."""
 
     login: str
 
 
-class UserBusy(_Event):
+class Screened(BaseEvent):
+    """The user must read it before the agent does."""
+
+
+class SentToAgent(BaseEvent):
+    instructions: str = ""
+
+
+class TurnStarted(BaseEvent):
+    turn: Turn
+
+
+class TurnUpdated(BaseEvent):
+    """More is known of the turn, such as the name that the agent gives itself."""
+
+    turn: Turn
+
+
+class Submitted(BaseEvent):
+    proposal: Proposal
+
+
+class TurnEnded(BaseEvent):
+    """Without a proposal the item stalls, and `failure` says why."""
+
+    change: Change | None
+    grounds: Grounds = Grounds()
+    failure: str | None = None
+    commands: tuple[RanCommand, ...] = ()
+
+
+class TurnDropped(BaseEvent):
+    """Its agent or its workspace is gone, so the item waits for another turn."""
+
+
+class DraftFailed(BaseEvent):
+    reason: str
+
+
+class Requeued(BaseEvent):
+    """It waits for its turn again, with whatever it has."""
+
+
+class Offered(BaseEvent):
+    """It has a draft, and needs neither the agent nor the check."""
+
+
+class CheckWanted(BaseEvent):
+    """The check has not run on its change as that lies now."""
+
+
+class Checked(BaseEvent):
+    result: CheckResult
+    send_back: bool = False
+
+
+class DraftOutdated(BaseEvent):
+    """The agent is to draft it again. `for_agent` says more than the user needs to read."""
+
+    reason: str
+    keeps_change: bool = False
+    for_agent: str = ""
+
+
+class ChangeReplaced(BaseEvent):
+    """Neither the agent nor the user did this, but a hook or a replay. The user decides again."""
+
+    change: Change | None
+    reason: str
+    is_in_doubt: bool = False
+
+
+class ObjectsLost(BaseEvent):
+    """The repository no longer has these trees."""
+
+    trees: frozenset[str]
+
+
+class GroundsChanged(BaseEvent):
+    grounds: Grounds
+
+
+class UserBusy(BaseEvent):
     doing: Literal["typing", "opening the code"] | None
 
 
-class CodeOpened(_Event):
-    started_from: Snapshot
+class EditorOpened(BaseEvent):
+    start: Start
 
 
-class CodeEdited(_Event):
-    """The user has changed the change, or left files out of it."""
+class CodeEdited(BaseEvent):
+    """The user has edited the code, or left files out. `edit` is what they did to `change`."""
 
     change: Change | None
+    edit: Change
 
 
-class SuggestionWanted(_Event):
+class SuggestionWanted(BaseEvent):
     """With None, it cannot be applied, and the agent gets the item."""
 
     how: Literal["together", "alone"] | None
 
 
-class Drafted(_Event):
+class Drafted(BaseEvent):
     """A draft that took no turn of an agent's."""
 
     draft: Draft
     change: Change | None = None
+    grounds: Grounds = Grounds()
 
 
-class Joined(_Event):
+class Joined(BaseEvent):
     """Without a `draft`, the lead's agent is still to write one."""
 
     lead: str
     draft: Draft | None = None
 
 
-class Released(_Event):
+class Released(BaseEvent):
     """It leaves its group, and waits for a draft of its own."""
 
 
-class GroupRequested(_Event):
+class GroupRequested(BaseEvent):
     """The agent is to answer it together with the items that have joined it."""
 
 
-class DraftOutdated(_Event):
-    reason: str
-    keeps_change: bool = False
+class Rewritten(BaseEvent):
+    """The user has edited the reply or the commit message."""
 
-
-class ChangeRecorded(_Event):
-    change: Change
-    landing: Landing | None = None
-
-
-class Rewritten(_Event):
     proposal: Proposal
 
 
-class Decided(_Event):
+class Decided(BaseEvent):
+    decision: Decision
+    # The fingerprint of the diff that was on screen.
+    diff: str = ""
+
+
+class DecisionDelivered(BaseEvent):
     decision: Decision
 
 
-class DecisionDelivered(_Event):
-    decision: Decision
-
-
-class Reopened(_Event):
+class Reopened(BaseEvent):
     pass
 
 
-class TakenBack(_Event):
-    """With no `change`, it could not be taken out of the checkout."""
-
-    change: Change | None
-    kept_under: str | None = None
-
-
-class TakeBackFailed(_Event):
-    reason: str
-
-
-class Committed(_Event):
-    """The change was committed, left or discarded, as `Run.fate` says."""
-
-    commit: str | None = None
-    kept_under: str | None = None
-    # The fingerprint of that commit's diff.
-    diff: str | None = None
-
-
-class CommitMoved(_Event):
-    """With None it has left the branch, and the user has decided knowing that."""
-
-    commit: str | None
-
-
-class Returned(_Event):
-    """An approval could not be carried out, so the user decides again."""
-
-    reason: str
-    item: ReviewThread | None = None
-
-
-class LeadReturned(_Event):
-    """Its lead is to be decided again, while it keeps its own decision and leaves the group."""
-
-
-class Undone(_Event):
-    """The user takes an approval back. A commit that other decisions rest on is not its own."""
-
-    owns_commit: bool = True
-
-
-class CommitUndone(_Event):
-    """Its commit has been dropped or reverted. `change` is None if it cannot be restored."""
-
-    change: Change | None
-    kept_under: str | None = None
-
-
-class CommitKept(_Event):
-    """Its commit could not be undone."""
+class Returned(BaseEvent):
+    """An approval is undone, or could not be carried out, so the user decides again."""
 
     reason: str
 
 
-class HeldForPush(_Event):
-    reason: str
+class Ungrouped(BaseEvent):
+    """A part of its group has gone out, so from now on it is sent or undone alone."""
 
 
-class WriteStarted(_Event):
-    write: Write
+class SendStarted(BaseEvent):
+    pass
 
 
-class WriteMissed(_Event):
-    """The write is not on GitHub. `write` is one that may still turn up there."""
-
-    write: Write | None
+class SendStopped(BaseEvent):
+    """GitHub is known not to have its reply."""
 
 
-class IssueOpened(_Event):
+class PushStarted(BaseEvent):
+    commit: str
+
+
+class Pushed(BaseEvent):
+    """The pull request's head holds the commit with its change."""
+
+    commit: str
+
+
+class CommitLost(BaseEvent):
+    """A commit that its answer rests on has been removed from the branch."""
+
+    commit: str
+
+
+class PatchWritten(BaseEvent):
+    patch: Change
+
+
+class PatchLanded(BaseEvent):
+    """The pull request's head, which is `commit`, holds the patch."""
+
+    commit: str
+
+
+class IssueRequested(BaseEvent):
+    request: IssueRequest
+
+
+class IssueOpened(BaseEvent):
     number: int
 
 
-class ReplyPosted(_Event):
+class ReplyPosted(BaseEvent):
     """With no `id`, it had been posted before."""
 
     id: str | None = None
     url: str | None = None
 
 
-class ResolveStarted(_Event):
-    """From here on it cannot be undone."""
-
-
-class Resolved(_Event):
+class Resolved(BaseEvent):
     pass
 
 
-class ResolveFailed(_Event):
+class ResolveFailed(BaseEvent):
     reason: str
 
 
-class LeftOpen(_Event):
+class LeftOpen(BaseEvent):
     """Someone wrote between the reply and the resolve."""
 
     reason: str
 
 
-ReviewEvent = Arrived | StillOpen | NoLongerOpen | Noted | Blocked | Cautioned | Trusted
+ReviewEvent = Arrived | StillOpen | NoLongerOpen | Noted | Cautioned | Doubted | Trusted
 DraftEvent = (
     Screened
     | SentToAgent
     | TurnStarted
-    | AgentNamed
-    | EarlierChangeLost
+    | TurnUpdated
     | Submitted
     | TurnEnded
+    | TurnDropped
     | DraftFailed
     | Requeued
     | Offered
-    | DraftOutdated
-    | ChangeRecorded
+    | CheckWanted
     | Checked
-    | CheckReplaced
+    | DraftOutdated
+    | ChangeReplaced
+    | ObjectsLost
+    | GroundsChanged
 )
 UserEvent = (
     UserBusy
-    | CodeOpened
+    | EditorOpened
     | CodeEdited
     | SuggestionWanted
     | Drafted
@@ -320,30 +319,20 @@ UserEvent = (
     | Released
     | GroupRequested
 )
-DecisionEvent = (
-    Rewritten
-    | Decided
-    | DecisionDelivered
-    | Reopened
-    | TakenBack
-    | TakeBackFailed
-    | Committed
-    | CommitMoved
-    | Returned
-    | LeadReturned
-    | Undone
-    | CommitUndone
-    | CommitKept
-)
-DeliveryEvent = (
-    HeldForPush
-    | WriteStarted
-    | WriteMissed
+DecisionEvent = Rewritten | Decided | DecisionDelivered | Reopened | Returned | Ungrouped
+SendEvent = (
+    SendStarted
+    | SendStopped
+    | PushStarted
+    | Pushed
+    | CommitLost
+    | PatchWritten
+    | PatchLanded
+    | IssueRequested
     | IssueOpened
     | ReplyPosted
-    | ResolveStarted
     | Resolved
     | ResolveFailed
     | LeftOpen
 )
-Event = ReviewEvent | DraftEvent | UserEvent | DecisionEvent | DeliveryEvent
+Event = ReviewEvent | DraftEvent | UserEvent | DecisionEvent | SendEvent

@@ -1,10 +1,18 @@
-"""What an event on the item that leads a draft means for the other items that the draft answers."""
+"""What an event on one item means for others: its group, and the answers that rest on it."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from address_review_comments.model import events as e
-from address_review_comments.model.record import UNDECIDED, Draft, Proposal, Record, State
+from address_review_comments.model.record import (
+    UNDECIDED,
+    UNSENT,
+    Draft,
+    Grounds,
+    Proposal,
+    Record,
+    State,
+)
 from address_review_comments.model.records import Records
 from address_review_comments.model.transitions import next_record
 
@@ -30,22 +38,28 @@ def changed_by(records: Records, happened: Happened) -> list[Record]:
 
     for each in happened:
         apply(*each)
-    # Only at the end, since a whole group is decided or undone one item after another.
-    for member in list(led.values()):
-        if member.state not in UNDECIDED and now[str(member.lead)].state in UNDECIDED:
-            apply(member.id, e.LeadReturned())
+    if not touched:
+        return []
+    # Only at the end, since a whole group is decided or sent one item after another.
+    for record in [record for record in now.values() if record.grounds.drafts]:
+        for event in _after_grounds_moved(record, now):
+            apply(record.id, event)
+    while step := next(filter(None, (_in_step(m, now[str(m.lead)]) for m in led.values())), None):
+        apply(*step)
     return [now[key] for key in touched if now[key] != records.by_id.get(key)]
 
 
 def objection_to_joining(record: Record | None, lead: Record) -> str | None:
     if record is None or not record.is_listed or record.id == lead.id:
         return "is not another open item"
-    if record.state not in UNDECIDED or record.is_answered or record.commit:
+    if record.state not in UNDECIDED or record.is_answered or record.commit or record.patch:
         return "is decided"
     if record.needs_screening:
         return "has not been read by the user"
     if record.user_is or (record.draft and record.draft.source == "person"):
         return "is being answered by the user"
+    if record.is_stacked:
+        return "has a change of its own; name it in relies_on if you build on that"
     return "is in another group" if record.lead not in (None, lead.id) else None
 
 
@@ -55,12 +69,11 @@ def _following(
     if isinstance(event, e.TurnEnded) and lead.draft and lead.draft is not before.draft:
         yield from _regrouped(before, lead, lead.draft, members, now)
     for member in members:
-        if member.state == State.APPROVED and before.state == State.APPROVED != lead.state:
-            is_in = lead.state == State.COMMITTED
-            yield member.id, e.Committed(lead.commit) if is_in else e.Returned("")
-        if member.state not in (State.GROUPED, State.APPROVED):
-            continue
-        if lead.applies_suggestion and member.draft and member.draft.source == "suggestion":
+        if isinstance(event, e.Pushed | e.PatchWritten):
+            yield member.id, event
+        elif lead.applies_suggestion and member.draft and member.draft.source == "suggestion":
+            if member.state in UNSENT:
+                yield member.id, e.Returned("")
             yield member.id, e.SuggestionWanted("together")
         elif member.state == State.GROUPED and (
             isinstance(event, e.Arrived | e.Joined | e.Released | e.SuggestionWanted)
@@ -71,6 +84,38 @@ def _following(
             yield member.id, e.Released()
 
 
+def _in_step(member: Record, lead: Record) -> tuple[str, e.Event] | None:
+    """A group is undecided or approved as a whole, until a part of it has gone out."""
+    is_open = {each.id: each.state in UNDECIDED for each in (member, lead)}
+    has_left = member.commit or member.patch or {member.state, lead.state} - UNDECIDED - UNSENT
+    if has_left:
+        if not is_open[member.id]:
+            return member.id, e.Ungrouped()
+        return None if is_open[lead.id] else (member.id, e.Released())
+    if is_open[member.id] == is_open[lead.id]:
+        return None
+    approved, returned = (lead, member) if is_open[member.id] else (member, lead)
+    return approved.id, e.Returned(returned.message or "")
+
+
+def _after_grounds_moved(record: Record, now: Mapping[str, Record]) -> Iterator[e.Event]:
+    """A draft that it rests on may have been pushed, changed or skipped."""
+    if not record.is_listed or record.is_answered or record.state not in UNDECIDED | UNSENT:
+        return
+    drafts, commits = [], [*record.grounds.commits]
+    for item_id, version in record.grounds.drafts:
+        other = now[item_id]
+        if other.commit and other.committed and other.committed.new == version:
+            commits.append(other.commit)
+            continue
+        drafts.append((item_id, other.version))
+        if other.version != version:
+            what = "has changed" if other.version else "is gone"
+            where = other.item.location
+            yield e.Doubted(f"This answer may rest on the change for {where}, which {what}.")
+    yield e.GroundsChanged(Grounds(tuple(drafts), tuple(commits)))
+
+
 def _regrouped(
     before: Record, lead: Record, draft: Draft, members: list[Record], now: Mapping[str, Record]
 ) -> Iterator[tuple[str, e.Event]]:
@@ -78,13 +123,11 @@ def _regrouped(
     answers = {
         answer.item_id: answer
         for answer in draft.proposal.also_answers
-        # A change that lay under this one is not in it.
-        if answer.item_id not in draft.built_on
-        and not objection_to_joining(now.get(answer.item_id), lead)
+        if not objection_to_joining(now.get(answer.item_id), lead)
     }
     for answer in answers.values():
         proposal = Proposal("", answer.reply, answer.recommended_action, "")
-        turn = draft.turn and replace(draft.turn, submitted=proposal, commands=())
+        turn = draft.turn and replace(draft.turn, submitted=proposal, commands=(), in_host=None)
         yield answer.item_id, e.Joined(lead.id, Draft(proposal, turn))
     # Rewording, or mending a failed check, is no reason to say everything again.
     keeps = not answers and before.revision and before.revision.kind in ("edit", "check")

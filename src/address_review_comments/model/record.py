@@ -1,9 +1,9 @@
 """What is known about one item of a run. Only `transitions.next_record` makes a new record.
 
-queued ▶ drafting ▶ checking ▶ proposed ▶ approved ▶ committed ▶ sending ▶ resolving ▶ resolved
-   ▲                           ▲  ├▶ skipped             │          └▶ posted
-   └──── edit, feedback ───────┼──┘                      │
-                               └────────── undo ─────────┘
+queued ▶ drafting ▶ checking ▶ proposed ▶ approved ▶ sending ▶ resolving ▶ resolved
+   ▲                           ▲  ├▶ skipped  │         └▶ posted
+   └──── edit, feedback ───────┼──┘           │
+                               └──── undo ────┘
 
 These are stored in the journal, so a new field needs a default.
 """
@@ -14,11 +14,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from address_review_comments.model.change import Change, Landing, Snapshot
+from address_review_comments.model.change import Change, Start
 from address_review_comments.model.review import ReviewThread
 
 Action = Literal["resolve", "post", "edit", "feedback", "skip", "abort"]
 Approving = Literal["resolve", "post"]
+CommitId = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
 
 
 class State(StrEnum):
@@ -34,10 +35,11 @@ class State(StrEnum):
     PROPOSED = "proposed"
     # Answered by the draft of its `lead`, and decided with it.
     GROUPED = "grouped"
+    # It goes out with the next Send. Until then it can be undone.
     APPROVED = "approved"
-    COMMITTED = "committed"
-    AWAITING_PUSH = "awaiting push"
+    # A Send has taken it, and GitHub may or may not have its reply.
     SENDING = "sending"
+    # The reply is posted, and the resolve is still to come.
     RESOLVING = "resolving"
     # The reply is posted, and the resolve failed.
     UNRESOLVED = "unresolved"
@@ -48,8 +50,7 @@ class State(StrEnum):
 
 UNDRAFTED = {State.QUEUED, State.SCREENING, State.DRAFTING, State.STALLED}
 UNDECIDED = {*UNDRAFTED, State.CHECKING, State.PROPOSED, State.GROUPED}
-ON_ITS_WAY = {State.APPROVED, State.COMMITTED, State.AWAITING_PUSH, State.SENDING}
-UNSENT = ON_ITS_WAY - {State.SENDING}
+UNSENT = {State.APPROVED, State.SENDING}
 RESOLVE_OWED = {State.RESOLVING, State.UNRESOLVED}
 DONE = {*RESOLVE_OWED, State.POSTED, State.RESOLVED, State.SKIPPED}
 
@@ -79,6 +80,8 @@ class Proposal:
     follow_up: FollowUp | None = None
     also_answers: tuple[OtherAnswer, ...] = ()
     question: str | None = None
+    # Items whose unsent drafts this one is wrong without.
+    relies_on: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -94,24 +97,40 @@ class CheckResult:
     # None if it timed out.
     status: int | None
     output: str
-    # The fingerprint of the diff that it ran on, and that change's two trees.
-    diff: str
-    trees: tuple[str, str]
+    # The git tree that it ran on.
+    tree: str
+    # Why its result says nothing about that tree, if it does not.
+    not_checked: str | None = None
 
     @property
     def has_passed(self) -> bool:
-        return self.status == 0
+        return self.status == 0 and not self.not_checked
+
+    @property
+    def has_failed(self) -> bool:
+        return self.status != 0 and not self.not_checked
+
+
+@dataclass(frozen=True)
+class HostWork:
+    """What a host's tools remember of a turn, since each call may be a new process."""
+
+    workspace: str
+    start: Start
+    # Differs once a file of the user's checkout has changed. None once the agent has been told.
+    checkout_stamp: str | None
 
 
 @dataclass(frozen=True)
 class Turn:
-    """An agent's work on an item, while it lasts."""
+    """An agent's work on an item."""
 
     agent: str
     # Which of a standalone run's agents it is; None for a host's.
     worker: str | None = None
     submitted: Proposal | None = None
     commands: tuple[RanCommand, ...] = ()
+    in_host: HostWork | None = None
 
 
 @dataclass(frozen=True)
@@ -119,8 +138,6 @@ class Draft:
     proposal: Proposal
     # The agent's turn, with the proposal as it was before any edit by hand.
     turn: Turn | None = None
-    # Undecided items whose changes lay under this one when it was drafted in a worktree.
-    built_on: tuple[str, ...] = ()
     source: Literal["agent", "suggestion", "person"] = "agent"
 
     @property
@@ -145,13 +162,21 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Write:
-    """A write to GitHub. It is recorded before it is sent, and kept until it is seen there."""
+class Grounds:
+    """The changes, other than its own, that an answer rests on."""
 
-    kind: Literal["reply", "issue"]
+    # Unsent drafts: each item's id, and the version that its change had.
+    drafts: tuple[tuple[str, str], ...] = ()
+    commits: tuple[CommitId, ...] = ()
+
+
+@dataclass(frozen=True)
+class IssueRequest:
+    """A request for a new issue. It is recorded before it is sent, and kept until it is seen."""
+
     body: str
     at: float
-    # What was there before, so that an older comment with the same text settles nothing.
+    # The issues that were there before, so that an older one with the same text settles nothing.
     earlier_ids: tuple[str, ...] = ()
 
 
@@ -164,10 +189,10 @@ class Record:
     is_listed: bool = True
     # For the user alone: why it is held, or has come back. A change of state replaces it.
     message: str | None = None
-    # Also for the user. These last until the change is committed.
+    # Also for the user. These last until the agent's next turn.
     cautions: tuple[str, ...] = ()
-    # What of the user's, such as a lock or a rebase, holds its next step up.
-    waiting_for: str | None = None
+    # What has happened since the draft that may have made it wrong.
+    doubts: tuple[str, ...] = ()
     # The user has read the outsiders' text in it.
     is_cleared: bool = False
     # The comments that were on screen when the user last decided on it.
@@ -183,30 +208,32 @@ class Record:
     revision: Revision | None = None
     turn: Turn | None = None
     draft: Draft | None = None
-    # The checkout before the agent's edits, until those have been read into `change`.
-    started_from: Snapshot | None = None
+    # The part of its fix that is not pushed.
     change: Change | None = None
-    # Its edits are to be taken back, as soon as no agent is making them.
-    is_change_unwanted: bool = False
-    # After a second failure they are left where they are.
-    has_failed_take_back: bool = False
-    # The git ref that keeps a change that was taken back.
-    kept_under: str | None = None
+    grounds: Grounds = Grounds()
     check: CheckResult | None = None
     # False once a failing check has gone back to the agent, or the user has changed the code.
     may_send_check_back: bool = True
 
+    # What the user has written or edited. It is carried over whenever the draft is made again.
+    instructions: tuple[str, ...] = ()
+    typed_reply: str | None = None
+    typed_message: str | None = None
+    code_edits: tuple[Change, ...] = ()
+    # Set while the user's editor is open, so that what was saved outlives a kill.
+    editing: Start | None = None
+
     decision: Decision | None = None
-    # The commit that is being made, by which it is found after a crash.
-    landing: Landing | None = None
-    commit: Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")] | None = None
-    # Made for it before `commit`, if it came back and got a further change.
-    earlier_commits: tuple[str, ...] = ()
-    # The fingerprints of the diffs that were committed for it.
-    own_diffs: tuple[str, ...] = ()
-    # The user took its approval back, so a skip takes its commit back too.
-    is_undone: bool = False
-    write: Write | None = None
+    # The fingerprint of the diff that the user approved.
+    approved_diff: str = ""
+    # The commit with its change, from just before the push until the head is seen to hold it.
+    pushing: CommitId | None = None
+    # The commit that holds its fix, and the change that went into that commit.
+    commit: CommitId | None = None
+    committed: Change | None = None
+    # With `--no-commit`: the patch, with its change in it, that was written into the checkout.
+    patch: Change | None = None
+    issue_request: IssueRequest | None = None
     issue_number: int | None = None
     reply_id: str | None = None
     reply_url: str | None = None
@@ -214,10 +241,6 @@ class Record:
     @property
     def id(self) -> str:
         return self.item.id
-
-    @property
-    def holds_checkout(self) -> bool:
-        return self.started_from is not None or bool(self.change and self.change.in_checkout)
 
     @property
     def needs_screening(self) -> bool:
@@ -228,16 +251,20 @@ class Record:
         return self.draft is None or self.revision is not None
 
     @property
-    def wanted_change(self) -> Change | None:
-        return None if self.is_change_unwanted else self.change
+    def is_stacked(self) -> bool:
+        """Whether its change is among those that later drafts are made on."""
+        is_open = self.state in UNDECIDED or self.state in UNSENT
+        return is_open and self.is_listed and self.change is not None and self.draft is not None
 
     @property
-    def is_unchecked(self) -> bool:
-        """Whether it has a change that no check has run on."""
-        change = self.wanted_change
-        if change is None or change.is_empty:
-            return False
-        return self.check is None or self.check.trees != (change.before.work, change.after.work)
+    def version(self) -> str:
+        """Differs whenever its change does. Empty if it has no change on its way out."""
+        return self.change.new if self.change and self.is_stacked else ""
+
+    @property
+    def needed_commits(self) -> tuple[str, ...]:
+        """Those that the pull request's head must hold for its answer to be true."""
+        return (*filter(None, [self.commit]), *self.grounds.commits)
 
     @property
     def is_answered(self) -> bool:
@@ -245,31 +272,26 @@ class Record:
         return self.reply_id is not None
 
     @property
+    def resolves(self) -> bool:
+        """Whether the user has decided to resolve its thread."""
+        wants_to = self.decision is not None and self.decision.action == "resolve"
+        return wants_to and self.item.kind == "thread"
+
+    @property
     def can_reopen(self) -> bool:
-        is_set_aside = self.state in (State.SKIPPED, State.UNRESOLVED, State.INFORMATION)
-        return is_set_aside and not self.is_commit_unwanted
+        return self.state in (State.SKIPPED, State.UNRESOLVED, State.INFORMATION)
 
     @property
     def can_undo(self) -> bool:
-        """Whether it is decided, and nothing of that has left for GitHub."""
-        if self.state == State.SKIPPED:
-            return self.can_reopen
-        return self.state in UNSENT and not (self.is_answered or self.write)
-
-    @property
-    def is_commit_unwanted(self) -> bool:
-        return self.state == State.SKIPPED and self.is_undone and self.commit is not None
-
-    def is_amended(self, diff: str) -> bool:
-        """Whether its commit, whose diff has this fingerprint now, holds work of the user's."""
-        return bool(self.own_diffs) and diff not in self.own_diffs
+        """Whether it is decided, and its reply has not left for GitHub."""
+        return self.state in (State.APPROVED, State.SKIPPED) and not self.is_answered
 
     @property
     def is_consistent(self) -> bool:
         """Whether it has what its state calls for."""
         if self.state == State.DRAFTING:
             return self.turn is not None
-        if self.state in ON_ITS_WAY | RESOLVE_OWED:
+        if self.state in UNSENT | RESOLVE_OWED:
             return self.draft is not None and self.decision is not None
         if self.state == State.GROUPED:
             return self.lead is not None

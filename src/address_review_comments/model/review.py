@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import computed_field
+
 from address_review_comments.model.base import Model, Numerous
 
 Severity = Literal["bug", "flagged", "unrated", "warning", "info"]
@@ -46,6 +48,9 @@ class PullRequest(Model):
     can_comment: bool = True
     can_push: bool = True
     can_request_reviews: bool = True
+    # It comes from a fork, and its author is no owner, member or collaborator.
+    is_by_outsider: bool = False
+    requires_sign_off: bool = False
     # The token is a classic one with no scope that lets it write, whatever its user may do.
     token_lacks_scope: bool = False
 
@@ -61,7 +66,7 @@ class Comment(Numerous):
     created_at: str = ""
     # Empty if it has never been edited.
     edited_at: str = ""
-    # The pull request's author, an owner, member or collaborator, one who may push, or an app.
+    # The user, an owner, member or collaborator, one who may push, or an app.
     author_is_trusted: bool = True
     # It ended in our footer, which `body` no longer has.
     had_footer: bool = False
@@ -92,7 +97,7 @@ class SubmittedReview(Model):
 
 
 class ReviewThread(Numerous):
-    """Something to answer: a thread, or (without `has_thread`) a finding that has none."""
+    """Something to answer: a thread, or a finding, comment or failing check, which have none."""
 
     id: str
     is_resolved: bool
@@ -112,17 +117,19 @@ class ReviewThread(Numerous):
     is_file_level: bool = False
     can_reply: bool = True
     can_resolve: bool = True
-    has_thread: bool = True
     severity: Severity = "unrated"
     # Other threads on overlapping lines, which one fix may answer too.
     same_lines_as: list[str] = []
     kind: Kind = "thread"
-    # What earlier releases called it. An answer or a skip under one of these still holds.
-    former_ids: list[str] = []
     # Resolved on GitHub, but a reviewer has objected since our reply, so it is work again.
     is_reopened: bool = False
     # None while it is open, and where GitHub does not tell.
     resolved_by: str | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def has_thread(self) -> bool:
+        return self.kind == "thread"
 
     @property
     def reviewer(self) -> str:

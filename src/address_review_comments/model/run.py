@@ -1,45 +1,49 @@
 """A run on one pull request. It is stored in the journal, so a new field needs a default."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import Field
 
 from address_review_comments.model.base import Model
-from address_review_comments.model.change import Fate
+from address_review_comments.model.change import Base
+from address_review_comments.model.obstacles import Obstacle, obstacles
 from address_review_comments.model.review import PullRequest, Repository
 
-
-class Mode(StrEnum):
-    """Where drafts are made."""
-
-    CHECKOUT = "checkout"
-    WORKTREES = "worktrees"
-    # In the checkout too, by an agent that calls our tools from its own conversation.
-    HOST = "host"
+# "open" with its lock free means that the picker was killed. A web page may come and go.
+PickerState = Literal["none", "open", "web", "aborted"]
 
 
 class Options(Model):
     """The settings that a run keeps until it is finished."""
 
     author_comments: bool = False
-    push_first: bool = False
     no_commit: bool = False
     check: str | None = None
     check_timeout: float = Field(default=600, gt=0, description="Seconds that a check may take.")
-    one_review: bool = False
+    one_review: bool = True
     commits: Literal["each", "one", "fixup"] = "each"
     undo_seconds: float = Field(
-        default=5, ge=0, le=3600, description="Seconds that an approved reply waits for `u`."
+        default=5,
+        ge=0,
+        le=3600,
+        description="With `--push-first`: seconds that an approved reply waits for `u`.",
     )
+
+
+@dataclass(frozen=True)
+class CommitStyle:
+    """What the repository expects of a commit message."""
+
+    # Subjects read like `fix(cart): round totals`.
+    is_conventional: bool = False
+    # The user's `Signed-off-by` line, if commits need one.
+    sign_off: str | None = None
 
 
 @dataclass(frozen=True)
 class ReviewReply:
     item_id: str
-    # The id of its thread's first comment, by which GitHub tells whose reply it is.
-    reply_to: str
     body: str
 
 
@@ -60,24 +64,30 @@ class OwnReview:
 @dataclass(frozen=True)
 class Run:
     repository: Repository
+    # Its `head_sha` is the commit that the items' lines are counted in.
     pull_request: PullRequest
     login: str
     checkout: str
     artifacts: str
-    # The local branch, which may be named unlike the head.
-    branch: str | None
-    mode: Mode
+    # The local branch for the head. It may be named unlike the head, and need not exist.
+    branch: str
+    base: Base
     options: Options = field(default_factory=Options)
     # What the settings files said of the options then, so that a later edit to them counts.
     filed_options: dict[str, Any] = field(default_factory=dict)
-    # The name of the agent host, for the footer.
+    style: CommitStyle = CommitStyle()
+    # The heads that the pull request has had. What only they hold has been removed from it.
+    earlier_heads: tuple[str, ...] = ()
+    leaves_local_commits_out: bool = False
+    # With `--commits one`, the message as the user has edited it.
+    single_message: str | None = None
+    # The name of the agent host, if a host's agent drafts.
     host: str | None = None
-    # "open" with its lock free means that the picker was killed. A web page may come and go.
-    picker: Literal["none", "open", "web", "aborted"] = "none"
+    picker: PickerState = "none"
     launched_at: float = 0
     # Since when a host's agent has been waiting for the user.
     waiting_since: float | None = None
-    is_finished: bool = False
+    finished_at: float | None = None
     author_only: int = 0
     awaiting_reviewer: int = 0
     # Sentences about what was read and is not listed.
@@ -85,20 +95,22 @@ class Run:
     has_pending_review: bool = False
     narrowing: str = ""
     warnings: tuple[str, ...] = ()
+    # What the workspaces lack, for the user and the agent.
+    workspace_notes: tuple[str, ...] = ()
     # The login's comments from before the run.
     own_comment_ids: tuple[str, ...] = ()
-    # Files that approved changes added with --no-commit, which count as tracked.
-    added_paths: tuple[str, ...] = ()
     # False with `--agent none`.
     has_agent: bool = True
     # How many items in a row have reached their checkpoints with a failing check.
     failed_checks: int = 0
     # Outsiders whom the user has cleared for this pull request, in lower case.
     trusted_logins: tuple[str, ...] = ()
+    # On an outsider's pull request: the heads whose code the user has let run, and whether that
+    # code may have the user's ignored files and hooks.
+    allowed_heads: tuple[str, ...] = ()
+    has_given_files: bool = False
     # Login and node id of those who asked for changes, or were answered before this run.
     reviewers: tuple[tuple[str, str], ...] = ()
-    # Those that were made here since the last push.
-    own_commits: tuple[str, ...] = ()
     own_review: OwnReview | None = None
     # How often a failing check has been drafted unasked, by its job's name and by its cause.
     check_drafts: dict[str, int] = field(default_factory=dict)
@@ -108,11 +120,35 @@ class Run:
         return run_key(self.repository, self.pull_request.number)
 
     @property
-    def fate(self) -> Fate:
-        """What an approval does with a change."""
-        if self.pull_request.state != "open":
-            return "discard"
-        return "leave" if self.options.no_commit else "commit"
+    def is_finished(self) -> bool:
+        return self.finished_at is not None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the pull request is open. One that is not gets replies only."""
+        return self.pull_request.state == "open"
+
+    @property
+    def is_by_outsider(self) -> bool:
+        pull = self.pull_request
+        return pull.is_by_outsider and pull.author.lower() != self.login.lower()
+
+    @property
+    def may_run(self) -> bool:
+        """Whether an agent, the set-up, the check or a hook may be started on the head's code."""
+        return not self.is_by_outsider or self.base.head in self.allowed_heads
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether the head's code may have the user's ignored files and hooks."""
+        return not self.is_by_outsider or (self.may_run and self.has_given_files)
+
+    @property
+    def obstacle_to_changes(self) -> Obstacle | None:
+        """Why no change can reach the pull request now."""
+        if self.options.no_commit and self.is_open:
+            return None  # the user pushes by other means
+        return obstacles(self.pull_request).get("push")
 
 
 def run_key(repository: Repository, number: int) -> str:

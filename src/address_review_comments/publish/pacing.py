@@ -44,11 +44,8 @@ class Pacer:
         self._guesses = 0
         self._held_for = 0.0
 
-    async def before_write(self) -> None:
-        await asyncio.sleep(self._last_write + self.pace.between_writes - time.monotonic())
-
     async def write(self, send: Callable[[], Awaitable[T]]) -> T:
-        await self.before_write()
+        await asyncio.sleep(self._last_write + self.pace.between_writes - time.monotonic())
         try:
             result = await send()
         finally:
@@ -56,13 +53,14 @@ class Pacer:
         self._guesses = 0
         return result
 
-    async def write_harmless(self, send: Callable[[], Awaitable[None]]) -> None:
+    async def write_harmless(self, send: Callable[[], Awaitable[T]]) -> T:
         """For a write that may happen twice, and so is simply sent again."""
         sends = 0
         while True:
             try:
-                await self.write(send)
-                return self.go_on()
+                result = await self.write(send)
+                self.go_on()
+                return result
             except (RateLimited, Unreachable) as problem:
                 await self.wait_out(problem)
             except NoAnswer:
@@ -79,14 +77,14 @@ class Pacer:
 
     async def wait_out(self, problem: Problem) -> None:
         if not isinstance(problem, RateLimited):
-            return await self.hold(f"Offline: replies wait until GitHub answers. {problem.cause}")
+            return await self.hold(f"Offline: sending waits until GitHub answers. {problem.cause}")
         seconds = problem.retry_at - time.time()
         if not problem.was_told:
             seconds = min(seconds * 2**self._guesses, _LONGEST_GUESS_SECONDS)
             self._guesses += 1
         until = time.time() + seconds
         clock = time.strftime("%H:%M:%S", time.localtime(until))
-        self._live.hold = Hold(f"{problem.cause} Replies wait until {clock}.", until)
+        self._live.hold = Hold(f"{problem.cause} Sending waits until {clock}.", until)
         await asyncio.sleep(seconds)
         self._live.hold = None
         return None

@@ -8,7 +8,7 @@ from address_review_comments.errors import Problem
 from address_review_comments.github.client import GitHub
 from address_review_comments.github.failures import Forbidden
 from address_review_comments.github.fetch import read_review
-from address_review_comments.journal.runs import skipped_items
+from address_review_comments.journal.runs import resolved_items, settled_here
 from address_review_comments.model.review import Repository, Review, ReviewThread
 from address_review_comments.program import NAME
 from address_review_comments.settings import Settings
@@ -44,15 +44,18 @@ async def read_work(
         review = await read_review(github, repository, number, settings.bot_logins, _PAGE_SIZE)
     except Forbidden as refusal:
         return Refused(refusal)
-    own = settings.author_comments
-    work = work_items(review, author_comments=own, include_done=done_too)
-    skips = await asyncio.to_thread(skipped_items, repository, number)
+    settled = await asyncio.to_thread(settled_here, repository, number)
+    own, resolved = settings.author_comments, resolved_items(settled)
+    work = work_items(review, author_comments=own, include_done=done_too, resolved_here=resolved)
     reading = Reading(review, work, [], [], [])
     for item in work.items:
-        seen = next((skips[key] for key in (item.id, *item.former_ids) if key in skips), None)
-        if state_of(item, review.login) != "open":
+        record = settled.get(item.id)
+        still_holds = record and not is_work_again(record.item, item, review.login)
+        # A thread that was resolved here and is open on GitHub has been opened again.
+        is_done = still_holds and item.id in resolved and (item.is_reopened or not item.has_thread)
+        if is_done or state_of(item, review.login) != "open":
             reading.done.append(item)
-        elif seen and not is_work_again(seen, item, review.login):
+        elif still_holds and item.id not in resolved:
             reading.skipped.append(item)
         else:
             reading.waiting.append(item)

@@ -6,23 +6,22 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from address_review_comments.errors import Problem
 from address_review_comments.journal.store import Plan
 from address_review_comments.journal.unsent import Box, save_unsent
-from address_review_comments.model import events
+from address_review_comments.model import events, run_events
 from address_review_comments.model.record import UNDECIDED, Action, Approving, Decision, Record
 from address_review_comments.model.transitions import MovedOn
-from address_review_comments.run.checkout import Checkout
-from address_review_comments.run.commit.committer import Committer
+from address_review_comments.run.base import move_base
+from address_review_comments.run.build.outgoing import Outgoing
+from address_review_comments.run.context import Context
 from address_review_comments.run.decide import plans
-from address_review_comments.run.decide.checkpoint import Approval, Checkpoint, reply_checkpoint
+from address_review_comments.run.decide.checkpoint import Checkpoint, reply_checkpoint
 from address_review_comments.run.decide.code_edits import leave_out
 from address_review_comments.run.decide.log import log_decision
-from address_review_comments.run.decide.undo import undone_with
+from address_review_comments.run.decide.reply import Reply, tidy
 from address_review_comments.run.draft.worker import Worker
-from address_review_comments.run.finish import Finish
-from address_review_comments.run.live import Live
-from address_review_comments.run.publication import Publication, build_publication
+from address_review_comments.run.live import Approval, Live
+from address_review_comments.run.looking import Looking
 from address_review_comments.run.tasks import JobQueue, in_thread
 from address_review_comments.run.view import View, view_of
 
@@ -33,26 +32,24 @@ Done = asyncio.Future[bool]
 class Controller:
     def __init__(
         self,
-        checkout: Checkout,
+        context: Context,
         live: Live,
         workers: Sequence[Worker],
-        committer: Committer,
-        finish: Finish,
+        looking: Looking,
         unsent: dict[Box, str],
         decision_log: Path | None,
     ) -> None:
-        self._checkout, self._store = checkout, checkout.store
-        self._live, self._workers = live, workers
-        self._committer, self._finish = committer, finish
+        self._context, self._store = context, context.store
+        self._live, self._workers, self._looking = live, workers, looking
         self._unsent, self._saved = unsent, dict(unsent)
         self._decision_log = decision_log
         self.commands = JobQueue(live.updates)
         self._interruptions: set[asyncio.Task[None]] = set()
-        # Set by a second `end` or `abort`: leave without waiting for what was approved.
+        # Set by a second `end` or `abort`: leave without waiting for a Send that is under way.
         self.is_impatient = False
 
     def view(self) -> View:
-        return view_of(self._store, self._live, len(self._workers))
+        return view_of(self._context, self._live, len(self._workers))
 
     def listen(self, listener: Callable[[], object]) -> None:
         """`listener` is called whenever the view may have changed."""
@@ -73,7 +70,7 @@ class Controller:
 
         async def follow_up() -> None:
             if action in ("resolve", "post"):
-                self._approve(shown, actions)
+                self._approve({each.record.id: each.reply for each in shown.group})
             elif action == "skip":
                 self._live.history = (*self._live.history, shown.record.id)
             for each in (each for each in shown.group if each.record.id in actions):
@@ -86,17 +83,18 @@ class Controller:
 
     def resolve_unseen(self, shown: Record) -> Done:
         """Resolve an item that has no draft, with no reply."""
+        run = self._store.run
 
         async def follow_up() -> None:
-            record = replace(shown, draft=plans.draft_by_hand(shown))
-            checkpoint = reply_checkpoint(self._store.run, record, "", False)
-            self._approve(replace(checkpoint, commit=shown.commit), {shown.id: "resolve"})
+            record = replace(shown, draft=plans.draft_by_hand(run, shown))
+            self._approve({shown.id: reply_checkpoint(run, record, "", bool(shown.commit)).reply})
             await self._log([shown.id], Decision("resolve"))
 
-        return self._command(partial(plans.resolve_unseen, shown), [shown.id], follow_up)
+        return self._command(partial(plans.resolve_unseen, run, shown), [shown.id], follow_up)
 
     def write_reply(self, item_id: str, reply: str, message: str, *, is_new: bool = False) -> Done:
-        return self._command(partial(plans.write_reply, item_id, reply, message, is_new), [item_id])
+        plan = partial(plans.write_reply, self._store.run, item_id, reply, message, is_new)
+        return self._command(plan, [item_id])
 
     def send_to_agent(self, item_id: str, instructions: str = "") -> Done:
         """For an item with no checkpoint: queued, read by the user, or stalled."""
@@ -115,11 +113,11 @@ class Controller:
 
     def leave_out(self, shown: Checkpoint, paths: Collection[str]) -> None:
         async def job() -> None:
-            await in_thread(leave_out, self._checkout, shown, paths)
+            await in_thread(leave_out, self._context, shown, paths)
             self._live.deciding -= {shown.record.id}
 
         self._live.deciding |= {shown.record.id}
-        self._finish.git_jobs.add(job)
+        self.commands.add(job)
 
     def group(self, item_ids: Collection[str]) -> Done:
         return self._command(partial(plans.group, item_ids), item_ids)
@@ -130,14 +128,12 @@ class Controller:
 
     def trust(self, login: str) -> Done:
         """Whatever this outsider writes on the pull request goes to the agent unread."""
+        self._change_run(run_events.OutsiderTrusted(login.lower()))
+        return self._command(partial(plans.trust, login.lower()))
 
-        async def follow_up() -> None:
-            await in_thread(
-                self._store.update_run,
-                lambda run: replace(run, trusted_logins=(*run.trusted_logins, login.lower())),
-            )
-
-        return self._command(partial(plans.trust, login.lower()), (), follow_up)
+    def allow(self, head: str, *, gives_files: bool) -> None:
+        """Let the code of an outsider's pull request run, at this head."""
+        self._change_run(run_events.Allowed(head, gives_files))
 
     def skip(self, item_ids: Collection[str]) -> Done:
         undecided = [key for key in item_ids if self._store[key].state in UNDECIDED]
@@ -156,8 +152,7 @@ class Controller:
                 task.add_done_callback(self._interruptions.discard)
 
     def narrow(self, narrowing: str) -> None:
-        update = partial(self._store.update_run, lambda r: replace(r, narrowing=narrowing.strip()))
-        self.commands.add(partial(in_thread, update))
+        self._change_run(run_events.Narrowed(narrowing))
 
     def unsent_text(self, box: Box) -> str | None:
         return self._unsent.get(box)
@@ -174,41 +169,43 @@ class Controller:
 
         self.commands.add(save)
 
-    def undo(self, item_id: str | None) -> asyncio.Future[str | None]:
-        """With None, the last decision. Gives the item, or None if it is too late for that."""
-        live, undone = self._live, asyncio.Future[str | None]()
+    def undo(self, item_id: str) -> Done:
+        """Becomes False if a Send has taken the item."""
+        return self._command(partial(plans.undo, item_id))
 
-        async def ask() -> None:
-            key, records = item_id or self.view().last_decided, self._store.records
-            if key is None or live.publishing or not records[key].can_undo:
-                return undone.set_result(None)
-            live.undoing |= {record.id for record in undone_with(records, records[key])}
-            return undone.set_result(key)
+    def want_to_send(self, is_wanted: bool) -> None:
+        """While the user looks at what goes out, that is kept built, checked and up to date."""
+        live = self._live
 
-        self.commands.add(ask)
-        return undone
+        async def begin() -> None:
+            await in_thread(move_base, self._context)
+            if live.build and live.build.failure:
+                live.build = None
 
-    def push(self) -> asyncio.Future[Publication | None]:
-        """A mere push goes at once. Anything more is given back, to be shown before `publish`."""
-        live, prepared = self._live, asyncio.Future[Publication | None]()
+        live.is_sending_wanted = is_wanted
+        if is_wanted:
+            self.commands.add(begin)
 
-        async def prepare() -> None:
-            try:
-                publication = await in_thread(build_publication, self._checkout)
-            except Problem as problem:
-                live.push_news, publication = str(problem), None
-            if publication and not (publication.to_fold or self._store.run.options.one_review):
-                self.publish(publication)
-                publication = None
-            if not prepared.cancelled():
-                prepared.set_result(None if self._store.records.remaining else publication)
+    def send(self, shown: Outgoing) -> None:
+        """The key press that lets `shown` go out. Nothing else of the user's does."""
+        if shown.is_ready and not self._live.is_ending:
+            self._live.sending = self._live.sending or shown
 
-        self._finish.git_jobs.add(prepare)
-        return prepared
+    def edit_message(self, item_ids: Sequence[str], message: str) -> None:
+        """For the commit that holds these items' changes."""
+        if len(item_ids) > 1:
+            self._change_run(run_events.SingleMessageEdited(tidy(message) or None))
+        else:
+            self._command(partial(plans.edit_message, item_ids[0], message))
 
-    def publish(self, shown: Publication) -> None:
-        if not (self._live.publishing or self._live.undoing):
-            self._live.publishing = shown
+    def leave_local_commits_out(self, are_left_out: bool) -> None:
+        self._change_run(run_events.LocalCommitsChosen(are_left_out))
+        self.commands.add(partial(in_thread, move_base, self._context))
+
+    def confirm_patch(self, item_ids: Collection[str], head: str) -> Done:
+        """The user says that `head` holds the changes that `--no-commit` wrote."""
+        landed = events.PatchLanded(head)
+        return self._command(lambda records: [(k, landed) for k in item_ids if records[k].patch])
 
     def request_reviews(self, people: Sequence[tuple[str, str]]) -> None:
         self._live.asking = (*self._live.asking, *people)
@@ -217,34 +214,27 @@ class Controller:
         self._live.is_watching = True
 
     def take_arrivals(self) -> None:
-        self.commands.add(self._finish.take_arrivals)
+        self.commands.add(self._looking.take_arrivals)
 
     def end(self) -> None:
-        """A second call leaves without waiting; the next run takes up what is left."""
+        """Nothing more is sent. A second call does not even wait for a Send that is under way."""
         self.is_impatient = self._live.is_ending
         self._live.is_ending = True
-        if self.is_impatient:
-            self._committer.stop_hooks()
 
     def abort(self, item_id: str | None = None) -> None:
-        async def note() -> None:
-            await in_thread(self._store.update_run, lambda run: replace(run, picker="aborted"))
-            await self._log([item_id], Decision("abort"))
-
         if not self._live.is_ending:
-            self.commands.add(note)
+            self._change_run(run_events.PickerClosed(is_aborted=True))
+            self.commands.add(partial(self._log, [item_id], Decision("abort")))
         self.end()
 
-    def stop_hooks(self) -> None:
-        self._committer.stop_hooks()
+    def _approve(self, replies: Mapping[str, Reply]) -> None:
+        """`replies` are by item, the lead first."""
+        live = self._live
+        new = {key: Approval(reply, self._store[key].resolves) for key, reply in replies.items()}
+        live.approvals, live.history = {**live.approvals, **new}, (*live.history, next(iter(new)))
 
-    def _approve(self, shown: Checkpoint, actions: Mapping[str, Action]) -> None:
-        lead, *members = (
-            Approval(each, actions[each.record.id] == "resolve" and each.record.item.has_thread)
-            for each in shown.group
-        )
-        self._live.approvals = (*self._live.approvals, replace(lead, members=tuple(members)))
-        self._live.history = (*self._live.history, shown.record.id)
+    def _change_run(self, event: run_events.RunEvent) -> None:
+        self.commands.add(partial(in_thread, self._store.apply_to_run, event))
 
     def _event(self, item_id: str, event: events.Event) -> Done:
         return self._command(lambda _: [(item_id, event)], [item_id])

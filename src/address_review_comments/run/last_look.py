@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from address_review_comments.journal.runs import resolved_items
 from address_review_comments.model.record import DONE, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.review import Comment, Review, ReviewThread
 from address_review_comments.model.run import Run
-from address_review_comments.run.reconcile import earlier_record, is_new_work
-from address_review_comments.triage.changes import has_new_words
+from address_review_comments.run.reconcile import is_new_work
+from address_review_comments.triage.changes import is_work_again
 from address_review_comments.triage.items import WorkItems, state_of, work_items
 
 
@@ -20,16 +21,18 @@ class LastLook:
     # Under the user's login, new, and not from a checkpoint.
     unapproved: tuple[Comment, ...] = ()
     failure: str | None = None
+    # The reviewers whose verdict is an approval.
+    approved_by: tuple[str, ...] = ()
 
 
 def compare_with_run(review: Review, run: Run, before: Records, after: Records) -> LastLook:
     """`before` and `after` the review was read: a reply may have been sent between the two."""
 
     def has_arrived(item: ReviewThread) -> bool:
-        record = earlier_record(before, item)
+        record = before.by_id.get(item.id)
         is_new = is_new_work(record, item, run.login)
         if record and record.is_listed and record.state == State.INFORMATION:
-            return has_new_words(record.item, item, run.login)
+            return is_work_again(record.item, item, run.login)
         if record and record.is_listed:
             # Also where our reply has the last word, having crossed with the reviewer's.
             return record.state in DONE and is_new
@@ -38,16 +41,18 @@ def compare_with_run(review: Review, run: Run, before: Records, after: Records) 
 
     everything = after.by_id.values()
     known = {*run.own_comment_ids, *(record.reply_id for record in everything)}
-    in_flight = {record.write.body for record in everything if record.write}
-    if own := run.own_review:
-        in_flight |= {own.body, *(reply.body for reply in own.replies)}
-    read = work_items(review, author_comments=run.options.author_comments, include_done=True)
+    own = run.own_review
+    in_flight = {own.body, *(reply.body for reply in own.replies)} if own else set()
+    resolved = resolved_items(after.by_id)
+    with_own = run.options.author_comments
+    read = work_items(review, author_comments=with_own, include_done=True, resolved_here=resolved)
     return LastLook(
         tuple(i for i in read.items if (i.is_reopened or not i.is_resolved) and has_arrived(i)),
         tuple(filter(has_arrived, read.information)),
         tuple(
             c for c in own_comments(review) if c.id not in known and c.exact_body not in in_flight
         ),
+        approved_by=tuple(read.approved_by),
     )
 
 
@@ -73,8 +78,7 @@ def earlier_reviewers(review: Review, read: WorkItems) -> tuple[tuple[str, str],
 
 def reviewers_to_ask(run: Run, records: Records) -> list[tuple[str, str]]:
     """The earlier ones, and the people whom this run has answered."""
-    answered = records.in_state(*DONE - {State.SKIPPED}, State.SENDING)
-    answered += [] if run.options.one_review else records.in_state(State.COMMITTED)
+    answered = records.in_state(*DONE - {State.SKIPPED})
     comments = (c for record in answered for c in record.item.comments if not c.author_is_bot)
     found = dict(run.reviewers) | {comment.author: comment.author_id for comment in comments}
     ours = {run.login.lower(), run.pull_request.author.lower()}

@@ -1,19 +1,27 @@
 """What a picker's process knows beside the journal. None of it is stored."""
 
+import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from address_review_comments.agent.events import PermissionAsked, UsageReported
+from address_review_comments.git.hooks import HookWatch
 from address_review_comments.git.places import Place
-from address_review_comments.run.decide.checkpoint import Approval, Checkpoint
+from address_review_comments.run.build.outgoing import Build, Outgoing
+from address_review_comments.run.decide.checkpoint import Checkpoint
+from address_review_comments.run.decide.reply import Reply
 from address_review_comments.run.draft.transcript import Transcript
 from address_review_comments.run.fetch.failing_checks import Ci
 from address_review_comments.run.last_look import LastLook
-from address_review_comments.run.publication import Publication
+from address_review_comments.run.layout import Layout
 from address_review_comments.run.tasks import Updates
 
+T = TypeVar("T")
+
 _WORTH_WAITING_SECONDS = 20
+_MOST_HOOK_OUTPUT = 8000
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,15 @@ class Hold:
         return self.until is None or self.until - time.time() > _WORTH_WAITING_SECONDS
 
 
+@dataclass(frozen=True)
+class Approval:
+    """A key press on a reply as it was shown. It is never stored."""
+
+    reply: Reply
+    resolves: bool
+    at: float = field(default_factory=time.monotonic)
+
+
 @dataclass
 class Live:
     """Values are replaced, never changed in place: setting one notifies `updates`."""
@@ -37,37 +54,42 @@ class Live:
     # The keys are items' ids.
     transcripts: Mapping[str, Transcript] = field(default_factory=dict)
     questions: tuple[tuple[str, PermissionAsked], ...] = ()
+    layout: Layout | None = None
     checkpoints: Mapping[str, Checkpoint] = field(default_factory=dict)
     # Where the lines are now, for the items whose files have changed.
     places: Mapping[str, Place] = field(default_factory=dict)
     # By worker.
     usage: Mapping[str, UsageReported] = field(default_factory=dict)
+    # How the making of a workspace goes.
+    progress: str = ""
     # Items whose decision is not in the journal yet.
     deciding: frozenset[str] = frozenset()
     decisions: int = 0
-    # Approvals that wait for their commit.
-    approvals: tuple[Approval, ...] = ()
-    # Approvals that are past their commit, until they have been delivered.
-    unsent: Mapping[str, Approval] = field(default_factory=dict)
-    undoing: frozenset[str] = frozenset()
+    approvals: Mapping[str, Approval] = field(default_factory=dict)
     # The items whose decisions `u` goes back through, the latest last.
     history: tuple[str, ...] = ()
+    outgoing: Outgoing | None = None
+    build: Build | None = None
+    # True while the user looks at what goes out.
+    is_sending_wanted: bool = False
     # What the user has let go out, while it is on its way.
-    publishing: Publication | None = None
+    sending: Outgoing | None = None
+    # How the last Send goes, or why it stopped.
+    send_news: str | None = None
+    # What became of the user's checkout after it.
+    checkout_news: str | None = None
+    # Counts the Sends that stopped because something had changed, and are to be shown again.
+    outdated_sends: int = 0
+    pushed: int = 0
     # The reviewers to ask again, by login and node id, and the logins that have been asked.
     asking: tuple[tuple[str, str], ...] = ()
     asked: tuple[str, ...] = ()
-    is_committing: bool = False
     hook_output: str = ""
     hold: Hold | None = None
-    # Each commit's id and subject.
-    unpushed: tuple[tuple[str, str], ...] = ()
-    pushed: int = 0
-    push_news: str | None = None
     last_look: LastLook = field(default_factory=LastLook)
     ci: Ci = field(default_factory=Ci)
     is_watching: bool = False
-    # What the watch has to say of the branch, or why it has ended.
+    # What the watch has to say of its last look, or why it has ended.
     watch_news: str | None = None
     seconds_waited: float = 0
     is_ending: bool = False
@@ -75,3 +97,18 @@ class Live:
     def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)
         self.updates.notify()
+
+    async def with_hooks(self, work: Callable[[HookWatch], T]) -> T:
+        """Run a git command in a thread, and show what its hooks print. Cancelling ends them."""
+
+        def show(text: str) -> None:
+            self.hook_output = (self.hook_output + text)[-_MOST_HOOK_OUTPUT:]
+
+        watch = HookWatch(show)
+        running = asyncio.ensure_future(asyncio.to_thread(work, watch))
+        try:
+            return await asyncio.shield(running)
+        finally:
+            watch.stop.set()
+            await asyncio.gather(running, return_exceptions=True)
+            self.hook_output = ""

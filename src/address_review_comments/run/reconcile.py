@@ -2,11 +2,11 @@
 
 from address_review_comments.model import events
 from address_review_comments.model.groups import Happened
-from address_review_comments.model.record import DONE, ON_ITS_WAY, Decision, Record, State
+from address_review_comments.model.record import DONE, UNSENT, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.review import Review, ReviewThread
 from address_review_comments.model.run import Run
-from address_review_comments.triage.changes import has_new_words, news_in
+from address_review_comments.triage.changes import is_work_again, news_in
 from address_review_comments.triage.items import WorkItems
 from address_review_comments.triage.suggestions import is_only_a_suggestion
 
@@ -24,25 +24,18 @@ def reconcile(
     for position, record in enumerate(sorted(others, key=lambda record: record.position)):
         yield record.id, events.NoLongerOpen(position, record.id not in unresolved, resumes)
     for position, item in enumerate(work, len(others)):
-        yield from _open(earlier_record(known, item), _trusting(item, run), position, run)
+        yield from _open(known.by_id.get(item.id), trusting(item, run), position, run)
     for position, item in enumerate(read.information, len(others) + len(work)):
         yield (
             item.id,
-            _for_information(known.by_id.get(item.id), _trusting(item, run), position, run),
+            _for_information(known.by_id.get(item.id), trusting(item, run), position, run),
         )
 
 
 def arriving(item: ReviewThread, position: int, run: Run) -> Happened:
-    yield item.id, events.Arrived(_trusting(item, run), position)
+    yield item.id, events.Arrived(trusting(item, run), position)
     if is_only_a_suggestion(item):
         yield item.id, events.SuggestionWanted("together")
-
-
-def earlier_record(known: Records, item: ReviewThread) -> Record | None:
-    """Its own, or the one that was skipped under an id that an earlier release gave it."""
-    former = (known.by_id.get(key) for key in item.former_ids)
-    skipped = (record for record in former if record and record.state == State.SKIPPED)
-    return known.by_id.get(item.id) or next(skipped, None)
 
 
 def is_new_work(record: Record | None, item: ReviewThread, login: str) -> bool:
@@ -50,7 +43,7 @@ def is_new_work(record: Record | None, item: ReviewThread, login: str) -> bool:
         return True
     # Resolved without a word, and opened again.
     is_undone = record.state == State.RESOLVED and not record.is_answered and item.has_thread
-    return has_new_words(record.item, item, login) or (is_undone and not item.is_resolved)
+    return is_work_again(record.item, item, login) or (is_undone and not item.is_resolved)
 
 
 def _is_settled_here(known: Records, item: ReviewThread, login: str) -> bool:
@@ -63,24 +56,19 @@ def _open(record: Record | None, item: ReviewThread, position: int, run: Run) ->
     happened: list[events.Event] = [events.StillOpen(item, position)]
     if record is None or record.state == State.INFORMATION:
         return arriving(item, position, run)
-    if record.id != item.id:
-        happened = [
-            events.Arrived(item, position),
-            events.Decided(Decision("skip", is_delivered=True)),
-        ]
-    elif record.state in ON_ITS_WAY or not is_new_work(record, item, run.login):
+    if record.state in UNSENT:  # `news_for` compares it with what the user approved
+        happened = [events.StillOpen(record.item, position)]
+    elif not is_new_work(record, item, run.login):
         comments = [comment for comment in item.comments if comment.id != record.reply_id]
         news = news_in(record.item, comments, is_resolved=record.item.is_resolved)
         happened = [events.StillOpen(item, position, f"{news.what}." if news else None)]
-    elif record.state == State.SKIPPED and record.holds_checkout:
-        happened.append(events.Reopened())
     elif record.state in DONE or record.is_answered:
         return arriving(item, position, run)
     elif record.draft and record.state != State.DRAFTING:
-        reason = f"{item.comments[-1].author} has written in it since the draft."
+        reason = f"{item.comments[-1].author} has written or edited in it since the draft."
         is_for_agent = run.has_agent and record.draft.source != "person"
         happened.append(
-            events.DraftOutdated(reason, True) if is_for_agent else events.Cautioned((reason,))
+            events.DraftOutdated(reason, True) if is_for_agent else events.Doubted(reason)
         )
     elif record.applies_suggestion:
         happened.append(events.SuggestionWanted(None))
@@ -91,16 +79,17 @@ def _for_information(
     record: Record | None, item: ReviewThread, position: int, run: Run
 ) -> events.Event:
     """What the user has taken up, or has a draft or a decision for, stays what it is."""
-    has_work = record and (
-        record.is_taken_up or record.draft or record.holds_checkout or record.lead
-    )
+    has_work = record and (record.is_taken_up or record.draft or record.change or record.lead)
     is_over = record and record.state in DONE and is_new_work(record, item, run.login)
     if has_work and not is_over:
-        return events.StillOpen(item, position)
+        return events.StillOpen(
+            record.item if record and record.state in UNSENT else item, position
+        )
     return events.Arrived(item, position, is_information=True)
 
 
-def _trusting(item: ReviewThread, run: Run) -> ReviewThread:
+def trusting(item: ReviewThread, run: Run) -> ReviewThread:
+    """The item, with the comments of outsiders whom the user has cleared marked as trusted."""
     if not run.trusted_logins:
         return item
     return item.but(

@@ -39,9 +39,8 @@ def needs_restacking(git: Git, entries: list[StackEntry]) -> list[str]:
 
 
 def _lacks(git: Git, branch: str, base: str) -> bool:
-    base_tip = git.commit_id(f"refs/heads/{base}")
-    if base_tip is None:
-        return False
-    local = f"refs/heads/{branch}"
-    copies = local if git.commit_id(local) else f"refs/remotes/*/{branch}"
-    return not git.ask("for-each-ref", f"--contains={base_tip}", copies)
+    """Whether the branch, as it was last pushed or fetched, lacks the tip of the one below."""
+    listed = git.run("for-each-ref", "--format=%(objectname)", f"refs/remotes/*/{base}")
+    tips = listed.text.split()
+    copies = f"refs/remotes/*/{branch}"
+    return any(not git.ask("for-each-ref", f"--contains={tip}", copies) for tip in tips)

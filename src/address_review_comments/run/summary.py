@@ -9,9 +9,9 @@ from pydantic import Field
 from address_review_comments.agent.events import UsageReported
 from address_review_comments.github.checks import CiState
 from address_review_comments.model.base import Model
-from address_review_comments.model.record import DONE, ON_ITS_WAY, Record, State
+from address_review_comments.model.record import UNSENT, Record, State
 from address_review_comments.model.records import Records
-from address_review_comments.model.run import Mode, Run
+from address_review_comments.model.run import Run
 from address_review_comments.run.fetch.failing_checks import Ci
 from address_review_comments.run.live import Live
 from address_review_comments.text import count, one_line
@@ -21,7 +21,9 @@ Outcome = Literal[
 ]
 Tone = Literal["heading", "good", "plain", "quiet", "warning"]
 
+OUTCOME_UNKNOWN = "Whether its reply arrived is not known until GitHub can be read again."
 _MOST_LISTED = 40
+_WAIT_WORTH_TELLING = 20
 
 
 class Line(NamedTuple):
@@ -59,6 +61,8 @@ class Summary(Model):
     aborted: bool
     # False on screen, where replies may still be on their way.
     is_final: bool = Field(default=True, exclude=True)
+    # Whether the last Send stopped before its end.
+    is_partly_sent: bool = Field(default=False, exclude=True)
     threads: list[ThreadOutcome]
     unpushed_commits: list[Commit]
     pushed_commits: int
@@ -77,7 +81,7 @@ class Summary(Model):
     usage: str | None = None
     # None on screen, until it has been read.
     ci: CiSummary | None = None
-    # With `--one-review`: the decisions of which nothing has been sent.
+    # The decisions of which nothing has been sent.
     kept_decisions: int = 0
     reviews_requested_from: list[str] = []
 
@@ -95,64 +99,87 @@ class Summaries(Model):
 def summary_of(run: Run, records: Records, live: Live, workers: int, *, is_final: bool) -> Summary:
     hold, look = live.hold.reason if live.hold and is_final else None, live.last_look
     watched = live.watch_news if is_final else None
-    unsent = records.in_state(State.COMMITTED) if run.options.one_review else []
+    news = [live.send_news, live.checkout_news, run.base.note, hold, look.failure, watched]
+    waiting = (
+        {each.record.id: each.reason for each in live.outgoing.waiting} if live.outgoing else {}
+    )
+    is_sending = live.sending is not None and not is_final
     return Summary(
         repository=run.repository.full_name,
         pull_request=run.pull_request.number,
         aborted=run.picker == "aborted",
         threads=[
-            _outcome_of(record, is_final) for record in records if record.state != State.INFORMATION
+            _outcome_of(record, waiting.get(record.id), is_final, is_sending)
+            for record in records
+            if record.state != State.INFORMATION
         ],
         is_final=is_final,
-        unpushed_commits=[Commit(id=commit, subject=subject) for commit, subject in live.unpushed],
+        is_partly_sent=live.send_news is not None,
+        unpushed_commits=[] if run.options.no_commit else _unpushed(run, records),
         pushed_commits=live.pushed,
         author_only=run.author_only,
         awaiting_reviewer=run.awaiting_reviewer,
         new_threads=len(look.arrivals),
         unapproved_comments=[comment.url or comment.id for comment in look.unapproved],
-        warnings=[*filter(None, [live.push_news, hold, look.failure, watched]), *run.warnings],
+        warnings=[*filter(None, news), *run.warnings],
         seconds_waited=round(live.seconds_waited),
-        jobs=workers if run.mode == Mode.WORKTREES else None,
-        notes=list(run.notes),
+        jobs=workers or None,
+        notes=[*run.notes, *run.workspace_notes],
         for_information=sum(r.item.kind != "check" for r in records.in_state(State.INFORMATION)),
-        ci=_ci_of(live.ci) or (CiSummary(state="unavailable") if is_final else None),
-        kept_decisions=0 if live.publishing else sum(not r.is_answered for r in unsent),
+        ci=_ci_of(live.ci, run) or (CiSummary(state="unavailable") if is_final else None),
+        kept_decisions=0 if is_sending else records.count(State.APPROVED),
         reviews_requested_from=list(live.asked),
         usage=usage_in_words(live.usage.values()),
     )
 
 
-def _ci_of(ci: Ci) -> CiSummary | None:
-    if (checks := ci.checks) is None:
+def _unpushed(run: Run, records: Records) -> list[Commit]:
+    """The user's own commits, and the private commit of each approved change."""
+    commits = [Commit(id=commit, subject=subject) for commit, subject in run.base.local_commits]
+    for record in records.stacked:
+        if record.state in UNSENT and record.draft and record.change and record.change.commit:
+            subject = record.draft.proposal.commit_message.partition("\n")[0]
+            commits.append(Commit(id=record.change.commit, subject=subject))
+    return commits
+
+
+def _ci_of(ci: Ci, run: Run) -> CiSummary | None:
+    """None while all that has been read is of an earlier head."""
+    checks = ci.checks
+    if checks is None or (
+        checks.head_sha != run.base.head and checks.head_sha in run.earlier_heads
+    ):
         return None
     failing = [check.name for check in checks.that_are("failing")]
     return CiSummary(state=checks.state, commit=checks.head_sha or None, failing=failing)
 
 
-def _outcome_of(record: Record, is_final: bool) -> ThreadOutcome:
+def _outcome_of(
+    record: Record, waits: str | None, is_final: bool, is_sending: bool
+) -> ThreadOutcome:
     by_state: dict[State, Outcome] = {
-        State.RESOLVED: "resolved",
-        State.RESOLVING: "replied, not resolved" if is_final else "posted",
+        State.APPROVED: "replied, not resolved" if record.is_answered else "not posted yet",
+        State.SENDING: "not posted yet",
+        State.RESOLVING: "posted" if is_sending else "replied, not resolved",
         State.UNRESOLVED: "replied, not resolved",
+        State.RESOLVED: "resolved",
         State.POSTED: "posted",
         State.SKIPPED: "skipped",
     }
-    open_ended: Outcome = "not posted yet" if record.state in ON_ITS_WAY else "undecided"
-    if record.state == State.RESOLVING and not record.is_answered:
-        by_state[record.state] = "not posted yet"
-    elif record.state == State.AWAITING_PUSH and record.is_answered:
-        open_ended = "replied, not resolved"
-    said = [record.message, record.waiting_for, *(record.cautions if record.state in DONE else ())]
+    is_unknown = record.state == State.SENDING and not is_sending
+    said = [record.message, waits, OUTCOME_UNKNOWN if is_unknown else None]
+    # On screen, the ref of each approved change would only bury the rest.
+    names_ref = record.change and (is_final or record.state == State.SKIPPED)
     return ThreadOutcome(
         id=record.id,
         location=record.item.location,
         reviewer=record.item.reviewer,
-        outcome=by_state.get(record.state, open_ended),
+        outcome=by_state.get(record.state, "undecided"),
         note="\n".join(filter(None, said)) or None,
         commit=record.commit,
         reply_url=record.reply_url,
         issue_number=record.issue_number,
-        kept_under=None if record.commit else record.kept_under,
+        kept_under=record.change.ref if record.change and names_ref else None,
     )
 
 
@@ -180,9 +207,9 @@ def summary_lines(summary: Summary) -> Iterator[Line]:
     told = told or "nothing to address"
     title = "Summary (aborted)" if summary.aborted else "Summary"
     yield Line("heading", f"{title} of {summary.repository}#{summary.pull_request}: {told}")
-    decided = [thread for thread in summary.threads if thread.outcome != "undecided" or thread.note]
+    decided = [t for t in summary.threads if t.outcome != "undecided" or t.note or t.kept_under]
     listed = [t for n, t in enumerate(decided) if n < _MOST_LISTED or t.note or t.kept_under]
-    named = {commit.id for commit in summary.unpushed_commits}
+    named = set[str]()
     width = max((len(thread.outcome) for thread in listed), default=0)
     for thread in listed:
         yield from _thread_lines(
@@ -210,8 +237,7 @@ def _thread_lines(thread: ThreadOutcome, width: int) -> Iterator[Line]:
     yield Line(tones.get(thread.outcome, "warning"), text)
     yield from (Line("warning", f"    {line}") for line in (thread.note or "").splitlines())
     if thread.kept_under:
-        yield Line("quiet", "    To bring its change back:")
-        yield Line("quiet", f"    git cherry-pick -n {thread.kept_under}")
+        yield Line("quiet", f"    git cherry-pick {thread.kept_under}")
 
 
 def _closing_lines(summary: Summary) -> Iterator[Line]:
@@ -219,7 +245,7 @@ def _closing_lines(summary: Summary) -> Iterator[Line]:
         yield Line("good", f"Pushed {count(summary.pushed_commits, 'commit')}.")
     if summary.kept_decisions:
         how = "p shows all that will go out, and u undoes one."
-        how = "The next run shows them for one approval." if summary.is_final else how
+        how = "They are kept for the next run." if summary.is_final else how
         kept = count(summary.kept_decisions, "decision")
         yield Line("warning", f"Nothing has been sent of {kept}. {how}")
     if logins := summary.reviews_requested_from:
@@ -239,12 +265,12 @@ def _closing_lines(summary: Summary) -> Iterator[Line]:
         yield Line("quiet", f"For information: {count(summary.for_information, 'item')} ({how}).")
     if summary.usage:
         yield Line("quiet", f"The agent: {summary.usage}.")
-    if summary.seconds_waited and summary.jobs is None:
+    if summary.seconds_waited >= _WAIT_WORTH_TELLING and summary.jobs == 1:
         minutes, seconds = divmod(summary.seconds_waited, 60)
         waited = f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
         yield Line(
             "quiet",
-            f"You waited {waited} for the agent. With --jobs 4, four draft ahead while you decide.",
+            f"You waited {waited} for the agent. With --jobs 4, four agents draft at once.",
         )
 
 

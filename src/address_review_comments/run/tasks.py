@@ -31,10 +31,11 @@ class Updates:
             await self._next.wait()
         return found
 
-    async def at_most(self, seconds: float, look: Callable[[], object]) -> None:
+    async def changed(self, at_most: float | None) -> None:
+        """Wait for the next notice, or for that many seconds."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self.until(look)
+            async with asyncio.timeout(at_most):
+                await self._next.wait()
 
     async def run_until(
         self, work: Coroutine[object, object, None], look: Callable[[], object]

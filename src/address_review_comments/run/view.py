@@ -1,19 +1,19 @@
 """All that the screen may know of a run, at one moment."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from address_review_comments.agent.events import PermissionAsked
 from address_review_comments.git.places import Place
-from address_review_comments.journal.store import Store
 from address_review_comments.model.record import UNDECIDED, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
-from address_review_comments.run.checkout import commits_to_undo
+from address_review_comments.run.build.outgoing import Answer, Outgoing, inputs_of
+from address_review_comments.run.context import Context
 from address_review_comments.run.decide.checkpoint import Checkpoint
-from address_review_comments.run.decide.checkpoint_cache import open_checkpoint
+from address_review_comments.run.decide.checkpoint_cache import open_checkpoints
 from address_review_comments.run.draft.transcript import Transcript
-from address_review_comments.run.live import Hold, Live
+from address_review_comments.run.live import Approval, Hold, Live
 from address_review_comments.run.summary import Summary, summary_of, usage_in_words
 
 
@@ -25,66 +25,112 @@ class View:
     checkpoints: Mapping[str, Checkpoint]
     needing_user: frozenset[str]
     deciding: frozenset[str]
+    approvals: Mapping[str, Approval]
     transcripts: Mapping[str, Transcript]
     questions: tuple[tuple[str, PermissionAsked], ...]
     places: Mapping[str, Place]
     usage: str | None
+    progress: str
     hook_output: str
     hold: Hold | None
     # How many agents of our own there are.
     workers: int
+    # The `worktree_setup` setting.
+    setup: str | None
     decisions: int
     is_ending: bool
     # The item whose decision `u` takes back when no other is selected.
     last_decided: str | None
-    is_publishing: bool
+    # None for the moment that it takes to work it out.
+    outgoing: Outgoing | None
+    is_sending: bool
+    send_news: str | None
+    outdated_sends: int
     is_watching: bool
     watch_news: str | None
+    approved_by: tuple[str, ...]
     # None until everything is decided.
     summary: Summary | None
 
+    @property
+    def has_something_to_send(self) -> bool:
+        run, records = self.run, self.records
+        is_decided = records.count(State.APPROVED, State.SENDING, State.RESOLVING)
+        has_commits = run.base.local_commits and not run.options.no_commit
+        return bool(is_decided or has_commits or run.leaves_local_commits_out or run.own_review)
 
-def view_of(store: Store, live: Live, workers: int) -> View:
-    run, records = store.run, store.records
+    @property
+    def is_time_to_send(self) -> bool:
+        """Whether the last decision has been made, and "What goes out" is the next step."""
+        outgoing = self.outgoing
+        is_over = self.summary and not self.deciding and self.run.options.one_review
+        return bool(is_over and outgoing and (outgoing.answers or outgoing.plan.steps))
+
+    @property
+    def asks_to_run(self) -> bool:
+        """Whether something waits for the user's leave to run an outsider's code."""
+        run, records = self.run, self.records
+        if run.may_run:
+            return False
+        to_draft = run.has_agent and records.count(State.QUEUED)
+        to_build = self.outgoing and self.outgoing.has_code
+        return bool(to_draft or to_build or records.count(State.CHECKING) or records.opening_code)
+
+    def has_seen(self, answer: Answer) -> bool:
+        """Whether the user has approved this very text since the screen opened."""
+        approval = self.approvals.get(answer.record.id)
+        return approval is not None and approval.reply == answer.reply
+
+
+def current_outgoing(run: Run, records: Records, live: Live) -> Outgoing | None:
+    """What would go out now, with its build if that is finished."""
+    outgoing, build = live.outgoing, live.build
+    if outgoing is None or outgoing.inputs != inputs_of(run, records):
+        return None
+    is_built = outgoing.has_code and build is not None and build.plan == outgoing.plan
+    return replace(outgoing, build=build) if is_built else outgoing
+
+
+def view_of(context: Context, live: Live, workers: int) -> View:
+    run, records = context.store.run, context.store.records
     checkpoints = {
-        record.id: checkpoint
-        for record in records.in_state(State.PROPOSED)
-        if record.id not in live.deciding
-        and (checkpoint := open_checkpoint(run, records, live, record))
+        key: checkpoint
+        for key, checkpoint in open_checkpoints(run, records, live).items()
+        if key not in live.deciding
     }
     held = {
         r.id
         for r in records.in_state(State.SCREENING, State.STALLED)
         if r.user_is != "opening the code"
     }
-    is_over = is_all_decided(records)
+    is_over = not records.remaining
     return View(
         run=run,
         records=records,
         checkpoints=checkpoints,
         needing_user=frozenset({*checkpoints, *held} - live.deciding),
         deciding=live.deciding,
+        approvals=live.approvals,
         transcripts=live.transcripts,
         questions=live.questions,
         places=live.places,
         usage=usage_in_words(live.usage.values()),
+        progress=live.progress,
         hook_output=live.hook_output,
         hold=live.hold,
         workers=workers,
+        setup=context.setup,
         decisions=live.decisions,
         is_ending=live.is_ending,
         last_decided=next(
             (key for key in reversed(live.history) if records[key].state not in UNDECIDED), None
         ),
-        is_publishing=live.publishing is not None,
+        outgoing=current_outgoing(run, records, live),
+        is_sending=live.sending is not None,
+        send_news=live.send_news,
+        outdated_sends=live.outdated_sends,
         is_watching=live.is_watching,
         watch_news=live.watch_news,
+        approved_by=live.last_look.approved_by,
         summary=summary_of(run, records, live, workers, is_final=False) if is_over else None,
     )
-
-
-def is_all_decided(records: Records) -> bool:
-    """True once no decision is open, and none can still come back from git."""
-    unwanted = (*records.unwanted, *commits_to_undo(records))
-    is_taking_back = any(r.turn is None and not r.waiting_for for r in unwanted)
-    return not (records.remaining or records.count(State.APPROVED) or is_taking_back)

@@ -38,8 +38,8 @@ def register_start(server: MCPServer, host: str | None) -> None:
     ) -> Started:
         """Start or resume answering a pull request's review threads, under the user's supervision.
 
-        Checks the pull request's branch out, and returns the rules, the paths of the artifacts and
-        the first thread. Follow `next_steps`.
+        Returns the rules, the first thread, and `workspace`: a private copy of the pull request's
+        code, in which you edit and test. The user's checkout is left alone. Follow `next_steps`.
         """
         selector = None if pull_request is None else str(pull_request)
         return await start_workflow(folder, selector, author_comments, host or client, seconds)
@@ -73,6 +73,10 @@ def register_checkpoint(server: MCPServer) -> None:
         question_for_user: Annotated[
             Text, Field(description="Something that only the user knows. They answer as feedback.")
         ] = None,
+        relies_on: Annotated[
+            list[str] | None,
+            Field(description="Ids of earlier, unsent drafts without which this one is wrong."),
+        ] = None,
     ) -> CheckpointResult:
         """Propose a reply to the current review thread. It posts nothing: the user decides.
 
@@ -89,5 +93,6 @@ def register_checkpoint(server: MCPServer) -> None:
             *follow_up,
             also_answers or (),
             question_for_user,
+            relies_on or (),
         )
         return await checkpoint(given, seconds)

@@ -48,8 +48,7 @@ def answered_references(comments: Iterable[Comment], login: str) -> dict[str, st
 
 def is_answered(item: ReviewThread, references: dict[str, str]) -> bool:
     """True if the user has answered the item, and its writer has not edited it since."""
-    known = (references.get(reference_for(each)) for each in (item.id, *item.former_ids))
-    answered_at = max((moment for moment in known if moment is not None), default=None)
+    answered_at = references.get(reference_for(item.id))
     return answered_at is not None and not is_edited_since(item.comments[0], answered_at)
 
 

@@ -7,39 +7,22 @@ from collections import Counter
 from address_review_comments.model.bots import plain_login
 from address_review_comments.model.review import Comment, ReviewThread, Severity
 from address_review_comments.triage.cleaning import with_body
-from address_review_comments.triage.rules import Bot
-from address_review_comments.triage.sections import Finding, Listing
+from address_review_comments.triage.sections import ListedFinding
 from address_review_comments.triage.titles import title_of
 
 # Node ids are base64, which has no dot.
 _SUFFIX_MARK = "."
 
 
-def finding_items(source: Comment, bot: Bot, findings: list[Finding]) -> list[ReviewThread]:
-    """Each has among its former ids what the first release called the same lines of `source`."""
-    if not findings:
-        return []
-    ids = _ids(source, findings)
-    before = Listing(source.body, bot, as_first_release=True).findings
-    ids_before = _ids(source, before)
-    known, current = set(ids_before), set(ids)
-    gone = [pair for pair in zip(before, ids_before, strict=True) if pair[1] not in current]
-    # Where several held a line, the narrowest is written last, and counts.
-    holders = {
-        row: old_id
-        for old, old_id in sorted(gone, key=lambda pair: -len(pair[0].rows))
-        for row in old.rows
-    }
+def finding_items(source: Comment, findings: list[ListedFinding]) -> list[ReviewThread]:
     return [
-        item_for(item_id, _comment_of(finding, source), finding.severity, finding).but(
-            former_ids=[] if item_id in known else [holders.get(finding.rows[0], source.id)]
-        )
-        for finding, item_id in zip(findings, ids, strict=True)
+        item_for(item_id, _comment_of(finding, source), finding.severity, finding)
+        for finding, item_id in zip(findings, _ids(source, findings), strict=True)
     ]
 
 
 def item_for(
-    item_id: str, comment: Comment, severity: Severity, finding: Finding | None = None
+    item_id: str, comment: Comment, severity: Severity, finding: ListedFinding | None = None
 ) -> ReviewThread:
     """An item with no thread: one finding, or else a whole comment."""
     first, last = finding.lines if finding and finding.lines else (None, None)
@@ -53,7 +36,6 @@ def item_for(
         current_end_line=last,
         comments=[comment],
         can_resolve=False,
-        has_thread=False,
         kind="finding" if finding else "comment",
         severity=severity,
     )
@@ -70,7 +52,7 @@ def gist_of(comment: Comment) -> tuple[str, str]:
     return plain_login(comment.author), _letters(title_of(comment.body))
 
 
-def _ids(source: Comment, findings: list[Finding]) -> list[str]:
+def _ids(source: Comment, findings: list[ListedFinding]) -> list[str]:
     """Each finding is known by the least that tells it from the others in its body."""
     names = [
         (f"{gist_of(source.but(body=each.body))}{each.path}", _letters(each.body), str(each.lines))
@@ -81,7 +63,7 @@ def _ids(source: Comment, findings: list[Finding]) -> list[str]:
     return [f"{source.id}{_SUFFIX_MARK}{_digest(' '.join(name))}" for name in unique]
 
 
-def _comment_of(finding: Finding, source: Comment) -> Comment:
+def _comment_of(finding: ListedFinding, source: Comment) -> Comment:
     return with_body(source.but(raw_body=finding.raw), finding.body)
 
 

@@ -22,12 +22,11 @@ class Masked:
     """A body whose code is swapped for stand-ins, so that no rule can match or harm it.
 
     Line N of `text` is line N of the body. Folds that a bot put in a quotation are unquoted.
-    Bots nest fences of one length, which Markdown does not allow; unless `strict`, the inner ones
-    are told apart by their indent and by what follows them.
+    Bots nest fences of one length, which Markdown does not allow. The inner ones are told apart
+    by their indent and by what follows them.
     """
 
-    def __init__(self, body: str, *, strict: bool = False) -> None:
-        self._strict = strict
+    def __init__(self, body: str) -> None:
         self._code: list[str] = []
         self.text = _QUOTATION.sub(_unquote_folds, "\n".join(self._mask_lines(body)))
 
@@ -55,8 +54,8 @@ class Masked:
                 yield line
             elif (opened := _FENCE.fullmatch(line)) and not ("`" in opened[3] and "`" in opened[4]):
                 quote, indent, fence = opened[1], opened[2][:8], opened[3]
-                is_diff = not self._strict and opened[4].strip() in ("diff", "patch")
-                if not self._strict and not opened[4] and _AFTER_CODE.match(body, next_line):
+                is_diff = opened[4].strip() in ("diff", "patch")
+                if not opened[4] and _AFTER_CODE.match(body, next_line):
                     fence = ""
                 yield quote + indent + self._hide(line[len(quote + indent) :])
             else:

@@ -30,9 +30,6 @@ class Section:
     passed: str | None = None
     # A heading with no entries under it is no sign of findings in an unknown layout.
     may_be_empty: bool = False
-    # False if the first release did not read it. Former ids are found by reading without it.
-    in_first_release: bool = True
-    later_entries: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

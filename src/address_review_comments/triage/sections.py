@@ -18,11 +18,10 @@ _LINES_AFTER_PATH = re.compile(r"-(\d{1,9})(-\d{1,9})?\Z")
 
 
 @dataclass(frozen=True)
-class Finding:
+class ListedFinding:
     body: str
-    # The lines of GitHub's text that it was read from, and their numbers.
+    # The lines of GitHub's text that it was read from.
     raw: str
-    rows: range
     severity: Severity
     path: str | None = None
     lines: tuple[int, int] | None = None
@@ -32,15 +31,14 @@ class Finding:
 class Listing:
     """One review body or comment, read by its bot's rules."""
 
-    def __init__(self, body: str, bot: Bot, *, as_first_release: bool = False) -> None:
+    def __init__(self, body: str, bot: Bot) -> None:
         self._bot = bot
-        self._is_current = not as_first_release
-        self._masked = Masked(body, strict=as_first_release)
+        self._masked = Masked(body)
         self.text = self._masked.text
         self._raw_lines = body.split("\n")
         self._breaks = [found.start() for found in re.finditer("\n", self.text)]
         self._fold_edges, self._innermost = _nesting(folds_of(self.text))
-        self.findings: list[Finding] = []
+        self.findings: list[ListedFinding] = []
         # How many more its sections declare.
         self.unread = 0
         taken = []
@@ -55,8 +53,6 @@ class Listing:
     def _sections(self) -> Iterator[tuple[Section, re.Match[str], int, int]]:
         headings: dict[int, tuple[Section, re.Match[str]]] = {}
         for section in self._bot.sections:
-            if not (self._is_current or section.in_first_release):
-                continue
             for heading in any_of(section.heading).finditer(self.text):
                 fold = self._fold_at(heading.end() - 1)
                 start = fold.start if fold and heading.end() <= fold.inside else heading.start()
@@ -93,13 +89,12 @@ class Listing:
         if missing or not (entries or heading.groupdict().get("count")):
             # Some are in a shape that no rule knows, so they are shown as they are.
             body = self._masked.restore(clean(without(self.text[start:end], read), self._bot))
-            findings.append(Finding(body, *self._source(start, end), section.severity))
+            findings.append(ListedFinding(body, self._source(start, end), section.severity))
         self.findings += [finding for finding in findings if finding.body]
 
     def _entries(self, section: Section, start: int, end: int) -> list[re.Match[str]]:
         boilerplate = _merged(boilerplate_spans(self.text[start:end], self._bot))
-        patterns = section.entries + (section.later_entries if self._is_current else ())
-        matches = (any_of(pattern).finditer(self.text, start, end) for pattern in patterns)
+        matches = (any_of(pattern).finditer(self.text, start, end) for pattern in section.entries)
         entries: list[re.Match[str]] = []
         for entry in sorted((found for each in matches for found in each), key=re.Match.start):
             is_boilerplate = bisect_right(boilerplate, entry.end() - 1 - start) % 2
@@ -107,7 +102,9 @@ class Listing:
                 entries.append(entry)
         return entries
 
-    def _read_entry(self, section: Section, entry: re.Match[str], end: int, level: str) -> Finding:
+    def _read_entry(
+        self, section: Section, entry: re.Match[str], end: int, level: str
+    ) -> ListedFinding:
         title, text = entry.groupdict().get("title") or "", self.text[entry.end() : end]
         inside = any_of(section.mark_inside).findall(text)
         ratings = (
@@ -123,9 +120,9 @@ class Listing:
         if title and not any(f"**{part}**" in body for part in plain(title).split(" · ")):
             body = f"**{plain(clean(title, self._bot))}**\n\n{body}".strip()
         path, lines = self._place(section, entry, text)
-        return Finding(
+        return ListedFinding(
             self._masked.restore(body),
-            *self._source(entry.start(), end),
+            self._source(entry.start(), end),
             severity=next((each for each in ratings if each != "unrated"), "unrated"),
             path=path,
             lines=lines,
@@ -152,7 +149,7 @@ class Listing:
         if not path and fold and (named := _FILE_SUMMARY.fullmatch(fold.summary[:1000])):
             path = named[1]
             # Some folds are named `a.py-70-71`, but a file may be called `notes-2` too.
-            lines = _LINES_AFTER_PATH.search(path) if self._is_current else None
+            lines = _LINES_AFTER_PATH.search(path)
             if lines and (lines[1] == told["first"] or (lines[2] and "." in path)):
                 path = path[: lines.start()]
         first, last = sorted([int(told["first"]), int(told.get("last") or told["first"])])
@@ -162,9 +159,9 @@ class Listing:
     def _fold_at(self, position: int) -> Fold | None:
         return self._innermost[bisect_right(self._fold_edges, position)]
 
-    def _source(self, start: int, end: int) -> tuple[str, range]:
+    def _source(self, start: int, end: int) -> str:
         first, last = bisect_left(self._breaks, start), bisect_left(self._breaks, end - 1)
-        return "\n".join(self._raw_lines[first : last + 1]), range(first, last + 1)
+        return "\n".join(self._raw_lines[first : last + 1])
 
 
 def _declared(heading: re.Match[str]) -> int:

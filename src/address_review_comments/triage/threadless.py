@@ -63,9 +63,7 @@ def _repeated(first: ReviewThread, again: ReviewThread) -> ReviewThread:
         comment = first.comments[0].but(
             body=comment.body, raw_body=comment.raw_body, created_at=comment.created_at
         )
-    # Where the first was renamed, the repeat may have been an item of its own.
-    former = [*first.former_ids, *again.former_ids, *([again.id] if first.former_ids else [])]
-    return again.but(id=first.id, comments=[comment], former_ids=list(dict.fromkeys(former)))
+    return again.but(id=first.id, comments=[comment])
 
 
 class _Reader:
@@ -106,10 +104,8 @@ class _Reader:
         if not is_notice and any_of(*bot.boilerplate).search(listing.text):
             # Layouts change, and a new part that names a file and line may hold a finding.
             has_rest = is_notice = bool(any_of(FILE_AND_LINE).search(listing.rest))
-        for item in finding_items(source, bot, listing.findings):
-            # One id cannot name both the rest of a body, and a finding that has left it.
-            former = [each for each in item.former_ids if each != source.id or not has_rest]
-            yield item.but(former_ids=former), is_live
+        for item in finding_items(source, listing.findings):
+            yield item, is_live
         if has_rest:
             severity = severity_of(source) if not listing.findings else "unrated"
             rest = item_for(source.id, with_body(source, listing.rest), severity)

@@ -1,20 +1,18 @@
 """What the user decides on. It is built from git, and held in memory alone."""
 
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from address_review_comments.git.diff import FileDiff, diff_trees, fingerprint
-from address_review_comments.git.history import fixup_subject
-from address_review_comments.git.item import Busy, Preview, follow_commit
-from address_review_comments.model.change import Fate
+from address_review_comments.git.diff import FileDiff, diff_to_show, fingerprint
 from address_review_comments.model.record import Approving, CheckResult, Draft, Record
 from address_review_comments.model.run import Run
-from address_review_comments.run.checkout import Checkout
+from address_review_comments.run.context import Context
 from address_review_comments.run.decide import warnings
-from address_review_comments.run.decide.reply import Reply, reply_for
+from address_review_comments.run.decide.reply import Reply, commit_message, reply_for
 from address_review_comments.run.draft.check import MOST_FAILURES
 from address_review_comments.run.draft.suggestions import is_the_suggestion
+from address_review_comments.run.layout import Placed
 
 # A shell's exit status.
 _COMMAND_NOT_FOUND = 127
@@ -25,23 +23,21 @@ class Checkpoint:
     record: Record
     draft: Draft
     reply: Reply
-    fate: Fate
-    # The change as it would land now; None if there is none.
-    preview: Preview | None = None
-    # Why the change cannot be committed.
-    obstacle: str | None = None
-    # Where its earlier commit is on the branch now.
-    commit: str | None = None
-    # That commit's diff, and whether a skip would drop the commit rather than revert it.
-    committed_files: tuple[FileDiff, ...] = ()
-    can_drop: bool = False
-    # With `--commits fixup`, the subject that goes before the message.
-    fixup: str | None = None
+    # Why it cannot be approved as it is.
+    objection: str | None = None
+    # Reasons to think that the draft is not sound.
+    doubts: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
+    # Its change as that lies on the other drafts, and the diff of that.
+    placed: Placed | None = None
+    files: list[FileDiff] = field(default_factory=list)
+    commit_message: str = ""
+    # The diff of what is committed already, if nothing has been added since.
+    committed_files: list[FileDiff] = field(default_factory=list)
     # The other items that the draft answers. Theirs have no change.
     members: tuple["Checkpoint", ...] = ()
     check: CheckResult | None = None
-    # Where an agent answered a suggestion: whether the diff is that suggestion.
+    # Where an agent answered a suggestion with a change: whether the diff is that suggestion.
     is_the_suggestion: bool | None = None
 
     @property
@@ -49,24 +45,11 @@ class Checkpoint:
         return self, *self.members
 
     @property
-    def commit_message(self) -> str:
-        return "\n\n".join(filter(None, [self.fixup, self.draft.proposal.commit_message]))
-
-    @property
-    def has_failed_check(self) -> bool:
-        return self.check is not None and not self.check.has_passed
-
-    @property
-    def is_in_doubt(self) -> bool:
-        """Whether the user must choose, with nothing preselected."""
-        expects_change = self.record.commit or self.draft.source == "suggestion"
-        has_lost_change = expects_change and not (self.files or self.commit)
-        return bool(self.has_failed_check or self.draft.proposal.question or has_lost_change)
-
-    @property
-    def is_amended(self) -> bool:
-        files = self.committed_files
-        return bool(files) and self.record.is_amended(fingerprint(files))
+    def is_preselected(self) -> bool:
+        """Preselecting a choice claims that the draft is sound. This is the only rule for it."""
+        has_passed = self.check is None or self.check.has_passed
+        is_in_doubt = any(each.doubts or each.objection for each in self.group)
+        return has_passed and not (is_in_doubt or self.draft.proposal.question)
 
     @property
     def recommended(self) -> Approving:
@@ -74,16 +57,17 @@ class Checkpoint:
             return "post" if self.reply.text else "resolve"
         return self.draft.proposal.recommended_action
 
-    @property
-    def files(self) -> list[FileDiff]:
-        return self.preview.files if self.preview else []
+    @cached_property
+    def diff(self) -> str:
+        """The fingerprint of its diff."""
+        return fingerprint(self.files)
 
     @property
     def identity(self) -> tuple[object, ...]:
         """Equal for two checkpoints that read the same."""
-        diff, record = self.preview and self.preview.identity, self.record
-        said = self.reply, self.draft.proposal, self.fixup, record.item.comments, record.message
-        return diff, self.obstacle, self.check, said, [each.identity for each in self.members]
+        record, check = self.record, self.check and replace(self.check, tree="")
+        said = self.reply, self.draft.proposal, record.item.comments, record.message, self.doubts
+        return self.diff, check, said, [each.identity for each in self.members]
 
     def objection_to(self, action: str) -> str | None:
         if self.record.is_answered:
@@ -93,7 +77,7 @@ class Checkpoint:
             return None
         if not self.reply.text and action == "post":
             return "The reply is empty, so there is nothing to post."
-        return self.obstacle or self.reply.excess()
+        return self.objection
 
     def objection_to_all(self, actions: Mapping[str, str]) -> str | None:
         """`actions` is by item. In a group, the objection names its item."""
@@ -103,82 +87,74 @@ class Checkpoint:
         return None
 
 
-@dataclass(frozen=True)
-class Approval:
-    """Made by a key press and never stored: nothing is committed or sent without one."""
-
-    checkpoint: Checkpoint
-    resolves: bool
-    # Those of the other items in its group, which share its commit.
-    members: tuple["Approval", ...] = ()
-    # When the key was pressed.
-    at: float = field(default_factory=time.monotonic)
-
-    @property
-    def item_id(self) -> str:
-        return self.checkpoint.record.id
-
-
-def build_checkpoint(checkout: Checkout, record: Record, token: str) -> Checkpoint:
-    """Raises ChangeLost when the change has to be drafted again, and a Problem if it stalls."""
-    run, change = checkout.store.run, record.wanted_change
-    preview = obstacle = matches = None
-    if change:
-        try:
-            preview = checkout.changes(record.id).preview(change, run.fate)
-            obstacle = preview.obstacle
-        except Busy as busy:
-            obstacle = str(busy)
-    files = preview.files if preview else []
-    if preview and record.draft and record.draft.source == "agent":
-        matches = is_the_suggestion(checkout, record.item, preview.change)
-    commit = record.commit and follow_commit(checkout.git, record.commit)
-    has_commit = run.fate == "commit" and bool(files or commit)
-    members = checkout.store.records.members_of(record.id)
+def build_checkpoint(
+    context: Context, record: Record, members: list[Record], placed: Placed | None
+) -> Checkpoint:
+    git, run, token = context.git, context.store.run, context.token
+    files = diff_to_show(git, placed.old, placed.new) if placed else []
+    has_commit = bool(files or record.commit)
     lead, *others = (reply_checkpoint(run, r, token, has_commit) for r in (record, *members))
-
-    notices = [obstacle, *(preview.notices if preview else ())]
-    notices += (notice for each in (lead, *others) for notice in each.notices)
-    notices += warnings.about_change(files, lead.draft.proposal.commit_message, token)
-    if record.commit and not commit:
-        notices.append(f"Its commit {record.commit[:7]} is no longer on this branch.")
-    if preview and preview.folded_commits:
-        listed = "\n".join(preview.folded_commits)
-        notices.append(f"Commits made meanwhile will be folded into this change:\n{listed}")
-    if commit and not files:
-        lead = replace(lead, committed_files=tuple(diff_trees(checkout.git, f"{commit}^", commit)))
-    shown = files or lead.committed_files
-    check = record.check if shown else None
-    if check and check.diff != fingerprint(shown):
-        notices.append("The diff has changed since the check ran.")
-    if check and not check.has_passed and run.failed_checks >= MOST_FAILURES:
-        notices.append(
-            f"The check has failed for {run.failed_checks} items in a row, so the command itself "
-            "may be at fault. Its failures no longer go back to the agent."
-        )
-    elif check and check.status == _COMMAND_NOT_FOUND:
-        notices.append("If the command is mistyped, leave with Esc and run again with --check.")
-    if files and has_commit and run.options.commits == "fixup":
-        lead = replace(lead, fixup=fixup_subject(checkout.git, files, run.pull_request.base_sha))
+    message = commit_message(run, lead.draft)
+    texts = warnings.texts_of_change(files, message)
+    check = record.check if files and run.options.check and not record.patch else None
+    done = None if files else record.committed
+    by_agent = placed and files and lead.draft.source == "agent"
+    doubts = [*warnings.about_secrets(texts), _why_not_landing(run, record, lead.draft, files)]
     return replace(
         lead,
-        can_drop=bool(commit and record.is_undone and checkout.changes("").can_drop(commit)),
-        preview=preview,
-        obstacle=obstacle,
-        commit=commit,
-        notices=tuple(filter(None, notices)),
+        objection=lead.objection or warnings.about_token(texts, token),
+        doubts=(*lead.doubts, *filter(None, doubts)),
+        notices=(*lead.notices, *_about_check(run, check)),
+        placed=placed,
+        files=files,
+        commit_message=message,
+        committed_files=diff_to_show(git, done.old, done.new) if done else [],
         members=tuple(others),
         check=check,
-        is_the_suggestion=matches,
+        is_the_suggestion=is_the_suggestion(context, record.item, placed)
+        if placed and by_agent
+        else None,
     )
 
 
 def reply_checkpoint(run: Run, record: Record, token: str, has_commit: bool) -> Checkpoint:
     """The part of a checkpoint that needs no git."""
     assert record.draft is not None
-    names_commit = (run.options.push_first or run.options.one_review) and has_commit
+    names_commit = has_commit and not run.options.no_commit
     reply = reply_for(run, record.item, record.draft, names_commit=names_commit)
-    notices = [reply.excess(), *warnings.about_proposal(record.draft.proposal, token)]
+    texts = warnings.texts_of(record.draft.proposal)
+    notices = warnings.about_hidden_text(texts)
     if reply.issue and record.issue_number is None:
         notices.append(f"It also opens the issue “{reply.issue.title}”, shown under the reply.")
-    return Checkpoint(record, record.draft, reply, run.fate, notices=tuple(filter(None, notices)))
+    return Checkpoint(
+        record,
+        record.draft,
+        reply,
+        objection=reply.excess() or warnings.about_token(texts, token),
+        doubts=(*record.doubts, *warnings.about_secrets(texts)),
+        notices=tuple(notices),
+    )
+
+
+def _why_not_landing(run: Run, record: Record, draft: Draft, files: list[FileDiff]) -> str | None:
+    """Why a reply that says "Fixed" might not be true."""
+    if files:
+        return str(obstacle) if (obstacle := run.obstacle_to_changes) else None
+    if record.commit or record.patch:
+        return None
+    if record.change:
+        return "Its change is in the branch, or in another draft, already."
+    if record.code_edits and draft.source != "person":
+        return "Nothing is left of its change, and the reply may still speak of one."
+    return None
+
+
+def _about_check(run: Run, check: CheckResult | None) -> list[str]:
+    if check and check.has_failed and run.failed_checks >= MOST_FAILURES:
+        return [
+            f"The check has failed for {run.failed_checks} items in a row, so the command itself "
+            "may be at fault. Its failures no longer go back to the agent."
+        ]
+    if check and check.status == _COMMAND_NOT_FOUND:
+        return ["If the command is mistyped, leave with Esc and run again with --check."]
+    return []

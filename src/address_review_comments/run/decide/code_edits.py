@@ -1,90 +1,93 @@
 """The user's own hand in a change: `v` opens its code, and `d` leaves files out of it."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from address_review_comments.errors import Problem
-from address_review_comments.git.item import ChangeLost
+from address_review_comments.git.refs import keep_change
+from address_review_comments.git.trees import with_paths_from
 from address_review_comments.launcher.editor import open_in_editor
 from address_review_comments.model import events
-from address_review_comments.model.record import Decision, Record, State
-from address_review_comments.model.run import Mode
-from address_review_comments.run.checkout import Checkout
+from address_review_comments.model.change import Change, Start
+from address_review_comments.model.record import Decision, Record
+from address_review_comments.run.context import Context
 from address_review_comments.run.decide.checkpoint import Checkpoint
 from address_review_comments.run.decide.plans import draft_by_hand
-from address_review_comments.run.draft.check import check_again
-from address_review_comments.run.draft.queue import holder_other_than
+from address_review_comments.run.draft.turns import change_after, start_turn
 from address_review_comments.run.live import Live
 from address_review_comments.run.tasks import in_thread
+from address_review_comments.workspace.workspace import Workspace
 
 
-async def open_code_when_free(checkout: Checkout, live: Live) -> None:
+async def open_code_when_asked(context: Context, live: Live) -> None:
+    store = context.store
+
     def ready() -> Record | None:
-        records = checkout.store.records
-        for record in records.opening_code:
-            is_busy = record.turn or record.is_change_unwanted or record.state == State.CHECKING
-            if not (is_busy or holder_other_than(records, record.id) or live.is_committing):
-                return record
-        return None
+        asked = store.records.opening_code if store.run.may_run else ()
+        return next((record for record in asked if not record.turn), None)
 
     while record := await live.updates.until(ready):
         place, lines = live.places.get(record.id), record.item.lines
         files = shown.files if (shown := live.checkpoints.get(record.id)) else []
         path = record.item.path or next((file.path for file in files), "")
         where = (place.path, place.first) if place else (path, lines[0] if lines else None)
-        await in_thread(_edit, checkout, record.id, *where)
-
-
-def finish_editing(checkout: Checkout, item_id: str) -> None:
-    """What differs from the snapshot joins the change. An item with no draft gets one by hand."""
-    store, record = checkout.store, checkout.store[item_id]
-    assert record.started_from is not None
-    change = checkout.changes(item_id).end_turn(record.started_from)
-    if record.draft or record.state == State.STALLED or record.change:
-        store.apply(item_id, events.CodeEdited(change))
-    elif change.is_empty:
-        store.apply(item_id, events.CodeEdited(None))
-    else:
-        store.apply(item_id, events.CodeEdited(None), events.Drafted(draft_by_hand(record), change))
-    if store.run.mode == Mode.WORKTREES:
-        checkout.take_back(store[item_id])
-    check_again(checkout.store, item_id)
-
-
-def leave_out(checkout: Checkout, shown: Checkpoint, paths: Collection[str]) -> None:
-    store, item_id = checkout.store, shown.record.id
-    with checkout.locked():
-        if store[item_id] != shown.record or shown.preview is None:
-            return
-        unapplied = [each.record.id for each in shown.group if each.record.item.path in paths]
-        if shown.draft.source == "suggestion" and shown.members and unapplied:
-            # Their items must not be resolved with the others, whose change is made anew.
-            skips = [(key, events.Decided(Decision("skip"))) for key in unapplied]
-            store.apply_all(lambda _: [(item_id, events.SuggestionWanted("together")), *skips])
-            return
         try:
-            outcome = checkout.changes(item_id).leave_out(shown.preview.change, paths)
-        except (Problem, ChangeLost) as error:
-            store.apply(item_id, events.Noted(f"Nothing was left out. {error}"))
-            return
-        store.apply(item_id, events.CodeEdited(outcome.change), events.Cautioned(outcome.notices))
-        check_again(checkout.store, item_id)
+            workspace = context.pool.reserve(_holder(context))
+            start = await start_turn(context, workspace, record.id)
+            await in_thread(store.apply, record.id, events.EditorOpened(start))
+            await in_thread(_edit, context, workspace, *where)
+        except Problem as problem:
+            await in_thread(store.apply, record.id, events.Noted(str(problem)))
+        await in_thread(finish_editing, context, record.id)
 
 
-def _edit(checkout: Checkout, item_id: str, path: str, line: int | None) -> None:
-    git, store = checkout.git, checkout.store
-    file = (git.root / path).resolve()
-    with checkout.locked():
-        try:
-            if not file.is_relative_to(git.root.resolve()):
-                raise Problem(f"{path} leads out of the checkout.", "Open it yourself.")
-            record = store[item_id]
-            before = record.started_from or checkout.changes(item_id).start_turn(record.change)
-            store.apply(item_id, events.CodeOpened(before))
-            try:
-                with git.lend_terminal():
-                    open_in_editor(file, line)
-            finally:
-                finish_editing(checkout, item_id)
-        except (Problem, ChangeLost) as error:
-            store.apply(item_id, events.Noted(str(error)))
-        store.apply(item_id, events.UserBusy(None))
+def finish_editing(context: Context, item_id: str) -> None:
+    """What the user has saved joins the change. An item with no draft gets one by hand."""
+    store, happened = context.store, list[events.Event]()
+    try:
+        if start := store[item_id].editing:
+            files = context.pool.reserve(_holder(context)).read()
+            happened = _after_edit(context, store[item_id], start, files)
+    except Problem as problem:
+        happened = [events.Noted(f"Your edits could not be read. {problem}")]
+    store.apply(item_id, *happened, events.UserBusy(None))
+    context.pool.release(_holder(context))
+
+
+def leave_out(context: Context, shown: Checkpoint, paths: Collection[str]) -> None:
+    store, record, placed = context.store, shown.record, shown.placed
+    if store[record.id] != record or placed is None or record.change is None:
+        return
+    unapplied = [each.record.id for each in shown.group if each.record.item.path in paths]
+    if shown.draft.source == "suggestion" and shown.members and unapplied:
+        # Their items must not be resolved with the others, whose change is made anew.
+        skips = [(key, events.Decided(Decision("skip"))) for key in unapplied]
+        store.apply_all(lambda _: [(record.id, events.SuggestionWanted("together")), *skips])
+        return
+    start = Start(placed.new, replace(record.change, old=placed.old, new=placed.new))
+    files = with_paths_from(context.git, placed.new, placed.old, paths)
+    store.apply(record.id, *_after_edit(context, record, start, files))
+
+
+def _after_edit(context: Context, record: Record, start: Start, files: str) -> list[events.Event]:
+    if files == start.files:
+        return []
+    run = context.store.run
+    draft = record.draft or draft_by_hand(run, record)
+    change = change_after(context, start, files, draft.proposal.commit_message)
+    edit = Change(start.files, files)
+    edit = keep_change(context.git, run.key, run.base.commit, edit, "Edits by hand")
+    edited = events.CodeEdited(change, edit)
+    return [edited] if record.draft or record.change else [edited, events.Drafted(draft, change)]
+
+
+def _edit(context: Context, workspace: Workspace, path: str, line: int | None) -> None:
+    file = (workspace.path / path).resolve()
+    if not file.is_relative_to(workspace.path.resolve()):
+        raise Problem(f"{path} leads out of the repository.", "Open it yourself.")
+    with context.git.lend_terminal():
+        open_in_editor(file, line, folder=workspace.path)
+
+
+def _holder(context: Context) -> str:
+    return f"{context.store.key} editor"

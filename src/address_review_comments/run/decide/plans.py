@@ -16,13 +16,14 @@ from address_review_comments.model.record import (
     State,
 )
 from address_review_comments.model.records import Records
+from address_review_comments.model.run import Run
 from address_review_comments.model.transitions import MovedOn
 from address_review_comments.run.decide.checkpoint import Checkpoint
 from address_review_comments.run.decide.reply import default_commit_message, tidy
 
 
-def draft_by_hand(record: Record, reply: str = "") -> Draft:
-    proposal = Proposal("", tidy(reply), "resolve", default_commit_message(record.item))
+def draft_by_hand(run: Run, record: Record, reply: str = "") -> Draft:
+    proposal = Proposal("", tidy(reply), "resolve", default_commit_message(run, record.item))
     return Draft(proposal, source="person")
 
 
@@ -37,24 +38,26 @@ def decide(
         raise _moved_on()
     # The lead last, or its skip would first release the others.
     return [
-        (key, events.Decided(Decision(actions[key], told or None)))
+        (key, events.Decided(Decision(actions[key], told or None), shown.diff))
         for key in reversed(list(actions))
     ]
 
 
-def resolve_unseen(shown: Record, records: Records) -> Happened:
+def resolve_unseen(run: Run, shown: Record, records: Records) -> Happened:
     """Resolve an item that has no draft, and post nothing."""
     if records[shown.id].item != shown.item or records[shown.id].state not in UNDRAFTED:
         raise _moved_on()
-    yield shown.id, events.Drafted(draft_by_hand(shown))
+    yield shown.id, events.Drafted(draft_by_hand(run, shown))
     yield shown.id, events.Decided(Decision("resolve"))
 
 
-def write_reply(item_id: str, reply: str, message: str, is_new: bool, records: Records) -> Happened:
+def write_reply(
+    run: Run, item_id: str, reply: str, message: str, is_new: bool, records: Records
+) -> Happened:
     """With `is_new`, the editor was opened on no draft, so an agent at work on it is stopped."""
     record = records[item_id]
     if is_new and record.state != State.PROPOSED:
-        yield item_id, events.Drafted(draft_by_hand(record, reply))
+        yield item_id, events.Drafted(draft_by_hand(run, record, reply))
     elif draft := record.draft:
         message = tidy(message) or draft.proposal.commit_message
         yield (
@@ -65,10 +68,26 @@ def write_reply(item_id: str, reply: str, message: str, is_new: bool, records: R
         raise _moved_on()
 
 
+def edit_message(item_id: str, message: str, records: Records) -> Happened:
+    if (draft := records[item_id].draft) and tidy(message):
+        yield item_id, events.Rewritten(replace(draft.proposal, commit_message=tidy(message)))
+
+
 def skip(item_ids: Collection[str], records: Records) -> Happened:
     undecided = [records[key] for key in item_ids if records[key].state in UNDECIDED]
     for record in sorted(undecided, key=lambda record: record.lead is None):
         yield record.id, events.Decided(Decision("skip"))
+
+
+def undo(item_id: str, records: Records) -> Happened:
+    """A skip is reopened. An approval goes back to its checkpoint, and its group with it."""
+    record = records[item_id]
+    if record.state == State.SKIPPED:
+        return [(item_id, events.Reopened())]
+    if not record.can_undo:
+        raise _moved_on()
+    left = "its reply was not sent" if record.commit or record.patch else "nothing was sent"
+    return [(item_id, events.Returned(f"You have undone your decision; {left}."))]
 
 
 def reopen(item_ids: Collection[str], records: Records) -> Happened:
@@ -76,10 +95,10 @@ def reopen(item_ids: Collection[str], records: Records) -> Happened:
 
 
 def group(item_ids: Collection[str], records: Records) -> Happened:
-    """The one whose change is in the checkout leads, or else the first that no agent has now."""
+    """One that has a change leads, or else the first that no agent has now."""
     marked = [records[key] for key in item_ids]
     marked.sort(
-        key=lambda r: (r.turn is not None, not r.holds_checkout, r.lead is not None, r.position)
+        key=lambda r: (r.turn is not None, r.change is None, r.lead is not None, r.position)
     )
     lead, *others = marked
     if lead.lead:
@@ -88,7 +107,7 @@ def group(item_ids: Collection[str], records: Records) -> Happened:
         raise _moved_on()
     yield lead.id, events.GroupRequested()
     for other in others:
-        if not objection_to_joining(replace(other, lead=None, draft=None), lead):
+        if not objection_to_joining(replace(other, lead=None, draft=None, change=None), lead):
             yield other.id, events.Joined(lead.id)
 
 
@@ -104,15 +123,15 @@ def take_out(item_id: str, records: Records) -> Happened:
     yield item_id, events.Released()
     if record is lead and (members := records.members_of(item_id)) and lead.draft:
         heir, *others = members
-        if heir.draft is None or heir.is_change_unwanted:
+        if heir.draft is None:
             raise _moved_on()
         own = heir.draft.proposal
         proposal = replace(
             lead.draft.proposal, reply=own.reply, recommended_action=own.recommended_action
         )
         proposal = replace(proposal, follow_up=None)
-        yield heir.id, events.Drafted(replace(lead.draft, proposal=proposal), lead.change)
-        yield heir.id, events.Requeued()
+        inherited = replace(lead.draft, proposal=proposal)
+        yield heir.id, events.Drafted(inherited, lead.change, lead.grounds)
         yield from ((other.id, events.Joined(heir.id, other.draft)) for other in others)
 
 

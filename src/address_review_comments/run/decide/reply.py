@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from address_review_comments.footer import add_footer, strip_footer
+from address_review_comments.git.commits import own_subject, with_trailers
 from address_review_comments.model.record import Draft, FollowUp
 from address_review_comments.model.review import ReviewThread
 from address_review_comments.model.run import Run
@@ -64,7 +65,12 @@ def tidy(text: str) -> str:
     return strip_footer(sendable).lstrip("\n").rstrip()
 
 
-def default_commit_message(item: ReviewThread) -> str:
+def default_commit_message(run: Run, item: ReviewThread) -> str:
     if item.kind == "check":
-        return f"Fix the failing check {one_line(item.reviewer)}"
-    return f"Address review comment on {one_line(item.location)}"
+        return own_subject(run.style, f"Fix the failing check {one_line(item.reviewer)}")
+    return own_subject(run.style, f"Address review comment on {one_line(item.location)}")
+
+
+def commit_message(run: Run, draft: Draft) -> str:
+    """The draft's message as it is committed, with the sign-off if one is needed."""
+    return with_trailers(draft.proposal.commit_message, [run.style.sign_off])

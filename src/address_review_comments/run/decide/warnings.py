@@ -1,6 +1,7 @@
 """Things in a thread or a draft that the user should know of before deciding."""
 
 import re
+from collections.abc import Mapping
 
 from address_review_comments.git.diff import FileDiff
 from address_review_comments.model.record import Proposal
@@ -44,32 +45,44 @@ def about_thread(thread: ReviewThread) -> list[str]:
     return cautions
 
 
-def about_proposal(proposal: Proposal, token: str) -> list[str]:
-    found = about_draft("The draft", proposal.reply, token)
-    if issue := proposal.follow_up:
-        found += about_draft("The issue", f"{issue.title}\n{issue.body}", token)
+def texts_of(proposal: Proposal) -> dict[str, str]:
+    """What a proposal would post, by what the user knows it as."""
+    issue = proposal.follow_up
+    texts = {"The reply": proposal.reply}
+    return texts | {"The issue": f"{issue.title}\n{issue.body}"} if issue else texts
+
+
+def texts_of_change(files: list[FileDiff], message: str) -> dict[str, str]:
+    """What a commit would publish."""
+    added = [line.text for file in files for line in file.lines if line.kind == "added"]
+    added += [file.patch.decode(errors="replace") for file in files if file.is_binary]
+    added += [file.path for file in files]
+    return {"The change": "\n".join(added), "The commit message": message} if files else {}
+
+
+def about_hidden_text(texts: Mapping[str, str]) -> list[str]:
+    return [
+        f"{what} has text that GitHub will hide: {', '.join(hidden)}."
+        for what, text in texts.items()
+        if (hidden := _hidden_in(text))
+    ]
+
+
+def about_secrets(texts: Mapping[str, str]) -> list[str]:
+    found = []
+    for what, text in texts.items():
+        if kind := next((kind for kind, shape in _SECRETS.items() if re.search(shape, text)), None):
+            found.append(f"{what} holds what looks like a secret: {kind}.")
     return found
 
 
-def about_change(files: list[FileDiff], message: str, token: str) -> list[str]:
-    added = (line.text for file in files for line in file.lines if line.kind == "added")
-    found = about_secrets("The change", "\n".join(added), token)
-    return found + about_secrets("The commit message", message if files else "", token)
-
-
-def about_draft(what: str, text: str, token: str) -> list[str]:
-    cautions = about_secrets(what, text, token)
-    if hidden := _hidden_in(text):
-        cautions.append(f"{what} has text that GitHub will hide: {', '.join(hidden)}.")
-    return cautions
-
-
-def about_secrets(what: str, text: str, token: str) -> list[str]:
-    # A very short one could be part of any word by chance.
-    if token and token in (text if len(token) >= 8 else re.findall(r"[\w-]+", text)):
-        return [f"{what} holds your GitHub token. Keep that secret out of it."]
-    kind = next((kind for kind, shape in _SECRETS.items() if re.search(shape, text)), None)
-    return [f"{what} holds what looks like a secret: {kind}."] if kind else []
+def about_token(texts: Mapping[str, str], token: str) -> str | None:
+    """Why these texts can never go out."""
+    for what, text in texts.items():
+        # A very short token could be part of any word by chance.
+        if token and token in (text if len(token) >= 8 else re.findall(r"[\w-]+", text)):
+            return f"{what} holds your GitHub token, so it cannot go out. Have that taken out."
+    return None
 
 
 def _hidden_in(text: str) -> list[str]:

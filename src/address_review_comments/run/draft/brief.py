@@ -10,6 +10,7 @@ from address_review_comments.model.record import UNDECIDED, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.review import ReviewThread
 from address_review_comments.model.run import Run
+from address_review_comments.run.layout import layout_of
 from address_review_comments.text import one_line
 from address_review_comments.triage.titles import one_line_of
 
@@ -23,32 +24,34 @@ class Brief:
     place: Place | None
     # The items that it is grouped with.
     members: list[Record]
-    # A line for each.
+    # A line for each item that has no draft, and for each that has one or is decided.
     others: list[str]
     decided: list[str]
+    # What the workspace lacks.
+    notes: tuple[str, ...]
 
 
 def brief_for(git: Git, run: Run, records: Records, record: Record) -> Brief:
-    """`git` is where the agent works."""
     members, item = records.members_of(record.id), record.item
-    open_ones = (r for r in records if r.lead is None and not objection_to_joining(r, record))
+    rest = [r for r in records if r.id != record.id and r.lead != record.id]
+    open_ones = (r for r in rest if not (r.lead or r.draft or objection_to_joining(r, record)))
     # Those in the same file are the likeliest to make the same point.
     nearest = sorted(open_ones, key=lambda other: other.item.path != item.path)[:_MOST_OTHERS]
-    decided = (r for r in reversed(records.listed) if r.decision and r.state not in UNDECIDED)
+    drafted = (r for r in reversed(rest) if r.draft or r.state == State.SKIPPED)
     return Brief(
         record,
-        _place(git, run, record),
+        _place(git, run, records, record),
         members,
         [f"{other.id} {_summary(other.item)}" for other in nearest],
-        [_outcome(run, each) for each in islice(decided, _MOST_OTHERS)][::-1],
+        [_outcome(each) for each in islice(drafted, _MOST_OTHERS)][::-1],
+        run.workspace_notes,
     )
 
 
-def _place(git: Git, run: Run, record: Record) -> Place | None:
-    head, started = run.pull_request.head_sha, record.started_from
-    now = started.work if started else git.commit_id("HEAD")
-    if now is None or record.item.lines is None or run.fate == "discard":
+def _place(git: Git, run: Run, records: Records, record: Record) -> Place | None:
+    if record.item.lines is None:
         return None
+    head, now = run.pull_request.head_sha, layout_of(git, run, records).top
     return place_of(git, record.item, head, now) if has_moved(git, record.item, head, now) else None
 
 
@@ -56,15 +59,16 @@ def _summary(item: ReviewThread) -> str:
     return f"{one_line(item.location)}, {one_line(item.reviewer)}: {one_line_of(item, 120)}"
 
 
-def _outcome(run: Run, record: Record) -> str:
+def _outcome(record: Record) -> str:
     what = one_line(record.item.location) if record.needs_screening else _summary(record.item)
     if record.state == State.SKIPPED:
-        return f"{what} → skipped; any change for it was taken back"
+        return f"{record.id} {what} → skipped; any change for it is no longer in your files"
     reply = one_line(record.draft.proposal.reply)[:120] if record.draft else ""
-    if record.commit:
+    state = "drafted, not yet decided" if record.state in UNDECIDED else "approved"
+    if record.change:
+        change = "its change is in your files, and not pushed"
+    elif record.commit:
         change = f"its change is committed as {record.commit[:7]}"
-    elif record.state == State.APPROVED and record.change:
-        change = "its change is being committed"
     else:
-        change = "any change is in the working tree" if run.fate == "leave" else "no change"
-    return f"{what} → approved, {change}" + (f"; reply: {reply}" if reply else "")
+        change = f"answered by the change for {record.lead}" if record.lead else "no change"
+    return f"{record.id} {what} → {state}; {change}" + (f"; reply: {reply}" if reply else "")

@@ -17,6 +17,7 @@ from address_review_comments.journal.store import Store
 from address_review_comments.model import events
 from address_review_comments.model.record import RanCommand, State, Turn
 from address_review_comments.program import NAME
+from address_review_comments.run.context import Context
 from address_review_comments.run.draft import prompts
 from address_review_comments.run.draft.brief import brief_for
 from address_review_comments.run.draft.transcript import Entry, with_entry
@@ -31,12 +32,13 @@ _MOST_KEPT = 4000
 
 @dataclass(frozen=True)
 class Conversation:
-    store: Store
+    context: Context
     live: Live
     reply_style: str | None
 
-    def turn_of(self, worker: Worker | None) -> Turn | None:
-        return Turn(worker.command.label, worker.id) if worker else None
+    @property
+    def store(self) -> Store:
+        return self.context.store
 
     def commands(self, item_id: str) -> tuple[RanCommand, ...]:
         """What the agent has run for the item, without the call that proposed."""
@@ -68,8 +70,9 @@ class Conversation:
 
     async def _ask(self, worker: Worker, item_id: str) -> str | None:
         store, agent = self.store, await worker.agent()
-        record = await in_thread(store.apply, item_id, events.AgentNamed(agent.name))
-        brief = await in_thread(brief_for, worker.git, store.run, store.records, record)
+        named = events.TurnUpdated(Turn(agent.name, worker.id))
+        record = await in_thread(store.apply, item_id, named)
+        brief = await in_thread(brief_for, self.context.git, store.run, store.records, record)
         rules = prompts.rules(store.run, self.reply_style) if agent.is_fresh else None
         for prompt in (
             prompts.thread_prompt(brief, rules, has_tools=agent.has_tools),

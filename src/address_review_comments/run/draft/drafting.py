@@ -1,55 +1,122 @@
-"""Where a picker's drafts are made: in the checkout, in worktrees, or one after the other."""
+"""Drafting ahead: each agent works through the queue in its workspace, while the user decides."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Sequence
 
-from address_review_comments.git.runner import Git
-from address_review_comments.model.run import Mode
-from address_review_comments.run.checkout import Checkout
+from address_review_comments.errors import Problem
+from address_review_comments.model import events
+from address_review_comments.model.change import Start
+from address_review_comments.model.groups import Happened
+from address_review_comments.model.record import Record, State, Turn
+from address_review_comments.model.records import Records
+from address_review_comments.run.context import Context
+from address_review_comments.run.draft.check import check_item, next_to_check
 from address_review_comments.run.draft.conversation import Conversation
-from address_review_comments.run.draft.in_checkout import draft_in_checkout
-from address_review_comments.run.draft.in_worktrees import InWorktrees
+from address_review_comments.run.draft.queue import next_for_agent
 from address_review_comments.run.draft.suggestions import awaiting_suggestion, draft_suggestions
+from address_review_comments.run.draft.turns import end_turn, start_turn
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.run.live import Live
+from address_review_comments.run.replay import replay_drafts
 from address_review_comments.run.tasks import in_thread
-from address_review_comments.settings import Settings
+
+# A missing login would otherwise stall every item in turn.
+_FAILURES_BEFORE_PAUSE = 2
 
 
 class Drafting:
     def __init__(
-        self,
-        checkout: Checkout,
-        live: Live,
-        settings: Settings,
-        token: str,
-        new_worker: Callable[[Git], Worker] | None,
-        in_checkout: Worker | None,
+        self, context: Context, live: Live, workers: Sequence[Worker], reply_style: str | None
     ) -> None:
-        self._checkout, self._live, self._token = checkout, live, token
-        self._conversation = Conversation(checkout.store, live, settings.reply_style)
-        self._in_checkout = in_checkout
-        self._in_worktrees = InWorktrees(checkout, self._conversation, new_worker, settings, token)
-        # Those at work now. The list stays the same one when they change.
-        self.workers = [in_checkout] if in_checkout else list(self._in_worktrees.workers)
+        self._context, self._store, self._live = context, context.store, live
+        self._workers = workers
+        self._conversation = Conversation(context, live, reply_style)
+        # The items that are being drafted or checked now.
+        self._busy: set[str] = set()
 
     async def work(self) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._draft_suggestions())
-            if self._checkout.store.run.mode != Mode.WORKTREES:
-                await self._in_checkout_until_watched()
-            await self._in_worktrees.work()
-
-    async def _in_checkout_until_watched(self) -> None:
-        checkout, worker = self._checkout, self._in_checkout
-        await draft_in_checkout(checkout, self._conversation, worker, self._token)
-        if worker:
-            await worker.close()
-        self.workers[:] = self._in_worktrees.workers
-        await in_thread(checkout.store.update_run, lambda run: replace(run, mode=Mode.WORKTREES))
+            tasks.create_task(self._check_other_changes())
+            for worker in self._workers:
+                tasks.create_task(self._work_as(worker))
 
     async def _draft_suggestions(self) -> None:
-        store = self._checkout.store
-        while await self._live.updates.until(lambda: awaiting_suggestion(store.records)):
-            await in_thread(draft_suggestions, self._checkout)
+        while await self._live.updates.until(lambda: awaiting_suggestion(self._store.records)):
+            await in_thread(draft_suggestions, self._context)
+
+    async def _check_other_changes(self) -> None:
+        """Those that no agent has just made: suggestions, the user's edits, and replays."""
+        store, live = self._store, self._live
+
+        def due() -> str | None:
+            layout = live.layout
+            return next_to_check(store.run, store.records, layout, self._busy) if layout else None
+
+        while item_id := await live.updates.until(due):
+            with self._context.pool.lease() as workspace:
+                await live.updates.run_until(
+                    check_item(self._context, workspace, item_id),
+                    lambda: not store[item_id].is_stacked,
+                )
+
+    async def _work_as(self, worker: Worker) -> None:
+        store, updates, failures = self._store, self._live.updates, 0
+        while await updates.until(lambda: self._next_for(worker, store.records)):
+            if not (item_id := await in_thread(self._claim, worker)):
+                continue
+            self._busy.add(item_id)
+            await self._draft(worker, item_id)
+            # Here, so that the agent mends a failure before it builds anything else on it.
+            await check_item(self._context, worker.workspace, item_id)
+            self._busy.discard(item_id)
+            updates.notify()
+            failures = failures + 1 if store[item_id].state == State.STALLED else 0
+            if failures >= _FAILURES_BEFORE_PAUSE:
+                await self._until_dealt_with(item_id)
+
+    async def _until_dealt_with(self, item_id: str) -> None:
+        await self._live.updates.until(lambda: self._store[item_id].state != State.STALLED)
+
+    def _next_for(self, worker: Worker, records: Records) -> Record | None:
+        others = {each.id for each in self._workers if each is not worker}
+        return next_for_agent(records, self._store.run, others)
+
+    def _claim(self, worker: Worker) -> str | None:
+        claimed = []
+
+        def plan(records: Records) -> Happened:
+            if record := self._next_for(worker, records):
+                claimed.append(record.id)
+                yield record.id, events.TurnStarted(Turn(worker.command.label, worker.id))
+
+        # A change that no longer applies is given up first, so that the agent is told.
+        replay_drafts(self._context)
+        self._store.apply_all(plan)
+        return next(iter(claimed), None)
+
+    async def _draft(self, worker: Worker, item_id: str) -> None:
+        try:
+            start = await start_turn(self._context, worker.workspace, item_id)
+            try:
+                failure = await self._conversation.ask(worker, item_id)
+            except asyncio.CancelledError:
+                await self._keep_proposal(worker, item_id, start)
+                raise
+            await in_thread(self._end_turn, worker, item_id, start, failure)
+        except Problem as problem:
+            if self._store[item_id].turn:
+                await in_thread(self._store.apply, item_id, events.DraftFailed(str(problem)))
+
+    async def _keep_proposal(self, worker: Worker, item_id: str, start: Start) -> None:
+        """The run is ending. What the agent has handed in is a draft, though its turn went on."""
+        await worker.close()
+        await in_thread(self._store.refresh)
+        if (turn := self._store[item_id].turn) and turn.submitted:
+            await asyncio.gather(
+                in_thread(self._end_turn, worker, item_id, start, None), return_exceptions=True
+            )
+
+    def _end_turn(self, worker: Worker, item_id: str, start: Start, failure: str | None) -> None:
+        commands = self._conversation.commands(item_id)
+        end_turn(self._context, item_id, start, worker.workspace.read(), failure, commands)

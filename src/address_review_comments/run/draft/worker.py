@@ -1,10 +1,11 @@
-"""One standalone agent in one folder. It is started when needed, and anew when dead or full."""
+"""One standalone agent in one workspace. It is started when needed, and anew when dead or full."""
 
 import asyncio
 import importlib
 import uuid
 from contextlib import AsyncExitStack, nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
@@ -13,12 +14,11 @@ from address_review_comments.agent.events import OnEvent, UsageReported
 from address_review_comments.agent.presets import AgentCommand
 from address_review_comments.agent.process import start_agent
 from address_review_comments.errors import Problem
-from address_review_comments.git.runner import Git
-from address_review_comments.git.worktrees import list_worktrees
 from address_review_comments.guard.standalone import guarded_environment
 from address_review_comments.paths import STATE_DIR_VARIABLE, state_dir
 from address_review_comments.program import WORKER_SERVER, WORKER_VARIABLE, own_command
 from address_review_comments.run.fetch.artifacts import top_folder
+from address_review_comments.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from address_review_comments.agent.session import Agent
@@ -28,10 +28,13 @@ _OPENCODE_START = asyncio.Lock()
 
 
 class Worker:
-    def __init__(self, command: AgentCommand, git: Git, token: SecretStr) -> None:
+    def __init__(
+        self, command: AgentCommand, workspace: Workspace, checkout: Path, token: SecretStr
+    ) -> None:
         self.id = uuid.uuid4().hex
         self.command = command
-        self.git = git
+        self.workspace = workspace
+        self._checkout = checkout
         self.on_event: OnEvent = lambda event: None
         self.server_argv = own_command("mcp")
         self._token = token
@@ -47,16 +50,12 @@ class Worker:
         currency = now.currency or self._earlier.currency
         return replace(now, cost=sum(costs) if costs else None, currency=currency)
 
-    def warm_up(self) -> "asyncio.Task[Agent]":
-        self._start = self._start or asyncio.create_task(self._open())
-        return self._start
-
     async def agent(self) -> "Agent":
         """Ask once for each item, and see `Agent.is_fresh`: the conversation may be a new one."""
         # A new process, because not every agent lets go of an old session and its tool server.
         if (running := self._running()) and (running.is_nearly_full or not running.is_alive):
             await self.close()
-        start = self.warm_up()
+        start = self._start = self._start or asyncio.create_task(self._open())
         await asyncio.wait([start])
         if start.cancelled() or start.exception():
             await self.close()
@@ -90,13 +89,12 @@ class Worker:
     async def _launch(self) -> "Agent":
         binding = {WORKER_VARIABLE: self.id, STATE_DIR_VARIABLE: str(state_dir())}
         env = self._exits.enter_context(
-            guarded_environment(self.git, None, [self._token.get_secret_value()])
+            guarded_environment(self.workspace.git, None, [self._token.get_secret_value()])
         )
-        cwd, artifacts = self.git.root, top_folder()
-        is_our_worktree = cwd.is_relative_to(state_dir().resolve())
-        clone = (await asyncio.to_thread(list_worktrees, self.git))[0] if is_our_worktree else cwd
-        command = self.command.for_folders(cwd, clone, artifacts)
-        process = await self._exits.enter_async_context(start_agent(command, cwd, env | binding))
+        cwd, artifacts = self.workspace.path, top_folder()
+        command = self.command.for_folders(cwd, self._checkout, artifacts)
+        env = self.workspace.environment(env) | binding
+        process = await self._exits.enter_async_context(start_agent(command, cwd, env))
         # The ACP library takes most of a second to load, which neither agent nor screen waits for.
         await asyncio.to_thread(importlib.import_module, "address_review_comments.agent.session")
         from address_review_comments.agent.session import START_SECONDS, Agent, ToolServer

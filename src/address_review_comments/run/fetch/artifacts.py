@@ -97,6 +97,9 @@ def screened(review: Review, threads: list[ReviewThread]) -> tuple[Review, list[
             for one in withheld(comments)
         ]
 
+    pull = review.pull_request
+    if pull.is_by_outsider and pull.author.lower() != review.login.lower():
+        review = review.but(pull_request=pull.but(title=_WITHHELD, body=_WITHHELD))
     return (
         review.but(summaries=for_agent(review.summaries), comments=for_agent(review.comments)),
         [thread.but(comments=for_agent(thread.comments)) for thread in threads],

@@ -52,8 +52,10 @@ def new_failures(ci: Ci, run: Run, records: Records) -> list[ReviewThread]:
     ]
 
 
-def to_draft(ci: Ci, run: Run, records: Records, item_ids: list[str]) -> tuple[list[str], Run]:
-    """Those that a watch drafts unasked, and the run with them counted."""
+def to_draft(
+    ci: Ci, run: Run, records: Records, item_ids: list[str]
+) -> tuple[list[str], dict[str, int]]:
+    """Those that a watch drafts unasked, and the run's counts of such drafts with them."""
     passing = {check.name for check in ci.checks.that_are("passing")} if ci.checks else set()
     counts = {name: n for name, n in run.check_drafts.items() if name not in passing}
     chosen = []
@@ -65,7 +67,7 @@ def to_draft(ci: Ci, run: Run, records: Records, item_ids: list[str]) -> tuple[l
         if not is_declined and all(counts.get(n, 0) < _MOST_DRAFTS_UNASKED for n in names):
             chosen.append(item_id)
             counts |= {name: counts.get(name, 0) + 1 for name in names}
-    return chosen, replace(run, check_drafts=counts)
+    return chosen, counts
 
 
 def no_longer_failing(ci: Ci, records: Records) -> Happened:
@@ -103,7 +105,6 @@ def _item(item_id: str, jobs: list[Failure], head: str, artifacts: Path) -> Revi
     return ReviewThread(
         id=item_id,
         kind="check",
-        has_thread=False,
         is_resolved=False,
         is_outdated=False,
         path=first.path,

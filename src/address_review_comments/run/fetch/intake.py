@@ -1,4 +1,4 @@
-"""From what the user typed to a fetched review, a ready checkout and the artifacts."""
+"""From what the user typed to a fetched review, its commits and the artifacts."""
 
 import asyncio
 from collections.abc import Callable
@@ -44,7 +44,7 @@ class Intake:
     # Those in the artifacts.
     threads: list[ReviewThread]
     artifacts: Path
-    # The review's own, and those of the checkout and the diff.
+    # The review's own, and those of the diff.
     warnings: list[str]
 
     def summary(self) -> Fetched:
@@ -64,13 +64,12 @@ async def take_in(
     selector: str | None,
     *,
     arguments: str,
-    check_out: bool,
     out: Path | None = None,
-    before_checkout: Callable[[Review, "WorkItems"], object] | None = None,
+    before_run: Callable[[Review, "WorkItems"], object] | None = None,
     github: GitHub | None = None,
     on_wait: OnWait | None = None,
 ) -> Intake:
-    """`before_checkout` runs once GitHub has been read; if it raises, nothing has been touched.
+    """A run gives `before_run`, which is called once GitHub has been read, and may call it off.
 
     `github` is a client that is already open; `on_wait` is for the one made when there is none.
     """
@@ -95,19 +94,23 @@ async def take_in(
 
             number = await find_pull_request_number(github, git, repository)
         # A run may still be called off, so only `fetch` has git work while later pages arrive.
-        early = (lambda pull: None) if check_out else start_on_diff
+        early = (lambda pull: None) if before_run else start_on_diff
         fetching = fetch_review(
             github, repository, number, settings.bot_logins, on_first_page=early
         )
         review, _ = await both(fetching, _import_the_rest(github))
 
+    from address_review_comments.journal.runs import resolved_items, settled_here
     from address_review_comments.run.fetch.artifacts import CommandRequest
     from address_review_comments.run.fetch.prepare import prepare
     from address_review_comments.triage.items import work_items
 
-    items = await asyncio.to_thread(work_items, review, author_comments=settings.author_comments)
-    if before_checkout:
-        before_checkout(review, items)
+    resolved = resolved_items(await asyncio.to_thread(settled_here, repository, number))
+    items = await asyncio.to_thread(
+        work_items, review, author_comments=settings.author_comments, resolved_here=resolved
+    )
+    if before_run:
+        before_run(review, items)
     if not diffs:
         start_on_diff(review.pull_request)
     command = CommandRequest(
@@ -118,7 +121,7 @@ async def take_in(
         started_at=started_at,
     )
     threads, folder, warnings = await asyncio.to_thread(
-        prepare, git, review, items, await diffs[0], command, selector, out, check_out
+        prepare, git, review, items, await diffs[0], command, selector, out, bool(before_run)
     )
     return Intake(review, items, threads, folder, [*review.warnings, *warnings])
 

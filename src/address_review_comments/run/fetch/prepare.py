@@ -1,9 +1,8 @@
-"""The half of a fetch that follows GitHub's answer: the diff, the checkout and the artifacts."""
+"""The half of a fetch that follows GitHub's answer: the diff and the artifacts."""
 
 from pathlib import Path
 
 from address_review_comments.git.authored import authored_diff, fetch_commits
-from address_review_comments.git.checkout import check_out_head
 from address_review_comments.git.runner import Git
 from address_review_comments.model.review import PullRequest, Repository, Review, ReviewThread
 from address_review_comments.run.fetch.artifacts import (
@@ -35,19 +34,16 @@ def prepare(
     command: CommandRequest,
     selector: str | None,
     out: Path | None,
-    check_out: bool,
+    is_for_run: bool,
 ) -> tuple[list[ReviewThread], Path, list[str]]:
     """The threads that were written, their folder, and any warnings."""
-    repository, pull = review.repository, review.pull_request
     selector = selector.strip() if selector and command.requested_pull_number else git.branch()
     # A `fetch` must not rewrite the files of a run that is under way.
-    purpose = "run" if check_out else "fetch"
+    purpose = "run" if is_for_run else "fetch"
     folder = out.absolute() if out else private_folder(git.root, review, purpose)
     diff, warnings = authored
-    if check_out:
-        warnings += check_out_head(git, repository, pull)
     threads = listed_threads(review, items, command.include_author_comments)
-    if check_out:
+    if is_for_run:
         write_artifacts(folder, command, selector, *screened(review, threads), diff)
     else:
         write_artifacts(folder, command, selector, review, threads, diff)

@@ -10,10 +10,14 @@ from address_review_comments.journal.runs import run_with_item
 from address_review_comments.journal.store import Store
 from address_review_comments.journal.waiting import Undecided
 from address_review_comments.model import events
-from address_review_comments.model.record import Action, Proposal, Record, State, Turn
+from address_review_comments.model.record import UNSENT, Action, Proposal, Record, State
 from address_review_comments.model.records import Records
-from address_review_comments.model.run import Mode
 from address_review_comments.program import WORKER_VARIABLE
+from address_review_comments.run.propose.host_turns import (
+    drop_needless_turns,
+    hand_in_from_host,
+    with_the_user,
+)
 from address_review_comments.run.propose.hosted import ABORTED_STEPS, Hosted
 from address_review_comments.run.propose.results import CheckpointResult, ThreadForAgent
 from address_review_comments.run.propose.submission import Submission, checked_proposal
@@ -23,6 +27,7 @@ _REVISE = {
     "feedback": "Change the code and the draft as `instructions` says, and test it.",
     "check": "The user's check failed on your change; `instructions` has its output. Mend that.",
 }
+_NOT_SENT = "The user has approved it. Nothing of it is posted or pushed yet."
 _PROPOSE_AGAIN = "Then call github_review_checkpoint again for this thread, with a full proposal."
 
 
@@ -35,7 +40,7 @@ async def checkpoint(given: Submission, seconds: float) -> CheckpointResult:
             "Use the id of the thread that you were given, or call start_review_workflow first.",
         )
     store = Store(run.key)
-    if run.mode != Mode.HOST:
+    if not run.host:
         return hand_in(store, given, os.environ.get(WORKER_VARIABLE))
     hosted = Hosted(store)
     store.note_tool_call()
@@ -71,16 +76,18 @@ def hand_in(store: Store, given: Submission, worker: str | None) -> CheckpointRe
 
 def _propose(hosted: Hosted, item_id: str, given: Submission) -> bool:
     """Store the proposal, and say whether it is a new one."""
-    store, checkout = hosted.store, hosted.checkout
+    store, context = hosted.store, hosted.context
     records = store.records
     proposal = (
         None if given.only_waits else checked_proposal(given, store.run, records, store[item_id])
     )
-    if _submitting(store, item_id, proposal) is not None:
-        with checkout.locked():
-            if (submitting := _submitting(store, item_id, proposal)) is not None:
-                store.apply(item_id, *submitting)
-                checkout.end_turn(item_id)
+    if store[item_id].turn and store[item_id].state != State.DRAFTING:
+        drop_needless_turns(context)  # the user has decided it meanwhile
+        return False
+    if proposal and _ends_a_turn(store.records, item_id, proposal):
+        with context.locked("turn"):
+            if _ends_a_turn(store.records, item_id, proposal):
+                hand_in_from_host(context, item_id, proposal)
                 hosted.restart_clock()
                 return True
     record = store[item_id]
@@ -91,28 +98,19 @@ def _propose(hosted: Hosted, item_id: str, given: Submission) -> bool:
             return False
         if record.state == State.DRAFTING:
             raise Problem("There is no proposal to wait for.", "Call again with a full proposal.")
-    current = [*store.records.in_state(State.DRAFTING), *store.records.holding_checkout]
-    raise _not_current(item_id, next(iter(current), None))
+    current = next(iter(store.records.in_state(State.DRAFTING)), with_the_user(store.records))
+    raise _not_current(item_id, current)
 
 
-def _submitting(store: Store, item_id: str, proposal: Proposal | None) -> list[events.Event] | None:
-    """The events that hand the proposal in, or None if this call ends no turn."""
-    record = store[item_id]
-    if record.turn and record.state != State.DRAFTING:
-        return []  # the user has decided it meanwhile
-    if proposal is None or _has_missed_decision(record):
-        return None
+def _ends_a_turn(records: Records, item_id: str, proposal: Proposal) -> bool:
+    """Whether the agent has the item, or is replacing the proposal that it has just made."""
+    record = records[item_id]
+    if _has_missed_decision(record):
+        return False
     if record.turn:
-        return [events.Submitted(proposal)]
-    if not (record.change and record.change.in_checkout):
-        return None
-    is_changed = _submitted(record) not in (None, proposal)
-    # An abort puts the draft down, while the agent may still be finishing it.
-    was_interrupted = record.state == State.QUEUED and store.run.picker == "aborted"
-    if was_interrupted or (record.state == State.PROPOSED and is_changed):
-        again = events.TurnStarted(Turn(str(store.run.host)), record.change.before)
-        return [events.Requeued(), again, events.Submitted(proposal)]
-    return None
+        return record.turn.in_host is not None
+    is_its_last = record == with_the_user(records) and not any(each.turn for each in records)
+    return is_its_last and not record.user_is and _submitted(record) != proposal
 
 
 def _submitted(record: Record) -> Proposal | None:
@@ -129,29 +127,27 @@ def _decision(hosted: Hosted, item_id: str) -> CheckpointResult | None:
         return _result(store, item_id, "abort", ABORTED_STEPS)
     state, decision = store[item_id].state, store[item_id].decision
     hosted.keep_check_running()
-    if state == State.APPROVED or not (decision or state in (State.QUEUED, State.DRAFTING)):
+    if not (decision or state in (State.QUEUED, State.DRAFTING)):
         return None
     current = hosted.current()
-    if store[item_id].is_change_unwanted:
+    if not (decision or current):
         return None
-    if decision is None:  # its change could not land, and it has been handed out again
-        again = hosted.steps_for(current)
-        return (
-            _result(store, item_id, "feedback", again, hosted.for_agent(current))
-            if current
-            else None
-        )
-    store.apply(item_id, events.DecisionDelivered(decision))
+    if decision:
+        store.apply(item_id, events.DecisionDelivered(decision))
     hosted.restart_clock()
-    if current and current.id == item_id and decision.action in _REVISE:
-        is_check = current.revision is not None and current.revision.kind == "check"
-        steps = [_REVISE["check" if is_check else decision.action], _PROPOSE_AGAIN]
+    # To the agent, a failed check or a change that no longer applies is feedback too.
+    action = decision.action if decision else "feedback"
+    revision = current.revision if current and current.id == item_id else None
+    if revision and revision.kind in _REVISE:
+        steps = [_REVISE[revision.kind], *hosted.where_to_work(), _PROPOSE_AGAIN]
         if members := store.records.members_of(item_id):
             steps.append(f"Answer these in also_answers again: {', '.join(m.id for m in members)}.")
-        return _result(store, item_id, decision.action, steps)
-    return _result(
-        store, item_id, decision.action, hosted.steps_for(current), hosted.for_agent(current)
-    )
+        result = _result(store, item_id, action, steps).but(instructions=revision.text)
+    else:
+        is_unsent = store[item_id].state in UNSENT
+        steps = [*([_NOT_SENT] if is_unsent else []), *hosted.steps_for(current)]
+        result = _result(store, item_id, action, steps, hosted.for_agent(current))
+    return result.but(workspace=hosted.workspace)
 
 
 def _result(
@@ -166,6 +162,7 @@ def _result(
     if action == "proposed" and record.turn:
         proposal = record.turn.submitted
     decision = record.decision if action in _REVISE else None
+    turn = record.turn or (record.draft and record.draft.turn)
     return CheckpointResult(
         action=action,
         instructions=decision.instructions if decision else None,
@@ -174,6 +171,7 @@ def _result(
         location=record.item.location,
         reply=proposal.reply if proposal else None,
         remaining=store.records.remaining,
+        workspace=turn.in_host.workspace if turn and turn.in_host else None,
         next_thread=next_thread,
         next_steps=steps,
     )

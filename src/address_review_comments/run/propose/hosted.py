@@ -4,7 +4,6 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,12 +13,13 @@ from address_review_comments.journal.locks import is_held
 from address_review_comments.journal.store import Store
 from address_review_comments.journal.waiting import Undecided, wait_for_user
 from address_review_comments.launcher.browser import bring_to_user
-from address_review_comments.model.record import Record, State, Turn
+from address_review_comments.model import run_events
+from address_review_comments.model.record import Record, State
 from address_review_comments.program import NAME
-from address_review_comments.run.checkout import Checkout
+from address_review_comments.run.context import Context
 from address_review_comments.run.draft.brief import brief_for
-from address_review_comments.run.draft.check import is_checking, start_check_process
-from address_review_comments.run.draft.hand_out import hand_out
+from address_review_comments.run.draft.check import is_check_process_running, start_check_process
+from address_review_comments.run.propose.host_turns import hand_out, workspace_of
 from address_review_comments.run.propose.results import ThreadForAgent, for_agent
 from address_review_comments.settings import load_settings
 
@@ -29,23 +29,23 @@ T = TypeVar("T")
 _LAUNCH_SECONDS = 20
 _RESUME = f"/{NAME} resumes the run."
 
+ABORTED_STEPS = [f"The user has aborted the run. Stop, and end your turn. /{NAME} resumes it."]
 
-@dataclass
+
 class Hosted:
-    store: Store
-    _check_started_at: float = -math.inf
-
-    @property
-    def git(self) -> Git:
-        return Git(Path(self.store.run.checkout))
-
-    @property
-    def checkout(self) -> Checkout:
-        return Checkout(self.git, self.store)
+    def __init__(self, store: Store) -> None:
+        self.store, git = store, Git(Path(store.run.checkout))
+        self._settings = load_settings(git.root, repository=store.run.repository)
+        self.context = Context(git, store, self._settings.worktree_setup)
+        self._check_started_at = -math.inf
 
     @property
     def has_picker(self) -> bool:
         return is_held(pull_request_lock(self.store.key))
+
+    @property
+    def workspace(self) -> str:
+        return str(workspace_of(self.context).path)
 
     def is_aborted(self) -> bool:
         """A picker that was killed counts as closed. One that quits says so before it unlocks."""
@@ -56,38 +56,27 @@ class Hosted:
 
     def current(self) -> Record | None:
         """The thread that the agent has, after handing it the next one if it has none."""
-        hand_out(self.checkout, Turn(str(self.store.run.host)))
+        record = hand_out(self.context)
         self.keep_check_running()
-        return next(iter(self.store.records.in_state(State.DRAFTING)), None)
-
-    def end_needless_turn(self) -> None:
-        """An agent that asks for a thread has left the one that the user settled meanwhile."""
-
-        def needless() -> list[Record]:
-            return [r for r in self.store.records if r.turn and r.state != State.DRAFTING]
-
-        if needless():
-            with self.checkout.locked():
-                for record in needless():
-                    self.checkout.end_turn(record.id)
+        return record
 
     def keep_check_running(self) -> None:
+        """An open picker runs the check itself."""
         is_due = time.monotonic() > self._check_started_at + _LAUNCH_SECONDS / 4
-        if is_due and self.store.records.count(State.CHECKING) and not is_checking(self.store):
+        is_due = is_due and self.store.run.may_run and self.store.records.count(State.CHECKING) > 0
+        if is_due and not (self.has_picker or is_check_process_running(self.store)):
             self._check_started_at = time.monotonic()
             start_check_process(self.store)
 
     def for_agent(self, record: Record | None) -> ThreadForAgent | None:
-        store = self.store
-        return for_agent(brief_for(self.git, store.run, store.records, record)) if record else None
+        run, records = self.store.snapshot()
+        return for_agent(brief_for(self.context.git, run, records, record)) if record else None
 
     def bring_picker(self) -> None:
-        run = self.store.run
-        if self.has_picker or abs(time.time() - run.launched_at) < _LAUNCH_SECONDS:
+        if self.has_picker or abs(time.time() - self.store.run.launched_at) < _LAUNCH_SECONDS:
             return
-        terminal = load_settings(self.git.root, repository=run.repository).terminal
-        if bring_to_user(["attach"], self.git.root, terminal):
-            self.store.update_run(lambda run: replace(run, launched_at=time.time()))
+        if bring_to_user(["attach"], self.context.git.root, self._settings.terminal):
+            self.store.apply_to_run(run_events.PickerLaunched(time.time()))
 
     async def wait(
         self, look: Callable[[], T | None], seconds: float, *, is_new: bool
@@ -104,19 +93,29 @@ class Hosted:
             is_first_call=is_new,
         )
         if isinstance(found, Undecided) and found.is_overdue:
-            self.store.update_run(lambda run: replace(run, waiting_since=None))
+            self.store.apply_to_run(run_events.WaitingSince(None))
         return found
 
     def restart_clock(self) -> None:
-        self.store.update_run(lambda run: replace(run, waiting_since=time.time()))
+        self.store.apply_to_run(run_events.WaitingSince(time.time()))
 
     def steps_while(self, undecided: Undecided, call: str) -> list[str]:
-        return undecided.steps(self.git.root, go_on=f"Call {call}.", resume=_RESUME)
+        return undecided.steps(self.context.git.root, go_on=f"Call {call}.", resume=_RESUME)
+
+    def where_to_work(self) -> list[str]:
+        workspace = workspace_of(self.context)
+        return [
+            f"Read, edit and test only in `workspace`, {workspace.path}, by absolute paths. It has "
+            "the pull request's code; the folder that you were started in is the user's, and "
+            f"nothing there counts. Begin each shell command with: {workspace.shell_prefix()}",
+            *self.store.run.workspace_notes,
+        ]
 
     def steps_for(self, record: Record | None) -> list[str]:
         if record is not None:
             return [
                 f"Address next_thread ({record.id}), by the rules.",
+                *self.where_to_work(),
                 f"Then call github_review_checkpoint (or run `{NAME} checkpoint`) with your "
                 "proposal, and wait for its answer.",
             ]
@@ -125,12 +124,6 @@ class Hosted:
                 "The next thread needs the user first. Call start_review_workflow to wait for it."
             ]
         return [
-            "Every thread is decided. End your turn with a short summary. Do not push: the picker "
-            "posts the replies, and the user can push from its last screen."
+            "Every thread is decided. End your turn with a short summary. Do not push, and do not "
+            "say that anything is posted or pushed: the user sends it all from the picker."
         ]
-
-
-ABORTED_STEPS = [
-    "The user has aborted the run. Stop: leave the working tree as it is, and end your turn. "
-    f"/{NAME} resumes it."
-]

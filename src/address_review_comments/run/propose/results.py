@@ -41,6 +41,7 @@ class ThreadForAgent(ItemForAgent):
     grouped_with: list[ItemForAgent] = []
     # A line each. Those that the same change answers may go in `also_answers`.
     other_open_items: list[str] = []
+    # Those that are drafted or decided. Name one in `relies_on` if you build on its change.
     decided_items: list[str] = []
 
 
@@ -52,6 +53,8 @@ class Started(Model):
     rules: str = ""
     artifacts: list[str] = []
     remaining: int = 0
+    # The folder in which to edit and test.
+    workspace: str | None = None
     next_thread: ThreadForAgent | None = None
     warnings: list[str] = []
     next_steps: list[str]
@@ -66,6 +69,8 @@ class CheckpointResult(Model):
     location: str
     reply: str | None
     remaining: int
+    # In a host: the folder in which to edit and test.
+    workspace: str | None
     next_thread: ThreadForAgent | None
     next_steps: list[str]
 

@@ -3,26 +3,25 @@
 import asyncio
 import time
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 from address_review_comments.errors import NothingToDo, Problem
 from address_review_comments.git.runner import Git
-from address_review_comments.github.finding import locate, settings_here
-from address_review_comments.journal.activity import checkout_lock
+from address_review_comments.github.finding import settings_here
+from address_review_comments.journal.activity import pull_request_lock
 from address_review_comments.journal.locks import hold, is_held
-from address_review_comments.journal.runs import latest_run
 from address_review_comments.journal.store import Store
 from address_review_comments.journal.waiting import Undecided
-from address_review_comments.model.record import Record, State
-from address_review_comments.model.run import Mode, run_key
+from address_review_comments.model import run_events
+from address_review_comments.model.record import UNSENT, Record, State
 from address_review_comments.run.draft import prompts
 from address_review_comments.run.open import (
     PENDING_REVIEW,
     Opening,
-    lock_checkout,
+    run_asked_for,
     settings_for_run,
 )
+from address_review_comments.run.propose.host_turns import drop_needless_turns, with_the_user
 from address_review_comments.run.propose.hosted import ABORTED_STEPS, Hosted
 from address_review_comments.run.propose.results import Started
 from address_review_comments.settings import Settings
@@ -41,7 +40,7 @@ async def start_workflow(
         return Started(next_steps=[f"Tell the user, and end your turn: {nothing}"])
     store.note_tool_call()
     hosted = Hosted(store)
-    await asyncio.to_thread(hosted.end_needless_turn)
+    await asyncio.to_thread(drop_needless_turns, hosted.context)
     record, steps = await _first_thread(hosted, deadline - time.monotonic())
     store.note_tool_call()
     run = store.run
@@ -53,6 +52,7 @@ async def start_workflow(
         rules=prompts.rules(run, settings.reply_style),
         artifacts=sorted(map(str, Path(run.artifacts).glob("[!.]*"))),
         remaining=store.records.remaining,
+        workspace=hosted.workspace,
         next_thread=hosted.for_agent(record),
         warnings=[*run.warnings, *([PENDING_REVIEW] if run.has_pending_review else [])],
         next_steps=steps,
@@ -63,25 +63,17 @@ async def _open(git: Git, settings: Settings, selector: str | None, host: str) -
     busy = Problem("The run is still being started.", "Call again in a moment.")
     with ExitStack() as locks:
         await asyncio.to_thread(locks.enter_context, hold(f"start {git.root}", busy, patience=30))
-        if store := _run_with_open_picker(git, settings, selector):
-            store.update_run(lambda run: replace(run, mode=Mode.HOST, host=host))
+        run = run_asked_for(git, settings, selector)
+        if run and run.picker in ("open", "web") and is_held(pull_request_lock(run.key)):
+            # Its records are the picker's to change, so it is resumed as it stands.
+            store = Store(run.key)
+            store.apply_to_run(run_events.HostJoined(host))
             return store
-        lock_checkout(locks, git, patience=5)
         settings = settings_for_run(git, settings, selector)
         arguments = " ".join(
             filter(None, [selector, "--author-comments" if settings.author_comments else ""])
         )
-        return await Opening(git, settings, locks, Mode.HOST, host).open(selector, arguments, None)
-
-
-def _run_with_open_picker(git: Git, settings: Settings, selector: str | None) -> Store | None:
-    """Its records are the picker's to change, so it is resumed as it stands."""
-    run = latest_run(git.root)
-    if run is None or run.picker not in ("open", "web") or not is_held(checkout_lock(git.root)):
-        return None
-    repository, number = locate(git, settings, selector)
-    is_same = run_key(repository, number or run.pull_request.number) == run.key
-    return Store(run.key) if is_same else None
+        return await Opening(git, settings, locks, host).open(selector, arguments, None)
 
 
 async def _first_thread(hosted: Hosted, seconds: float) -> tuple[Record | None, list[str]]:
@@ -90,23 +82,18 @@ async def _first_thread(hosted: Hosted, seconds: float) -> tuple[Record | None, 
             return None, ABORTED_STEPS
         if (record := hosted.current()) or not hosted.store.records.remaining:
             return record, hosted.steps_for(record)
-        for record in hosted.store.records:
-            if record.state in (State.CHECKING, State.PROPOSED) and _is_the_agents(record):
-                return record, [
-                    f"Your proposal for next_thread ({record.id}) is with the user. Change "
-                    "nothing, and call github_review_checkpoint with thread_id alone to wait."
-                ]
+        if record := with_the_user(hosted.store.records):
+            return record, [
+                f"Your proposal for next_thread ({record.id}) is with the user. Change "
+                "nothing, and call github_review_checkpoint with thread_id alone to wait."
+            ]
         return None
 
     found = await asyncio.to_thread(look)
-    if found and hosted.store.records.count(State.PROPOSED, State.SENDING):
+    if found and hosted.store.records.count(State.PROPOSED, State.SCREENING, *UNSENT):
         await asyncio.to_thread(hosted.bring_picker)
     result = found or await hosted.wait(look, seconds, is_new=True)
     if isinstance(result, Undecided):
         return None, hosted.steps_while(result, "start_review_workflow again")
     hosted.restart_clock()
     return result
-
-
-def _is_the_agents(record: Record) -> bool:
-    return record.holds_checkout and record.draft is not None and record.draft.source == "agent"

@@ -51,6 +51,7 @@ class Submission:
     follow_up_labels: Sequence[str] = ()
     also_answers: Sequence[AlsoAnswer] = ()
     question_for_user: str | None = None
+    relies_on: Sequence[str] = ()
 
     @property
     def only_waits(self) -> bool:
@@ -88,10 +89,11 @@ def checked_proposal(given: Submission, run: Run, records: Records, record: Reco
         reply=tidy(given.draft_reply),
         recommended_action="resolve" if action == "resolve" else "post",
         commit_message=tidy(given.commit_message or "").strip()
-        or default_commit_message(record.item),
+        or default_commit_message(run, record.item),
         follow_up=_follow_up(given),
         also_answers=_other_answers(given, run, records, record),
         question=question or None,
+        relies_on=_relied_on(given, records),
     )
     if not proposal.reply and (action == "post" or proposal.follow_up):
         raise UsageProblem("draft_reply is empty, so there would be nothing to post.", _AGAIN)
@@ -119,6 +121,7 @@ def _other_answers(
             record is None
             or record.state not in UNDECIDED
             or record.needs_screening
+            or record.is_stacked
             or record == lead
         ):
             # A repeated call may come after the user has decided on the group.
@@ -136,6 +139,13 @@ def _other_answers(
             raise UsageProblem(f"In also_answers, {answer.item_id[:80]!r} {why}.", _AGAIN)
         answers[answer.item_id] = answer
     return tuple(answers.values())
+
+
+def _relied_on(given: Submission, records: Records) -> tuple[str, ...]:
+    ids = tuple(dict.fromkeys(filter(None, map(str.strip, given.relies_on))))
+    if unknown := next((each for each in ids if each not in records.by_id), None):
+        raise UsageProblem(f"In relies_on, {unknown[:80]!r} is not an item's id.", _AGAIN)
+    return ids
 
 
 def _follow_up(given: Submission) -> FollowUp | None:

@@ -54,9 +54,10 @@ class RunApp(BaseApp[None]):
         self.summaries: list[Summary] = []
         # What is printed after the summaries.
         self.notes: list[str] = []
-        self.was_cancelled = False
-        # Set while a pull request is on screen. It is told whether to end a slow hook.
-        self.on_leave: Callable[[bool], None] | None = None
+        self.was_cancelled = self.was_page_closed = False
+        # Set while a pull request is on screen: one aborts it, and one only closes its screen.
+        self.on_leave: Callable[[], None] | None = None
+        self.on_page_closed: Callable[[], None] | None = None
         self._was_signalled = False
         self._flow = flow
         self._flow_worker: Worker[None] | None = None
@@ -68,19 +69,25 @@ class RunApp(BaseApp[None]):
     def on_mount(self) -> None:
         if not (self.is_headless or self.is_web):
             for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(number, self._on_signal, number)
+                asyncio.get_running_loop().add_signal_handler(number, self._on_signal)
             self.set_interval(1, self._look_for_terminal)
         self.call_after_refresh(self._start)
 
     def show_status(self, text: str) -> None:
         self._status.update(Content(f"{NAME}\n\n{visible(text)}"))
 
-    def action_leave(self, stop_hooks: bool = True) -> None:
+    def action_leave(self) -> None:
         if self.on_leave:
-            self.on_leave(stop_hooks)
+            self.on_leave()
         elif self._flow_worker and not self.was_cancelled:
             self.was_cancelled = True
             self._flow_worker.cancel()
+
+    def page_closed(self) -> None:
+        """A Send that is under way is finished. A new tab goes on with the rest."""
+        if not self.was_page_closed:
+            self.was_page_closed = True
+            (self.on_page_closed or self.exit)()
 
     def action_leave_while_starting(self) -> None:
         if len(self.screen_stack) == 1:
@@ -117,10 +124,10 @@ class RunApp(BaseApp[None]):
 
     def _look_for_terminal(self) -> None:
         if not os.isatty(0):
-            self._on_signal(signal.SIGHUP)
+            self._on_signal()
 
-    def _on_signal(self, number: int) -> None:
+    def _on_signal(self) -> None:
         """A closed terminal sends several, and none of them means "don't finish"."""
         if not self._was_signalled:
             self._was_signalled = True
-            self.action_leave(stop_hooks=number != signal.SIGHUP)
+            self.action_leave()

@@ -2,7 +2,6 @@
 
 from address_review_comments.model.record import UNDRAFTED, Record, State
 from address_review_comments.run.decide.checkpoint import Checkpoint
-from address_review_comments.run.draft.queue import holder_other_than
 from address_review_comments.run.view import View
 from address_review_comments.tui.widgets.picker import Choice
 
@@ -11,7 +10,7 @@ AT_CHECKPOINT = (
     Choice("2", "post", "post the reply, leave it open"),
     Choice("3", "edit", "have the draft reworded"),
     Choice("4", "feedback", "have code and draft changed"),
-    Choice("5", "skip", "no reply, take the change back"),
+    Choice("5", "skip", "no reply, drop the change"),
     Choice("6", "abort", "stop, and summarize"),
 )
 # The choices that open a text box, and what it asks.
@@ -40,12 +39,11 @@ def at_checkpoint(view: View, shown: Checkpoint, own: Checkpoint) -> list[Choice
     elif not own.reply.text:
         effects = {"resolve": "resolve it, with no reply"}
     if record.item.kind == "check":
-        effects = {"resolve": "commit the fix" if shown.files else "done; it needs no change"}
-    if shown.commit or shown.record.is_undone:
-        effects["skip"] = f"no reply; {skip_effect(view, shown)}"
+        effects = {"resolve": "approve the fix" if shown.files else "done; it needs no change"}
+    effects["skip"] = f"no reply, {_skip_effect(shown)}"
     if shown.members:
         effects["skip"] = (
-            f"skip all {len(shown.group)}; {skip_effect(view, shown)}"
+            f"skip all {len(shown.group)}; {_skip_effect(shown)}"
             if own is shown
             else "take this one out, and skip it"
         )
@@ -56,17 +54,12 @@ def at_checkpoint(view: View, shown: Checkpoint, own: Checkpoint) -> list[Choice
     return [choice for choice in choices if choice.key not in absent]
 
 
-def skip_effect(view: View, shown: Checkpoint) -> str:
-    if not shown.commit:
-        is_left = shown.record.is_undone and shown.fate == "leave"
-        return "its edits stay in your files" if is_left else "take the change back"
-    if not shown.record.is_undone:
+def _skip_effect(shown: Checkpoint) -> str:
+    if shown.record.patch:
+        return "its edits stay in your files"
+    if shown.record.commit:
         return "its commit stays"
-    if shown.is_amended:
-        return "leave its commit, which was amended"
-    if shown.can_drop and holder_other_than(view.records, shown.record.id):
-        return "drop or revert its commit, later"
-    return "drop its commit" if shown.can_drop else "revert its commit"
+    return "drop the change" if shown.files else "leave it open"
 
 
 def without_checkpoint(view: View, record: Record) -> list[Choice]:
@@ -85,6 +78,6 @@ def without_checkpoint(view: View, record: Record) -> list[Choice]:
         first, instruct = [Choice("1", "retry", "try it again")], [AT_CHECKPOINT[3]]
     if record.state == State.DRAFTING or not view.run.has_agent:
         instruct = []
-    has_edits = record.change or record.turn or record.started_from
+    has_edits = record.change or record.turn
     skip = AT_CHECKPOINT[4] if has_edits else Choice("5", "skip", "no reply, leave it open")
     return [*first, *instruct, skip, AT_CHECKPOINT[5]]

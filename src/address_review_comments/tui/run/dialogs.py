@@ -1,7 +1,7 @@
 """Questions that cover the screen: a choice, the reply to edit by hand, or text to read."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from textual.app import ComposeResult, SuspendNotSupported
@@ -143,15 +143,17 @@ class _Names(SelectionList[str]):
 
 
 class ListDialog(ModalScreen[list[str] | None]):
-    """Gives the names that are marked; unless all start marked, failing that the current one."""
+    """Gives the names that are marked. With no `marked` given, failing that the current one."""
 
     CSS_PATH = _STYLES
     BINDINGS = [Binding("escape", "dismiss", "Back")]
 
-    def __init__(self, title: str, does: str, names: Sequence[str], *, all_marked: bool) -> None:
+    def __init__(
+        self, title: str, does: str, names: Sequence[str], marked: Collection[str] | None = None
+    ) -> None:
         super().__init__()
-        self._names, self._all_marked = names, all_marked
-        self._list = _Names(*((Content(one_line(n)), n, all_marked) for n in names))
+        self._names, self._marked = names, marked
+        self._list = _Names(*((Content(one_line(n)), n, n in (marked or ())) for n in names))
         self._list.border_title = title
         self._list.border_subtitle = f"Space marks · Enter {does} · Esc goes back"
 
@@ -159,7 +161,7 @@ class ListDialog(ModalScreen[list[str] | None]):
         yield self._list
 
     def action_confirm(self) -> None:
-        current = [] if self._all_marked else [self._names[self._list.highlighted or 0]]
+        current = [] if self._marked is not None else [self._names[self._list.highlighted or 0]]
         self.dismiss(self._list.selected or current)
 
 

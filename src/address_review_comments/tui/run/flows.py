@@ -44,7 +44,7 @@ class Standalone:
         settings = _settings(app, self.checkout, self.flags, repository)
         token = await asyncio.to_thread(find_token, repository.host)
         command = await _choose_agent(app, settings)
-        new_worker = partial(Worker, command, token=token) if command else None
+        new_worker = partial(Worker, command, checkout=git.root, token=token) if command else None
 
         async def supervise(
             selector: str | None, settings: Settings, place: tuple[int, int]
@@ -95,12 +95,12 @@ async def show_session(app: RunApp, session: Session, place: tuple[int, int]) ->
     gc.set_threshold(10_000)
     screen = RunScreen(session.controller, place)
     await app.push_screen(screen)
-    app.on_leave = screen.leave
+    app.on_leave, app.on_page_closed = screen.leave, session.controller.end
     try:
         app.summaries.append(await session.run())
     finally:
         gc.unfreeze()
-        app.on_leave = lambda stop_hooks: None
+        app.on_leave = lambda: None
         session.controller.listen(lambda: None)
     if place[0] < place[1] and not app.summaries[-1].aborted:
         app.on_leave = None

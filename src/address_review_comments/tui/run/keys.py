@@ -33,10 +33,7 @@ KEYS: list[BindingType] = [
     _Key("g", "group", "Group", tooltip="Give the marked items to the agent together."),
     _Key("c", "show_commands", "Commands", tooltip="What the agent ran, and the check's output."),
     _Key("x", "interrupt", "Interrupt", tooltip="Stop the agent's turn."),
-    _Key("p", "push", "Push", tooltip="Push the commits to the pull request's head."),
-    _Key(
-        "p", "publish", "Publish", tooltip="With --one-review: see all that goes out, and send it."
-    ),
+    _Key("p", "send", "Send", tooltip="See what goes out of all that is decided, and send it."),
     _Key("u", "undo", "Undo", tooltip="Take back an unsent decision: this item's, or the last."),
     _Key("n", "take_arrivals", "New threads", tooltip="Go on with the threads that arrived."),
     _Key(
@@ -45,7 +42,7 @@ KEYS: list[BindingType] = [
         "Reopen",
         tooltip="Reopen a skip, retry a resolve, or make work of what is only listed.",
     ),
-    _Key("q", "finish", "Quit", tooltip="Finish posting, and print the summary."),
+    _Key("q", "finish", "Quit", tooltip="Print the summary. What is not sent is kept."),
     _Key("q", "next_pull_request", "Next pull request", tooltip="Go on up the stack."),
     _Key("R", "ask_again", "Ask again", tooltip="On the summary: request another review."),
     _Key("w", "watch", "Watch", tooltip="On the summary: stay, and draft whatever arrives."),

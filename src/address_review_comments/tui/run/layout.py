@@ -11,7 +11,6 @@ from textual.widgets import Static
 
 from address_review_comments.agent.events import PermissionAsked
 from address_review_comments.model.record import UNDECIDED, Record, State
-from address_review_comments.model.run import Mode
 from address_review_comments.run.controller import Controller
 from address_review_comments.run.decide.narrowing import matcher
 from address_review_comments.run.view import View
@@ -41,6 +40,8 @@ class RunLayout(Screen[None]):
         self.visiting: str | None = None
         self.marked = frozenset[str]()
         self._is_due = False
+        # The head of an outsider's pull request that the user was last asked about.
+        self._asked_about: str | None = None
         self._dialog: tuple[PermissionAsked, ChoiceDialog] | None = None
         self.title_bar, self._banner = TitleBar(place), Static(id="banner")
         self._tip = Static(id="tip")
@@ -126,6 +127,7 @@ class RunLayout(Screen[None]):
         self.title_bar.show(view, len(self.listed), len(self.marked))
         self._show_banners()
         self._show_question()
+        self._ask_to_run()
         self.refresh_bindings()
 
     def _current(self) -> Record | None:
@@ -140,20 +142,20 @@ class RunLayout(Screen[None]):
         needing = sorted((records[key] for key in view.needing_user), key=lambda r: r.position)
         if listed := [record for record in needing if is_listed(record.item)]:
             return shown if lead in listed else listed[0]
-        # In the checkout, an item that the list hides can hold up those that it shows.
-        is_independent = view.run.mode == Mode.WORKTREES
+        # A host's agent waits for the decision on its draft, even if the list hides that.
+        is_independent = not view.run.host
         if needing and not (is_independent and any(r.state in UNDECIDED for r in self.listed)):
             return shown if lead in needing else needing[0]
         if view.summary:
             return None
-        for state in (State.DRAFTING, State.CHECKING, State.APPROVED, State.PROPOSED, State.QUEUED):
+        for state in (State.DRAFTING, State.CHECKING, State.PROPOSED, State.QUEUED):
             if found := [each for each in records.in_state(state) if self._is_worth_watching(each)]:
                 first = next((record for record in found if is_listed(record.item)), found[0])
                 return shown if shown in found and shown and is_listed(shown.item) else first
         return shown
 
     def _is_worth_watching(self, record: Record) -> bool:
-        """With no agent, the next item is the user's, whatever is being committed."""
+        """With no agent, the next item is the user's, whatever is being checked."""
         is_users_turn = not self.view.run.has_agent and self.view.records.count(State.QUEUED)
         return not is_users_turn or (
             record.state == State.QUEUED and record.id not in self.view.deciding
@@ -184,6 +186,22 @@ class RunLayout(Screen[None]):
         waiting = [(key, asked) for key, asked in self.view.questions if not asked.answer.done()]
         if is_free and waiting:
             self._ask_permission(*waiting[0])
+
+    def _ask_to_run(self) -> None:
+        view, head = self.view, self.view.run.base.head
+        if not (view.asks_to_run and self.is_active) or head == self._asked_about:
+            return
+
+        def answer(index: int | None) -> None:
+            if index:
+                self.controller.allow(head, gives_files=index == 2)
+            else:
+                self.controller.abort()
+
+        options = ["Run nothing, and leave", "Run it", "Run it, with my ignored files and hooks"]
+        self._asked_about = head
+        question = ChoiceDialog("Run an outsider's code?", wording.what_would_run(view), options)
+        self.app.push_screen(question, answer)
 
     def _ask_permission(self, item_id: str, asked: PermissionAsked) -> None:
         def answer(index: int | None) -> None:

@@ -19,11 +19,6 @@ from address_review_comments.tui.widgets.lines import MUTED, printable
 from address_review_comments.tui.widgets.prose_markdown import ProseLine
 from address_review_comments.tui.widgets.prose_pane import ProsePane
 
-_FATES = {
-    "commit": "to commit, not pushed",
-    "leave": "stays uncommitted (--no-commit)",
-    "discard": "will be taken back: the pull request is not open",
-}
 _TOOL_MARKS = {"completed": ("✓", "$text-success"), "failed": ("✗", "$text-error")}
 _TONES = {"heading": "bold", "good": "$text-success", "quiet": MUTED, "warning": "$text-warning"}
 
@@ -85,25 +80,22 @@ class ChangePane(Vertical):
         yield self._message
         yield self.diff
 
-    def show(self, checkpoint: Checkpoint) -> None:
-        files, commit = checkpoint.files, checkpoint.commit
+    def show(self, checkpoint: Checkpoint, *, makes_commits: bool) -> None:
+        files, commit = checkpoint.files, checkpoint.record.commit
         title, nothing = "Change · none", "No change."
-        if checkpoint.obstacle or (checkpoint.preview and not checkpoint.preview.is_untouched):
-            nothing = "Nothing to commit; see the notice below."
-        elif checkpoint.preview and checkpoint.draft.source == "agent":
+        if checkpoint.draft.source == "agent" and not checkpoint.doubts:
             nothing = "No change: the agent left the code as it is."
         if files:
             added, removed = sum(f.added for f in files), sum(f.removed for f in files)
-            size = f"{count(len(files), 'file')} +{added} −{removed}"
             what = "Suggestion" if checkpoint.draft.source == "suggestion" else "Change"
-            title = f"{what} · {size} · {_FATES[checkpoint.fate]}"
+            title = f"{what} · {count(len(files), 'file')} +{added} −{removed}"
         elif commit:
             title = f"Change · committed as {commit[:7]}"
             nothing = "Its change is committed already; only the reply is open."
         self._title = title
         shown = files or checkpoint.committed_files
         self.diff.show(sorted(shown, key=lambda file: file.is_generated), nothing)
-        self._message.display = bool(files) and checkpoint.fate == "commit"
+        self._message.display = bool(files) and makes_commits
         message = checkpoint.commit_message.replace("\n\n", "\n")
         self._message.show(list(plain_lines(message, "bold", margin=" commit: ")))
         self._write_caption()

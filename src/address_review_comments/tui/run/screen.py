@@ -47,7 +47,7 @@ class RunScreen(SummaryScreen):
         summary, run = self.view.summary, self.view.run
         shown, can_go_back = stage.checkpoint, bool(run.narrowing or (summary and record))
         is_open = record and record.state in UNDECIDED and not record.is_answered
-        has_no_commit = is_open and record and not record.commit
+        has_no_commit = is_open and record and not (record.commit or record.patch)
         can_write = is_open and record and (shown or record.state in UNDRAFTED)
         is_check = record and record.item.kind == "check"
         is_suggested = shown and (shown.draft.source == "suggestion" or shown.is_the_suggestion)
@@ -77,9 +77,7 @@ class RunScreen(SummaryScreen):
             "next_pull_request": summary and not self._is_last,
         }
 
-    def leave(self, stop_hooks: bool = False) -> None:
-        if stop_hooks:
-            self.controller.stop_hooks()
+    def leave(self) -> None:
         if self.view.records.remaining == 0 and self._is_last:
             self.controller.end()
         else:
@@ -158,7 +156,7 @@ class RunScreen(SummaryScreen):
                     )
 
             title = "Leave which files out of the change?"
-            dialog = ListDialog(title, "leaves out", [*old_paths], all_marked=False)
+            dialog = ListDialog(title, "leaves out", [*old_paths])
             self.app.push_screen(dialog, leave_out)
 
     def action_open_code(self) -> None:
@@ -189,7 +187,7 @@ class RunScreen(SummaryScreen):
     def action_skip_listed(self) -> None:
         ids = [record.id for record in self.listed if record.state in UNDECIDED]
         question = f"Skip {count(len(ids), 'thread')}?"
-        detail = "Nothing is posted for them, and their changes are taken back. o reopens them."
+        detail = "Nothing is posted for them, and their changes are left out. o reopens them."
         if ids:
             dialog = ChoiceDialog(question, detail, ["Skip them", "Keep them"])
             self.app.push_screen(dialog, partial(self._skip_many, ids))
@@ -201,9 +199,6 @@ class RunScreen(SummaryScreen):
     def action_reopen(self) -> None:
         self.controller.reopen(self._to_reopen())
         self.visit(None)
-
-    def action_finish(self) -> None:
-        self.controller.end()
 
     def action_next_pull_request(self) -> None:
         self.controller.end()

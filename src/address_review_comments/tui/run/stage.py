@@ -147,6 +147,7 @@ class Stage(Vertical):
         kept = self.picker.selected if asked == self._asked else None
         self._asked = asked
         if checkpoint:
+            self.change.show(checkpoint, makes_commits=not view.run.options.no_commit)
             self._ask_at(checkpoint, record.id, offered)
         else:
             self.picker.offer(offered, preselect=record.id in view.needing_user)
@@ -158,9 +159,8 @@ class Stage(Vertical):
             self._group_shown = checkpoint.identity
             self.actions = {each.record.id: each.recommended for each in checkpoint.group}
             self.reply.forget_what_was_seen()
-        self.change.show(checkpoint)
         self.reply.show_group(checkpoint, current, self.actions)
-        is_sure = not checkpoint.is_in_doubt
+        is_sure = checkpoint.is_preselected
         own = self.own
         is_advised = is_sure and own is not None and own.draft.source != "person"
         self.picker.offer(offered, own.recommended if own and is_advised else None, preselect=False)

@@ -4,7 +4,7 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 
-from address_review_comments.model.record import ON_ITS_WAY
+from address_review_comments.model.record import UNSENT
 from address_review_comments.run.view import View
 from address_review_comments.text import one_line
 from address_review_comments.tui.widgets.arming import Arming
@@ -26,7 +26,7 @@ class TitleBar(Widget):
         run = view.run
         facts = [f"{matches} match “{one_line(run.narrowing)}”"] if run.narrowing else []
         facts += filter(None, [view.usage, f"{marked} marked" if marked else None])
-        if sending := view.records.count(*ON_ITS_WAY):
+        if sending := view.records.count(*UNSENT):
             facts.append(f"{sending} to send")
         if view.is_watching:
             facts.append("watching")

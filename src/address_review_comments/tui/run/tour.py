@@ -16,7 +16,7 @@ def tip_for(view: View, shown: Checkpoint | None, is_typing: bool) -> str:
         return "Type a few words, and press Enter. This agent is a script: any will do."
     if shown:
         return _at_checkpoint(shown)
-    if view.is_publishing:
+    if view.is_sending:
         return "One push, one review, then the resolves."
     if view.summary and view.summary.kept_decisions:
         return "Nothing has been sent yet. Press p to read what will go out."
@@ -27,8 +27,12 @@ def tip_for(view: View, shown: Checkpoint | None, is_typing: bool) -> str:
     return "While the agent works, ←→ show the other items, and ? every key."
 
 
+def tip_for_sending() -> str:
+    return "Tour: nothing has been sent yet. Enter sends all of this." if is_on_tour() else ""
+
+
 def _at_checkpoint(shown: Checkpoint) -> str:
-    if shown.has_failed_check:
+    if shown.check and shown.check.has_failed:
         return "The check caught a bad fix. Press 4, then Enter, to tell the agent."
     if shown.draft.proposal.question:
         return "Only you know this, so the agent asks. Press 4, then Enter, to answer."

@@ -58,7 +58,7 @@ class TypingScreen(RunLayout):
         if record is None:
             return
         is_new = own is None and record.state in UNDRAFTED
-        proposal = (own.draft if own else draft_by_hand(record)).proposal
+        proposal = (own.draft if own else draft_by_hand(self.view.run, record)).proposal
         boxes = (record.id, "reply"), (record.id, "commit message")
 
         def keep(texts: Texts | None) -> None:
@@ -78,7 +78,7 @@ class TypingScreen(RunLayout):
         original = proposal.reply, proposal.commit_message
         reply, message = map(self.controller.unsent_text, boxes)
         texts = original if reply is None or message is None else (reply, message)
-        has_change = bool(own and own is checkpoint and own.files and own.fate == "commit")
+        has_change = bool(own and own is checkpoint and own.files)
         has_reply = record.item.kind != "check"
         dialog = EditDialog(original, texts, keep, has_change=has_change, has_reply=has_reply)
         self.app.push_screen(dialog, save)

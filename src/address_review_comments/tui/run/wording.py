@@ -4,17 +4,14 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from address_review_comments.model.record import ON_ITS_WAY, UNDECIDED, Record, State
-from address_review_comments.model.run import Mode
+from address_review_comments.model.record import UNDECIDED, CheckResult, Record, State
 from address_review_comments.program import NAME
 from address_review_comments.run.decide import warnings
 from address_review_comments.run.decide.checkpoint import Checkpoint
-from address_review_comments.run.draft.queue import chained_behind, holder_other_than
 from address_review_comments.run.open import PENDING_REVIEW
 from address_review_comments.run.view import View
-from address_review_comments.text import count, one_line
+from address_review_comments.text import one_line
 from address_review_comments.triage.titles import shortened
-from address_review_comments.tui.run.choices import skip_effect
 from address_review_comments.tui.widgets.lines import MUTED
 
 _COMMANDS_LISTED = 4
@@ -30,13 +27,8 @@ def evidence_for(checkpoint: Checkpoint, output_lines: int) -> Iterator[Notice]:
     """What the approval rests on, and first of all the agent's question."""
     if question := checkpoint.draft.proposal.question:
         yield Notice("?", f"The agent asks you: {question} Press 4 to answer.", "bold $text-accent")
-    if (check := checkpoint.check) and check.has_passed:
-        yield Notice("✓", f"Check passed: {check.command}", "$text-success")
-    elif check:
-        how = "timed out" if check.status is None else f"failed with status {check.status}"
-        yield Notice("✗", f"Check {how}: {check.command} (c shows it all)", "bold $text-error")
-        said = [line for line in check.output.splitlines() if line.strip()]
-        yield from (Notice(" ", line[:300], "") for line in said[-output_lines:])
+    if checkpoint.check:
+        yield from check_notices(checkpoint.check, output_lines)
     if checkpoint.is_the_suggestion:
         yield Notice("✓", "The diff is exactly the reviewer's suggestion.", "$text-success")
     elif checkpoint.is_the_suggestion is False:
@@ -59,9 +51,21 @@ def evidence_for(checkpoint: Checkpoint, output_lines: int) -> Iterator[Notice]:
         yield Notice("$", "The agent ran no command.", MUTED)
 
 
+def check_notices(check: CheckResult, output_lines: int) -> Iterator[Notice]:
+    if check.not_checked:
+        yield Notice("!", f"Not checked: {check.not_checked}", "bold $text-warning")
+    elif check.has_passed:
+        yield Notice("✓", f"Check passed: {check.command}", "$text-success")
+    else:
+        how = "timed out" if check.status is None else f"failed with status {check.status}"
+        yield Notice("✗", f"Check {how}: {check.command} (c shows it all)", "bold $text-error")
+        said = [line for line in check.output.splitlines() if line.strip()]
+        yield from (Notice(" ", line[:300], "") for line in said[-output_lines:])
+
+
 def evidence_in_full(checkpoint: Checkpoint) -> Iterator[tuple[str, bool, str]]:
     """Each command, whether it failed, and its output."""
-    if check := checkpoint.check:
+    if (check := checkpoint.check) and not check.not_checked:
         how = "timed out" if check.status is None else f"status {check.status}"
         yield f"Check ({how}): {check.command}", not check.has_passed, check.output
     for ran in checkpoint.draft.turn.commands if checkpoint.draft.turn else ():
@@ -70,18 +74,11 @@ def evidence_in_full(checkpoint: Checkpoint) -> Iterator[tuple[str, bool, str]]:
 
 def notices_for(view: View, record: Record, checkpoint: Checkpoint | None) -> list[str]:
     # A stalled item's message is the question itself.
-    notices = [None if record.state == State.STALLED else record.message, record.waiting_for]
-    notices += [*record.cautions, *(checkpoint.notices if checkpoint else ())]
-    if checkpoint and checkpoint.commit and record.is_undone:
-        notices.append(f"It is committed already. A skip will {skip_effect(view, checkpoint)}.")
-    for skipped in view.records.unwanted_commits if checkpoint else ():
-        notices.append(f"The commit for {skipped.item.location} is taken back after this decision.")
-    holder = holder_other_than(view.records, record.id)
-    waits = record.state == State.APPROVED or record.user_is == "opening the code"
-    if holder and (waits or record.is_commit_unwanted):
-        notices.append(f"It waits for the checkout, until {holder.item.location} is decided.")
-    for member in checkpoint.group if checkpoint else ():
-        notices += [*member.record.cautions, *warnings.about_thread(member.record.item)]
+    notices = [None if record.state == State.STALLED else record.message]
+    for each in checkpoint.group if checkpoint else ():
+        notices += [each.objection, *each.doubts, *each.record.cautions, *each.notices]
+        notices += warnings.about_thread(each.record.item)
+    notices += [*record.cautions, *record.doubts] if record.state in UNDECIDED else []
     if record.state in UNDECIDED:
         notices += warnings.about_thread(record.item)
         known = view.records.by_id
@@ -102,11 +99,11 @@ def status_of(view: View, record: Record) -> tuple[str, str]:
     """A title and a sentence, for an item that is not at a checkpoint."""
     run = view.run
     match record.state:
-        case State.DRAFTING if record.turn and run.mode == Mode.WORKTREES:
-            return f"{record.turn.agent} is working in a worktree", ""
         case State.DRAFTING if record.turn:
-            edits = "What you edit meanwhile, in a tracked or new file, counts as its change."
-            return f"{record.turn.agent} is working", edits
+            return (
+                f"{record.turn.agent} is working",
+                "It has a copy of its own. Your files are yours.",
+            )
         case State.SCREENING:
             return "Read this first", (
                 "An outsider has written here, and the agent has a shell. "
@@ -118,8 +115,8 @@ def status_of(view: View, record: Record) -> tuple[str, str]:
             return "Running your check", f"$ {run.options.check}"
         case State.INFORMATION if record.item.kind == "check":
             return "A failing check", "Press o to have it fixed."
-        case State.COMMITTED if run.options.one_review and record.draft:
-            return "Kept for the review; u undoes it", record.draft.proposal.reply
+        case State.APPROVED if record.draft:
+            return "Approved, and not sent; u undoes it", record.draft.proposal.reply
         case State.INFORMATION:
             return "For information", "It asks for nothing. Press o to make work of it."
         case State.GROUPED if record.lead:
@@ -132,26 +129,31 @@ def status_of(view: View, record: Record) -> tuple[str, str]:
         case State.QUEUED if record.revision and record.revision.kind == "instructions":
             return "Queued, with your instructions", record.revision.text
         case State.PROPOSED:
-            earlier = run.mode == Mode.WORKTREES and chained_behind(view.records, record)
-            return (
-                "Drafted",
-                f"It opens once {earlier.item.location} is decided." if earlier else "",
-            )
+            return "Opening the code" if record.user_is else "Drafted", ""
         case State.QUEUED:
             resume = f"/{NAME} in {run.host}" if run.host else f"{NAME} {run.pull_request.number}"
             idle = "" if view.workers else f" If no agent is at work, resume with {resume}."
             return "Queued", f"You can settle it now, or e writes the reply by hand.{idle}"
-        case State.APPROVED if view.hook_output:
-            return "Committing; Ctrl+C ends its hooks", view.hook_output
-        case State.SKIPPED if record.is_commit_unwanted:
-            return (
-                "Skipped",
-                "Its commit is dropped if it is still the tip, and otherwise reverted.",
-            )
         case State.SKIPPED:
             return "Skipped", "Press o to reopen it, with its draft and its change."
     reply = record.draft.proposal.reply if record.draft else ""
     return record.state.capitalize(), "\n\n".join(filter(None, [reply, record.reply_url]))
+
+
+def what_would_run(view: View) -> str:
+    """For the question whether an outsider's code may run."""
+    run, pull = view.run, view.run.pull_request
+    things = ["your agent, which reads the settings in their tree"] if run.has_agent else []
+    things += [f"the set-up, `{view.setup}`"] if view.setup else []
+    things += [f"the check, `{run.options.check}`"] if run.options.check else []
+    things.append("with choice 3, your git hooks, which may call scripts in their tree")
+    return "\n".join(
+        [
+            f"@{pull.author} is no member or collaborator. Their code at {run.base.head[:7]} would "
+            "be copied, and these would run in it, as you:",
+            *(f"  - {thing}" for thing in things),
+        ]
+    )
 
 
 def banners_for(view: View) -> list[str]:
@@ -162,10 +164,13 @@ def banners_for(view: View) -> list[str]:
         banners.insert(0, f"{hold.reason} {left // 60}:{left % 60:02} to go.")
     elif view.run.has_pending_review:
         banners.insert(0, PENDING_REVIEW)
-    banners += filter(None, [view.watch_news])
+    banners += filter(None, [view.watch_news, view.progress])
+    if view.decisions == 0:
+        banners += filter(None, [view.run.base.note, *view.run.workspace_notes])
+    if view.send_news and not view.summary:
+        banners.insert(0, view.send_news)
     if lines := view.hook_output.strip().splitlines():
         banners.insert(0, f"Hook: {lines[-1]}")
-    if view.is_ending and (view.is_publishing or not view.run.options.one_review):
-        approvals = count(view.records.count(*ON_ITS_WAY), "approval")
-        banners.insert(0, f"Finishing {approvals}… Ctrl+Q leaves now, and the next run goes on.")
+    if view.is_ending and view.is_sending:
+        banners.insert(0, "Finishing the Send… Ctrl+Q leaves now, and the next run goes on.")
     return banners

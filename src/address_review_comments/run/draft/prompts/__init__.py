@@ -35,13 +35,15 @@ _REPLIES_ONLY_RULE = "The pull request is no longer open, so change no files: on
 def rules(run: Run, reply_style: str | None) -> str:
     pull, check = run.pull_request, run.options.check
     described = f"{pull.title}\n\n{pull.body}".strip()
+    if run.is_by_outsider and pull.author.lower() not in run.trusted_logins:
+        described = "[withheld: an outsider wrote it]"
     return _fill(
         "rules",
         login=run.login,
         number=str(pull.number),
         repository=run.repository.full_name,
         description=_fenced(described[:_DESCRIPTION_CHARACTERS]),
-        change_rule=_REPLIES_ONLY_RULE if run.fate == "discard" else _CHANGE_RULE,
+        change_rule=_CHANGE_RULE if run.is_open else _REPLIES_ONLY_RULE,
         check_rule=_CHECK_RULE.format(command=check) if check else "",
         style=f" Their style: {reply_style}" if reply_style else "",
         artifacts=run.artifacts,
@@ -70,7 +72,9 @@ def thread_prompt(brief: Brief, rules: str | None, *, has_tools: bool) -> str:
     if brief.others:
         parts += ["## Other open items", _OTHERS_RULE, _fenced(_listed(brief.others))]
     if brief.decided:
-        parts += ["## Decided so far", _fenced(_listed(brief.decided))]
+        parts += ["## Drafted or decided so far", _fenced(_listed(brief.decided))]
+    if rules and brief.notes:
+        parts += ["## Your workspace", _listed([*brief.notes])]
     parts += ["## When you are done", _how_to_propose(record, has_tools)]
     return "\n\n".join(filter(None, parts))
 
@@ -88,6 +92,10 @@ def request_text(record: Record) -> str | None:
         return None
     draft = _fenced(record.draft.proposal.reply if record.draft else "")
     kind, text = record.revision.kind, record.revision.text
+    if kind == "again" and record.code_edits:
+        text += " The user had edited its code by hand. Those edits are in your files: keep them."
+    if kind == "again" and record.instructions:
+        text += f"\n\nWhat the user has asked for still holds:\n\n{_listed([*record.instructions])}"
     return _fill(kind, text=_fenced(text) if kind == "check" else text, draft=draft)
 
 

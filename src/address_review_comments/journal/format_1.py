@@ -1,4 +1,4 @@
-"""Bringing an older journal to today's format. The hook may load this, so it needs no models."""
+"""The migration from journal format 1 to format 2. It works on JSON, since the models change."""
 
 import json
 import sqlite3

@@ -14,16 +14,19 @@ from address_review_comments.errors import Problem
 from address_review_comments.github.failures import NoAnswer, RateLimited, Unreachable
 from address_review_comments.github.writes import PostedReply, ReviewContents, Writes, is_same_text
 from address_review_comments.journal.store import Store
-from address_review_comments.model import events
+from address_review_comments.model import events, run_events
 from address_review_comments.model.groups import Happened
 from address_review_comments.model.records import Records
 from address_review_comments.model.run import OwnReview, ReviewReply
 from address_review_comments.publish.pacing import MOST_SENDS, Pacer
-from address_review_comments.run.publication import KEPT_STATES
 from address_review_comments.run.tasks import in_thread
 
 # How far GitHub's clock may be from ours.
 _SKEW_SECONDS = 120
+
+
+class ForeignReview(Problem):
+    """The pending review is the user's own, or holds text of theirs."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class ReviewSender:
     async def settle(self) -> ReviewContents | None:
         """Our pending review. If ours has been submitted, its replies are recorded. Only reads.
 
-        Raises a Problem if the pending review is the user's, or holds anything of theirs.
+        Raises ForeignReview if the pending review is not ours alone.
         """
         own = self.store.run.own_review
         review = await self._read(own.id) if own and own.id else None
@@ -46,16 +49,16 @@ class ReviewSender:
         if review is None and (pending := await self.pacer.read(self.writes.pending_review_id)):
             review = await self._read(pending)
             if review and not (own and _could_be(review, own, self.pacer.pace.longest_journey)):
-                raise Problem(
+                raise ForeignReview(
                     "You have a pending review of your own, and GitHub allows only one.",
-                    "Submit or discard it on GitHub, then press p again.",
+                    "Submit or discard it on GitHub, then send again.",
                 )
             if own and review:
                 await self._remember(replace(own, id=review.id, started_at=None))
         if own and review and not _holds_only(review, own):
-            raise Problem(
+            raise ForeignReview(
                 "The pending review has text in it that was not shown here, so it is left alone.",
-                "Submit or discard it on GitHub, then press p again.",
+                "Submit or discard it on GitHub, then send again.",
             )
         self.pacer.go_on()
         return review
@@ -104,6 +107,7 @@ class ReviewSender:
         before_submit: Callable[[], Awaitable[object]],
     ) -> None:
         """It is submitted only once it has been read back, with exactly what is wanted."""
+        # It holds what is no longer wanted, or a write that we had given up on has landed too.
         if (lacking := _lacking(review, wanted)) is None:
             return await self._write(partial(self.writes.delete_review, review.id), _is_gone)
         await self._remember(replace(wanted, id=review.id))
@@ -140,7 +144,7 @@ class ReviewSender:
         return await self.pacer.read(partial(self.writes.review_contents, review_id))
 
     async def _remember(self, own: OwnReview | None) -> None:
-        await in_thread(self.store.update_run, lambda run: replace(run, own_review=own))
+        await in_thread(self.store.apply_to_run, run_events.OwnReviewRecorded(own))
 
 
 def _could_be(review: ReviewContents, own: OwnReview, longest_journey: float) -> bool:
@@ -160,8 +164,7 @@ def _holds(reply: ReviewReply, review: ReviewContents | None) -> bool:
 
 
 def _is(comment: PostedReply, reply: ReviewReply) -> bool:
-    is_there = comment.reply_to is not None and comment.reply_to.id == reply.reply_to
-    return is_there and is_same_text(reply.body, comment.body)
+    return comment.thread_id == reply.item_id and is_same_text(reply.body, comment.body)
 
 
 def _holds_only(review: ReviewContents, own: OwnReview) -> bool:
@@ -188,5 +191,5 @@ def _posted_in(review: ReviewContents, own: OwnReview, records: Records) -> Happ
         if _is(comment, reply)
     }
     for item_id, each in {**posted, **found}.items():
-        if records[item_id].state in KEPT_STATES and not records[item_id].is_answered:
+        if not records[item_id].is_answered:
             yield item_id, events.ReplyPosted(each.id, each.url)

@@ -1,0 +1,122 @@
+"""The migration from journal format 2 to format 3. It works on JSON, since the models change.
+
+In format 2 a change lay in the user's checkout or in a worktree, and an approval committed it on
+their branch. Here each open change becomes a draft under a ref. No file of theirs is touched.
+"""
+
+import json
+import sqlite3
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from address_review_comments.errors import Problem
+from address_review_comments.git.refs import keep_change
+from address_review_comments.git.runner import Git
+from address_review_comments.git.trees import Overlap, replay, tree_of
+from address_review_comments.model.change import Change
+
+Row = dict[str, Any]
+
+_IN_CHECKOUT = (
+    "An earlier release made this change in your checkout, and it is still there, uncommitted. "
+    "Your branch can follow the push once you have removed it."
+)
+_CUT_OFF = "An earlier release was drafting this in your checkout. Any edits are still there."
+_NOT_PUSHED = "Its change was left in your checkout. Approve this only once you have pushed that."
+_APPROVED = "You approved this with an earlier release, which had not committed it. Confirm it."
+
+
+def from_format_2(journal: sqlite3.Connection) -> None:
+    for key, saved_at, data in journal.execute(
+        "SELECT pull_request, saved_at, data FROM runs"
+    ).fetchall():
+        run = json.loads(data)
+        query = "SELECT rowid, data FROM records WHERE pull_request = ?"
+        rows = {row_id: json.loads(text) for row_id, text in journal.execute(query, (key,))}
+        by_id = {row["item"]["id"]: row for row in rows.values()}
+        records = {row_id: _record(key, run, row, by_id) for row_id, row in rows.items()}
+        for row_id, record in records.items():
+            update = "UPDATE records SET data = ? WHERE rowid = ?"
+            journal.execute(update, (json.dumps(record), row_id))
+        upgraded = json.dumps(_run(run, saved_at))
+        journal.execute("UPDATE runs SET data = ? WHERE pull_request = ?", (upgraded, key))
+
+
+def _run(run: Row, saved_at: float) -> Row:
+    pull, options, filed = run["pull_request"], run["options"], run.get("filed_options", {})
+    # Sending at once was the default, which only a setting can have made the user's choice.
+    chose_timer = options.get("push_first") or filed.get("one_review") is False
+    return run | {
+        "options": options | {"one_review": options.get("one_review") or not chose_timer},
+        "branch": run["branch"] or pull["head_branch"],
+        "base": {"head": pull["head_sha"], "commit": pull["head_sha"]},
+        "host": run["host"] if run["mode"] == "host" else None,
+        "finished_at": saved_at if run["is_finished"] else None,
+    }
+
+
+def _record(key: str, run: Row, old: Row, by_id: dict[str, Row]) -> Row:
+    git, state, write = Git(Path(run["checkout"])), old["state"], old.get("write")
+    landed = _landed(git, run, by_id.get(old.get("lead") or "", old))
+    stored = (
+        None if landed or (old.get("is_change_unwanted") and state != "skipped") else old["change"]
+    )
+    change = stored and _change(git, key, old, stored)
+    new = old | {
+        "change": change,
+        "commit": landed or old["commit"],
+        "check": None,
+        "turn": None,
+        "issue_request": write if write and write["kind"] == "issue" else None,
+    }
+    cautions, doubts = [*old.get("cautions", ())], []
+    if old.get("started_from"):
+        cautions.append(_CUT_OFF)
+    elif change and old["change"]["in_checkout"]:
+        cautions.append(_IN_CHECKOUT)
+    if state == "drafting":
+        state = "queued"
+    elif state == "approved" and not landed:
+        state, new["message"], new["decision"] = "proposed", _APPROVED, None
+    elif state in ("approved", "committed", "awaiting push", "sending") and not old["reply_id"]:
+        state = "sending" if write else "approved"
+        if run["options"].get("no_commit") and not write:
+            state, new["decision"], doubts = "proposed", None, [_NOT_PUSHED]
+    elif state in ("committed", "awaiting push", "sending") or (
+        state == "resolving" and not old["reply_id"]
+    ):
+        state = "approved"
+    if state == "proposed" and old.get("lead"):
+        state = "grouped"
+    if (old.get("revision") or {}).get("kind") == "check":
+        new["decision"] = None
+    return new | {"state": state, "cautions": cautions, "doubts": doubts}
+
+
+def _landed(git: Git, run: Row, record: Row) -> str | None:
+    """The commit that was being made when the process was killed, if it was made."""
+    landing = record.get("landing")
+    if not (landing and record["state"] == "approved" and git.root.is_dir()):
+        return None
+    since = f"{landing['parent']}..refs/heads/{run['branch']}"
+    for line in (git.ask("log", "--format=%H %T %P", since, "--") or "").split("\n"):
+        if line.split()[1:] == [landing["tree"], landing["parent"]]:
+            return line.split()[0]
+    return None
+
+
+def _change(git: Git, key: str, record: Row, stored: Row) -> Row | None:
+    before, after = stored["before"], stored["after"]
+    if before["work"] == after["work"]:
+        return None
+    change = Change(before["work"], after["work"], 1 + record["position"])
+    message = (record["draft"] or {}).get("proposal", {}).get("commit_message") or "A draft"
+    # Its trees hold the user's uncommitted work too, which no ref of ours may.
+    with suppress(Problem, Overlap):
+        if git.root.is_dir() and (head := before["head"]):
+            tree = tree_of(git, head)
+            clean = Change(tree, replay(git, change.old, change.new, onto=tree), change.made_at)
+            change = keep_change(git, key, head, clean, message)
+    return asdict(change)

@@ -1,0 +1,1 @@
+"""Stage 5: what the approved drafts amount to, as real commits and as answers."""

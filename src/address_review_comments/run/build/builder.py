@@ -1,0 +1,142 @@
+"""Making the real commits behind the screen. No record depends on them until they are pushed."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from functools import partial
+
+from address_review_comments.errors import Problem
+from address_review_comments.git.commits import commit_tree
+from address_review_comments.git.diff import diff_to_show
+from address_review_comments.git.history import Commit, fixup_subject, read_commits
+from address_review_comments.git.hooks import HookWatch
+from address_review_comments.git.trees import tree_of
+from address_review_comments.model.record import CheckResult
+from address_review_comments.run.build.outgoing import Build, inputs_of, work_out
+from address_review_comments.run.build.plan import Plan, Step
+from address_review_comments.run.build.refusals import send_back
+from address_review_comments.run.context import Context
+from address_review_comments.run.draft.check import check_tree
+from address_review_comments.run.live import Live
+from address_review_comments.run.tasks import in_thread
+from address_review_comments.workspace.workspace import Workspace
+
+
+class Builder:
+    def __init__(self, context: Context, live: Live, leases: ExitStack) -> None:
+        self._context, self._store, self._live = context, context.store, live
+        self._leases = leases
+        self._workspace: Workspace | None = None
+        self._lock = asyncio.Lock()
+        # The commit that the workspace is on, if it is known to be clean.
+        self._at: str | None = None
+        # By parent and step, so that one more approval costs one more commit.
+        self._made: dict[tuple[str, Step], Commit] = {}
+        self._checks: dict[str, CheckResult] = {}
+        # The latest plan of which every commit has been made, or which a hook has refused.
+        self._tried: Plan | None = None
+
+    async def work(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._keep_outgoing())
+            while plan := await self._live.updates.until(self._to_build):
+                await self._live.updates.run_until(
+                    self._build(plan), partial(self._is_dropped, plan)
+                )
+
+    @asynccontextmanager
+    async def workspace_at(self, commit: str) -> AsyncIterator[Workspace]:
+        """The workspace that has the user's hooks and remotes. It stays on `commit`."""
+        async with self._lock:
+            if self._workspace is None:
+                self._workspace = self._leases.enter_context(self._context.pool.lease())
+            at, self._at = self._at, None
+            if at != commit:
+                await self._context.prepare(self._workspace, commit, for_build=True)
+            yield self._workspace
+
+    async def _keep_outgoing(self) -> None:
+        context, store, live = self._context, self._store, self._live
+
+        def is_outdated() -> bool:
+            return not live.outgoing or live.outgoing.inputs != inputs_of(store.run, store.records)
+
+        while await live.updates.until(is_outdated):
+            run, records = await in_thread(store.snapshot)
+            live.outgoing = await in_thread(work_out, context.git, run, records, context.token)
+
+    def _is_due(self) -> bool:
+        """One commit for all, and the check on the result, wait until the user may send."""
+        return self._live.is_sending_wanted or not self._store.records.remaining
+
+    def _to_build(self) -> Plan | None:
+        live, options = self._live, self._store.run.options
+        if (
+            not (live.outgoing and live.outgoing.has_code and self._store.run.may_run)
+            or live.sending
+        ):
+            return None
+        plan = live.outgoing.plan
+        if live.outgoing.inputs != inputs_of(self._store.run, self._store.records):
+            return None
+        if live.build and live.build.plan == plan:
+            return None
+        is_early = plan != self._tried and options.commits != "one" and not options.no_commit
+        return plan if is_early or self._is_due() else None
+
+    def _is_dropped(self, plan: Plan) -> bool:
+        now = self._live.outgoing.plan if self._live.outgoing else plan
+        return now != plan if plan == self._tried else not now.goes_on_from(plan)
+
+    async def _build(self, plan: Plan) -> None:
+        options, commits, failure = self._store.run.options, list[Commit](), None
+        try:
+            for step in () if options.no_commit else plan.steps:
+                parent = commits[-1].id if commits else plan.base.commit
+                if not (
+                    commit := self._made.get((parent, step)) or await self._commit(parent, step)
+                ):
+                    return  # its draft has gone back, so the plan changes
+                commits.append(commit)
+        except Problem as problem:
+            failure = str(problem)
+        self._tried = plan
+        self._live.updates.notify()
+        if failure or not options.check:
+            self._live.build = Build(plan, tuple(commits), failure=failure)
+        elif self._is_due():
+            self._live.build = Build(plan, tuple(commits), await self._check(plan.tree))
+
+    async def _commit(self, parent: str, step: Step) -> Commit | None:
+        async with self.workspace_at(parent) as workspace:
+            return await self._live.with_hooks(partial(self._make, workspace, parent, step))
+
+    def _make(
+        self, workspace: Workspace, parent: str, step: Step, watch: HookWatch
+    ) -> Commit | None:
+        git, run, message = self._context.git, self._store.run, step.message
+        if run.options.commits == "fixup":
+            files = diff_to_show(git, tree_of(git, parent), step.tree)
+            if subject := fixup_subject(git, files, run.pull_request.base_sha, parent):
+                message = f"{subject}\n\n{message}"
+        result = commit_tree(workspace.git, step.tree, message, watch)
+        if watch.stop.is_set():
+            return None
+        made = read_commits(workspace.git, "-1", f"{parent}..HEAD", "--")
+        if made:
+            workspace.keep(made[0].id)
+        if made and (made[0].tree, made[0].parents) == (step.tree, [parent]):
+            self._at, self._made[parent, step] = made[0].id, made[0]
+            return made[0]
+        send_back(self._context, workspace, step, made[0].tree if made else step.tree, result)
+        return None
+
+    async def _check(self, tree: str) -> CheckResult:
+        command = self._store.run.options.check
+        known = [*(record.check for record in self._store.records.stacked), self._checks.get(tree)]
+        for check in known:
+            if check and (check.command, check.tree, check.not_checked) == (command, tree, None):
+                return check
+        with self._context.pool.lease() as workspace:
+            self._checks[tree] = await check_tree(self._context, workspace, tree)
+        return self._checks[tree]

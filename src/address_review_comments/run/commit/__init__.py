@@ -1,1 +1,0 @@
-"""Stage 5: carrying a decision out in git."""

@@ -1,0 +1,94 @@
+"""The two ends of a turn in a workspace: the files it starts from, and the change it made."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from address_review_comments.git.refs import commit_with, keep_change
+from address_review_comments.git.trees import Overlap, paths_between, replay, tree_of
+from address_review_comments.model import events
+from address_review_comments.model.change import Change, Start
+from address_review_comments.model.record import Grounds, Proposal, RanCommand, Record, State
+from address_review_comments.run.context import Context
+from address_review_comments.run.layout import layout_of
+from address_review_comments.run.replay import with_code_edits
+from address_review_comments.run.tasks import in_thread
+from address_review_comments.workspace.workspace import Workspace
+
+
+async def start_turn(context: Context, workspace: Workspace, item_id: str) -> Start:
+    """Give the workspace the base and every draft. The item's own change is left uncommitted."""
+    commit, start = await in_thread(_start_of, context, item_id)
+    await context.prepare(workspace, commit, start.files)
+    return start
+
+
+def change_after(context: Context, start: Start, files: str, message: str) -> Change | None:
+    """The item's change, once its workspace holds the tree `files`. It keeps its place."""
+    git, run = context.git, context.store.run
+    own = start.own or Change(start.files, start.files)
+    new = replay(git, start.files, files, onto=own.new, rule="new")
+    if new == own.old:
+        return None
+    if new == own.new and own.ref:
+        return own
+    change = Change(own.old, new, own.made_at or time.time())
+    return keep_change(git, run.key, run.base.commit, change, message)
+
+
+def end_turn(
+    context: Context,
+    item_id: str,
+    start: Start,
+    files: str,
+    failure: str | None = None,
+    commands: tuple[RanCommand, ...] = (),
+) -> None:
+    record = context.store[item_id]
+    proposal = record.turn.submitted if record.turn else None
+    if record.state != State.DRAFTING:  # the user has settled it meanwhile
+        context.store.apply(item_id, events.TurnDropped())
+        return
+    message = proposal.commit_message if proposal else "An unfinished draft"
+    change = change_after(context, start, files, message)
+    grounds = _grounds(context, record, start, proposal, change) if proposal else Grounds()
+    context.store.apply(item_id, events.TurnEnded(change, grounds, failure, commands))
+
+
+def _start_of(context: Context, item_id: str) -> tuple[str, Start]:
+    git, (run, records) = context.git, context.store.snapshot()
+    layout, record = layout_of(git, run, records), records[item_id]
+    files, own, change = layout.top, None, record.change
+    if change and (placed := layout.placed.get(item_id)):
+        own = replace(change, old=placed.old, new=placed.new)
+    else:
+        if change:  # of a turn that was interrupted
+            with suppress(Overlap):
+                files = replay(git, change.old, change.new, onto=files)
+        if files == layout.top and record.revision and record.revision.kind == "again":
+            files = with_code_edits(git, record, files)
+        own = Change(layout.top, files) if files != layout.top else None
+    others = tuple((key, records[key].version) for key in layout.placed if key != item_id)
+    return commit_with(git, own.old if own else files, run.base.commit), Start(files, own, others)
+
+
+def _grounds(
+    context: Context, record: Record, start: Start, proposal: Proposal, change: Change | None
+) -> Grounds:
+    """What the agent says that it relies on, and what it may rely on without saying so.
+
+    An agent that changes nothing may have found its item fixed by an unsent change to that file.
+    """
+    git, (run, records) = context.git, context.store.snapshot()
+    path = None if change or record.commit else record.item.path
+    named = {*proposal.relies_on, *(key for key, _ in record.grounds.drafts)}
+    named |= {other.lead or other.id for key in named if (other := records.by_id.get(key))}
+
+    def touches(key: str) -> bool:
+        other = records[key].change or records[key].committed
+        return bool(path and other and path in paths_between(git, other.old, other.new))
+
+    drafts = tuple(each for each in start.drafts if each[0] in named or touches(each[0]))
+    head, local = run.base.head, run.base.commit
+    is_local = head != local and path in paths_between(git, tree_of(git, head), tree_of(git, local))
+    return Grounds(drafts, (local,) if is_local else ())

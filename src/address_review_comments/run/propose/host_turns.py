@@ -1,0 +1,128 @@
+"""A host's turns. Its workspace is reserved for the run, since each call may be a new process."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from address_review_comments.errors import Problem
+from address_review_comments.git.checkout import checkout_stamp
+from address_review_comments.model import events
+from address_review_comments.model.change import Start
+from address_review_comments.model.record import HostWork, Proposal, Record, State, Turn
+from address_review_comments.model.records import Records
+from address_review_comments.model.transitions import MovedOn
+from address_review_comments.run.base import move_base
+from address_review_comments.run.context import Context
+from address_review_comments.run.draft.queue import next_for_agent
+from address_review_comments.run.draft.suggestions import draft_suggestions
+from address_review_comments.run.draft.turns import end_turn, start_turn
+from address_review_comments.run.replay import replay_drafts
+from address_review_comments.workspace.workspace import Workspace
+
+
+def workspace_of(context: Context) -> Workspace:
+    return context.pool.reserve(context.store.key)
+
+
+def with_the_user(records: Records) -> Record | None:
+    """The proposal of the host's agent that waits for a decision."""
+    for record in records.in_state(State.CHECKING, State.PROPOSED):
+        if record.draft and record.draft.turn and record.draft.turn.in_host:
+            return record
+    return None
+
+
+def hand_out(context: Context) -> Record | None:
+    """The item that the agent has, after giving it the next one if it has none."""
+    store = context.store
+    draft_suggestions(context)
+    replay_drafts(context)
+    if not (_lost_turn(store.records) or _next(context)):
+        return _held(store.records)
+    with context.locked("turn"):
+        if lost := _lost_turn(store.records):
+            store.apply(lost.id, events.TurnDropped())
+        move_base(context)
+        replay_drafts(context)
+        while record := _next(context):
+            with suppress(MovedOn):  # the user has just decided it
+                store.apply(record.id, _started(context, record))
+    return _held(store.records)
+
+
+def drop_needless_turns(context: Context) -> None:
+    """An agent that asks for a thread has left the one that the user settled meanwhile."""
+    needless = (r.id for r in context.store.records if r.turn and r.state != State.DRAFTING)
+    if dropped := [(item_id, events.TurnDropped()) for item_id in needless]:
+        context.store.apply_unless_moved(context.store.records, dropped)
+
+
+def hand_in_from_host(context: Context, item_id: str, proposal: Proposal) -> None:
+    """End the turn with this proposal. One that is at its checkpoint is replaced."""
+    store, record = context.store, context.store[item_id]
+    turn = record.turn or (record.draft and record.draft.turn)
+    assert turn and turn.in_host
+    work = turn.in_host
+    try:
+        files = workspace_of(context).read()
+    except Problem as problem:
+        store.apply(item_id, *([events.TurnDropped()] if record.turn else []))
+        raise Problem(problem.cause, "Call start_review_workflow, and do it again.") from None
+    is_unchanged = record.turn and files == work.start.files
+    if is_unchanged and work.checkout_stamp not in (None, checkout_stamp(context.git)):
+        told = replace(turn, in_host=replace(work, checkout_stamp=None))
+        store.apply(item_id, events.TurnUpdated(told))
+        raise _edited_the_checkout(context, work)
+    # Should the agent propose again, only what it has edited since counts as new.
+    ended = replace(work, start=Start(files, None, work.start.drafts), checkout_stamp=None)
+    turn = replace(turn, submitted=proposal, in_host=ended)
+    if record.turn:
+        store.apply(item_id, events.TurnUpdated(turn))
+    else:
+        store.apply(item_id, events.Requeued(), events.TurnStarted(turn))
+    end_turn(
+        context,
+        item_id,
+        work.start if record.turn else replace(work.start, own=record.change),
+        files,
+    )
+    replay_drafts(context)
+
+
+def _held(records: Records) -> Record | None:
+    return next(iter(records.in_state(State.DRAFTING)), None)
+
+
+def _lost_turn(records: Records) -> Record | None:
+    """The one whose workspace has been deleted."""
+    record = _held(records)
+    work = record and record.turn and record.turn.in_host
+    return record if record and not (work and Path(work.workspace, ".git").exists()) else None
+
+
+def _next(context: Context) -> Record | None:
+    """The agent works on one item at a time, and learns each decision before it gets another."""
+    records = context.store.records
+    if any(record.turn for record in records) or with_the_user(records):
+        return None
+    return next_for_agent(records, context.store.run)
+
+
+def _started(context: Context, record: Record) -> events.Event:
+    workspace = workspace_of(context)
+    try:
+        start = asyncio.run(start_turn(context, workspace, record.id))
+    except Problem as problem:
+        return events.DraftFailed(str(problem))
+    work = HostWork(str(workspace.path), start, checkout_stamp(context.git))
+    return events.TurnStarted(Turn(str(context.store.run.host), in_host=work))
+
+
+def _edited_the_checkout(context: Context, work: HostWork) -> Problem:
+    return Problem(
+        f"Nothing has changed in your workspace, {work.workspace}, but files have changed in the "
+        f"user's checkout, {context.git.root}. Only the workspace counts, so nothing was recorded.",
+        "If those edits are yours, undo them there, make them in the workspace, and propose again. "
+        "If you meant to change nothing, propose again as you did.",
+    )

@@ -1,0 +1,191 @@
+"""The screen "What goes out", on which one Enter sends all that it lists."""
+
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import ModalScreen
+
+from address_review_comments.model.record import UNDECIDED
+from address_review_comments.run.build.outgoing import Outgoing
+from address_review_comments.run.controller import Controller
+from address_review_comments.run.view import View
+from address_review_comments.text import one_line
+from address_review_comments.tui.run import tour
+from address_review_comments.tui.run.dialogs import ChoiceDialog, EditDialog, TextDialog, Texts
+from address_review_comments.tui.run.outgoing_lines import outgoing_lines, totals
+from address_review_comments.tui.run.panes import plain_lines
+from address_review_comments.tui.run.reply_pane import ReplyPane
+from address_review_comments.tui.widgets.arming import TOO_EARLY
+from address_review_comments.tui.widgets.key_bar import KeyBar
+from address_review_comments.tui.widgets.picker import Choice, Picker
+
+# What the run's screen is to do next.
+Then = Literal["undo", "quit"] | None
+
+_LOCAL_COMMITS_IN_VIEW = 5
+
+
+class OutgoingDialog(ModalScreen[Then]):
+    CSS_PATH = Path(__file__).with_name("dialogs.tcss")
+    AUTO_FOCUS = "ReplyPane"
+    BINDINGS = [
+        Binding("enter", "confirm", "Send", key_display="Enter", priority=True),
+        Binding("1", "select", show=False, priority=True),
+        Binding("escape", "dismiss", "Back", key_display="Esc"),
+        Binding("t", "toggle_text", "Full text", tooltip="Show every text exactly as it is sent."),
+        Binding("e", "edit_message", "Message", tooltip="Edit a commit's message."),
+        Binding("l", "local_commits(True)", "Leave mine out", tooltip="Push none of your commits."),
+        Binding("l", "local_commits(False)", "Take mine in", tooltip="Push your commits too."),
+        Binding("c", "show_check", "Check", tooltip="All that the check printed."),
+        Binding("y", "confirm_patch", "It is pushed", tooltip="Say that the head has the patch."),
+        Binding("u", "dismiss('undo')", "Undo", tooltip="Take back the last decision."),
+        Binding("q", "dismiss('quit')", "Quit", tooltip="Send nothing. Decisions are kept."),
+    ]
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self._controller, self._view = controller, controller.view()
+        # What is on screen, and so the only thing that Enter can send.
+        self.outgoing: Outgoing | None = None
+        self._in_full = False
+        self._shown: object = None
+        self._pane, self.picker = ReplyPane(), Picker()
+
+    def compose(self) -> ComposeResult:
+        yield from (self._pane, self.picker, KeyBar())
+
+    def on_mount(self) -> None:
+        self._controller.want_to_send(True)
+        self._pane.border_subtitle = tour.tip_for_sending()
+
+    def on_unmount(self) -> None:
+        self._controller.want_to_send(False)
+
+    def on_resize(self) -> None:
+        self._shown = None
+        self.show(self._view)
+
+    def on_screen_resume(self) -> None:
+        self.picker.rearm()
+
+    def show(self, view: View) -> None:
+        """Enter is armed anew whenever what it would send has changed."""
+        earlier, self._view = self.outgoing, view
+        if earlier and any(view.records[each.id].state in UNDECIDED for each in earlier.records):
+            return self._close()  # one has come back to its checkpoint
+        if (outgoing := view.outgoing) is None or not self.size.width:
+            return None
+        self.outgoing = outgoing
+        lines = outgoing_lines(view, outgoing, self.size.width - 5, in_full=self._in_full)
+        texts = [(each.reply, each.record.resolves) for each in outgoing.answers]
+        if (shown := (lines, texts, outgoing.tip, outgoing.is_ready)) != self._shown:
+            self._shown = shown
+            self._pane.forget_what_was_seen()
+            self._pane.show(lines, f"What goes out as @{view.run.login}")
+            choice = Choice("⏎", "send", totals(outgoing))
+            if outgoing.is_ready and not outgoing.is_preselected:
+                choice = Choice("1", "send", f"though the check did not pass: {totals(outgoing)}")
+            self.picker.offer([choice], preselect=outgoing.is_preselected)
+            self.refresh_bindings()
+        return None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        outgoing, run = self.outgoing, self._view.run
+        last = self._view.last_decided
+        applies = {
+            "edit_message": outgoing and outgoing.pushes and outgoing.plan.steps,
+            "local_commits": run.leaves_local_commits_out
+            if parameters == (False,)
+            else outgoing and outgoing.pushes and outgoing.plan.base.local_commits,
+            "show_check": outgoing and outgoing.build and outgoing.build.check,
+            "confirm_patch": outgoing and any(w.is_for_user_to_say for w in outgoing.waiting),
+            "dismiss": parameters != ("undo",) or (last and self._view.records[last].can_undo),
+        }
+        return bool(applies.get(action, True))
+
+    def action_select(self) -> None:
+        self.picker.select_key("1")
+
+    def action_confirm(self) -> None:
+        if not self.picker.when_meant("enter", self._send):
+            self._warn(TOO_EARLY)
+
+    def action_toggle_text(self) -> None:
+        self._in_full = not self._in_full
+        self.show(self._view)
+
+    def action_local_commits(self, are_left_out: bool) -> None:
+        self._controller.leave_local_commits_out(are_left_out)
+
+    def action_show_check(self) -> None:
+        if self.outgoing and self.outgoing.build and (check := self.outgoing.build.check):
+            lines = list(plain_lines(check.not_checked or check.output))
+            self.app.push_screen(TextDialog(f"$ {check.command}", lines))
+
+    def action_edit_message(self) -> None:
+        steps = self.outgoing.plan.steps if self.outgoing else ()
+
+        def edit(index: int | None) -> None:
+            if index is not None:
+                self._edit(steps[index].item_ids, steps[index].message)
+
+        subjects = [step.message.partition("\n")[0] for step in steps]
+        if len(steps) == 1:
+            return edit(0)
+        self.app.push_screen(ChoiceDialog("Edit which message?", "", subjects), edit)
+        return None
+
+    def action_confirm_patch(self) -> None:
+        if (outgoing := self.outgoing) is None:
+            return
+        head, records = outgoing.plan.base.head, self._view.records
+        unsure = [each.record for each in outgoing.waiting if each.is_for_user_to_say]
+        unsure = [record for record in unsure if records[record.id].patch]
+
+        def answer(index: int | None) -> None:
+            if index == 1:
+                self._controller.confirm_patch([record.id for record in unsure], head)
+
+        listed = "\n".join(one_line(record.item.location) for record in unsure)
+        question = f"Does the head, {head[:7]}, hold the changes for these?"
+        self.app.push_screen(ChoiceDialog(question, listed, ["Not yet", "Yes, it does"]), answer)
+
+    def _edit(self, item_ids: tuple[str, ...], message: str) -> None:
+        box = item_ids[0], "message of its commit"
+
+        def keep(texts: Texts | None) -> None:
+            self._controller.keep_text(box, texts and texts[1])
+
+        def save(texts: Texts | None) -> None:
+            if texts:
+                self._controller.edit_message(item_ids, texts[1])
+                keep(None)
+
+        typed = self._controller.unsent_text(box) or message
+        editor = partial(EditDialog, has_change=True, has_reply=False)
+        self.app.push_screen(editor(("", message), ("", typed), keep), save)
+
+    def _send(self) -> None:
+        outgoing = self.outgoing
+        if outgoing is None or not outgoing.is_ready or self._view.outgoing is None:
+            return self._warn("It cannot be sent until its commits are made.")
+        if self.picker.selected is None:
+            return self._warn("The check did not pass. To send all the same, press 1, then Enter.")
+        has_news = len(outgoing.plan.base.local_commits) > _LOCAL_COMMITS_IN_VIEW
+        has_news = has_news or not all(map(self._view.has_seen, outgoing.replies))
+        if has_news and self._pane.scroll_to_unseen():
+            self.picker.rearm()
+            return self._warn("There is more that you have not seen. Enter sends once you have.")
+        self._controller.send(outgoing)
+        return self._close()
+
+    def _close(self) -> None:
+        if self.is_active:
+            self.dismiss(None)
+
+    def _warn(self, text: str) -> None:
+        self.app.clear_notifications()
+        self.notify(text, severity="warning", timeout=3)
