@@ -142,7 +142,7 @@ class Session:
         is_over = records.count(*DONE - {State.RESOLVING}, State.INFORMATION) == len(records.listed)
         self.store.apply_to_run(run_events.Ended(time.time() if is_over else None))
         if is_over or not self.store.run.host:
-            self.context.pool.release(self.store.key)
+            self.context.host_pool.release(self.store.key)
 
     async def _follow_journal(self) -> None:
         """Read what a host's tools write, or else count how long the user waits for the agent."""

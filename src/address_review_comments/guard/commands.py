@@ -35,7 +35,7 @@ def refusal(
     command: str,
     artifacts: Path,
     *,
-    in_host: bool,
+    in_host: bool = False,
     is_elsewhere: Callable[[list[str]], bool] = lambda words: False,
 ) -> str | None:
     """Why the agent may not run this during a run, and what to do instead; None if it may.

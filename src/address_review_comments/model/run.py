@@ -83,6 +83,8 @@ class Run:
     single_message: str | None = None
     # The name of the agent host, if a host's agent drafts.
     host: str | None = None
+    # The folder in which that host lets its agent have a workspace, if it cannot be the usual one.
+    host_root: str | None = None
     picker: PickerState = "none"
     launched_at: float = 0
     # Since when a host's agent has been waiting for the user.

@@ -30,6 +30,7 @@ class SingleMessageEdited(BaseEvent):
 
 class HostJoined(BaseEvent):
     host: str
+    root: str | None
 
 
 class PickerLaunched(BaseEvent):
@@ -125,8 +126,8 @@ def next_run(run: Run, event: RunEvent) -> Run:
             return replace(run, leaves_local_commits_out=are_left_out)
         case SingleMessageEdited(message):
             return replace(run, single_message=message)
-        case HostJoined(host):
-            return replace(run, host=host)
+        case HostJoined(host, root):
+            return replace(run, host=host, host_root=root)
         case PickerLaunched(at):
             return replace(run, launched_at=at)
         case PickerAttached(picker, options, filed):

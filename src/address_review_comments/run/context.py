@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from address_review_comments.errors import Problem
 from address_review_comments.git.runner import Git
@@ -32,6 +33,12 @@ class Context:
     @cached_property
     def pool(self) -> Pool:
         return Pool(self.git)
+
+    @property
+    def host_pool(self) -> Pool:
+        """For a host's agent alone: it may write in its whole root, so no build may lie there."""
+        root = self.store.run.host_root
+        return Pool(self.git, Path(root)) if root else self.pool
 
     @property
     def recipe(self) -> Recipe:

@@ -173,6 +173,7 @@ def _going_on_from(store: Store, run: Run) -> Run:
         run,
         base=earlier.base,
         earlier_heads=heads_so_far(earlier),
+        host_root=earlier.host_root,
         launched_at=earlier.launched_at,
         allowed_heads=earlier.allowed_heads,
         has_given_files=earlier.has_given_files,

@@ -93,7 +93,7 @@ class Conversation:
             live.usage = {**live.usage, worker.id: worker.usage}
         elif not isinstance(event, PermissionAsked):
             self._note(item_id, event)
-        elif why := refusal(event.command or "", Path(self.store.run.artifacts), in_host=False):
+        elif why := refusal(event.command or "", Path(self.store.run.artifacts)):
             event.refuse(why)
             self._note(item_id, ToolCalled(f"refused {id(event)}", why, "failed", "other"))
         else:

@@ -46,10 +46,10 @@ class FetchResponse(Model):
     pull_request_comments: list[Comment]
 
 
-def top_folder() -> Path:
-    """The folder, closed to other users, that holds every review's artifacts."""
+def top_folder(suffix: str = "") -> Path:
+    """A temporary folder that is closed to other users. With no suffix, it has the artifacts."""
     top = Path(
-        os.environ.get("TMPDIR") or tempfile.gettempdir(), f"{NAME}-{os.getuid()}"
+        os.environ.get("TMPDIR") or tempfile.gettempdir(), f"{NAME}-{os.getuid()}{suffix}"
     ).absolute()
     top.mkdir(mode=0o700, parents=True, exist_ok=True)
     found = top.lstat()

@@ -67,7 +67,7 @@ async def _open(git: Git, settings: Settings, selector: str | None, host: str) -
         if run and run.picker in ("open", "web") and is_held(pull_request_lock(run.key)):
             # Its records are the picker's to change, so it is resumed as it stands.
             store = Store(run.key)
-            store.apply_to_run(run_events.HostJoined(host))
+            store.apply_to_run(run_events.HostJoined(host, None))
             return store
         settings = settings_for_run(git, settings, selector)
         arguments = " ".join(
