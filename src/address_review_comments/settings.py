@@ -125,9 +125,11 @@ def load_settings(
 
 
 def _with_timer(layer: dict[str, Any], source: str) -> dict[str, Any]:
-    """`push_first` is another way to say `one_review = false`."""
-    is_set = _checked({"push_first": layer.get("push_first", False)}, source)["push_first"]
-    return {"one_review": False, **layer} if is_set else layer
+    """`push_first` is the opposite of `one_review`, which wins where one source gives both."""
+    if "push_first" not in layer:
+        return layer
+    is_set = _checked({"push_first": layer["push_first"]}, source)["push_first"]
+    return {"one_review": not is_set, **layer}
 
 
 def _compatible(settings: Settings) -> Settings:
