@@ -1,6 +1,7 @@
 """The private commits that keep drafts in the user's repository, and the refs that name them."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import replace
 
 from address_review_comments.git.runner import Git
@@ -47,6 +48,14 @@ def delete_drafts(git: Git, run_key: str) -> None:
     commands = git.run("for-each-ref", "--format=delete %(refname)", drafts_folder(run_key))
     if commands.stdout:
         git.run("update-ref", "--stdin", stdin=commands.stdout)
+
+
+def restore_refs(git: Git, run_key: str, changes: Iterable[Change]) -> None:
+    """For a run that is opened again after its refs were deleted, if git still has the commits."""
+    there = git.run("for-each-ref", "--format=%(refname)", drafts_folder(run_key)).text.split()
+    for change in changes:
+        if change.ref and change.commit and change.ref not in there:
+            git.attempt("update-ref", "--end-of-options", change.ref, change.commit)
 
 
 def fetch_drafts(git: Git, run_key: str, other_clone: str) -> None:

@@ -112,7 +112,8 @@ def _after_grounds_moved(record: Record, now: Mapping[str, Record]) -> Iterator[
         if other.version != version:
             what = "has changed" if other.version else "is gone"
             where = other.item.location
-            yield e.Doubted(f"This answer may rest on the change for {where}, which {what}.")
+            if version:  # otherwise it has only come back, and its going has been said
+                yield e.Doubted(f"This answer may rest on the change for {where}, which {what}.")
     yield e.GroundsChanged(Grounds(tuple(drafts), tuple(commits)))
 
 

@@ -284,7 +284,9 @@ def _without_draft(r: Record) -> Record:
 
 
 def _with_change(r: Record, change: Change | None) -> Record:
-    return r if change == r.change else replace(r, change=change, pushing=None, patch=None)
+    if change == r.change:
+        return r
+    return replace(r, change=change, check=None, pushing=None, patch=None)
 
 
 def _doubted(r: Record, reason: str) -> Record:

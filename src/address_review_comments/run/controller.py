@@ -109,7 +109,9 @@ class Controller:
         return self._command(lambda _: [(item_id, event)])
 
     def open_code(self, item_id: str) -> Done:
-        return self._event(item_id, events.UserBusy("opening the code"))
+        """In a group, the code is that of the lead's change."""
+        lead = self._store[item_id].lead or item_id
+        return self._event(lead, events.UserBusy("opening the code"))
 
     def leave_out(self, shown: Checkpoint, paths: Collection[str]) -> None:
         async def job() -> None:

@@ -1,5 +1,6 @@
 """Going on from wherever the last process stopped. The caller holds the pull request's lock."""
 
+from address_review_comments.git.refs import restore_refs
 from address_review_comments.git.trees import missing_objects
 from address_review_comments.model import events
 from address_review_comments.model.groups import Happened
@@ -43,6 +44,8 @@ def _forget_missing_changes(context: Context) -> None:
     everything = store.records.by_id.values()
     changes = [c for r in everything for c in (r.change, r.committed, r.patch) if c]
     missing = missing_objects(context.git, {tree for c in changes for tree in (c.old, c.new)})
+    unsent = (r.change for r in store.records if r.change)
+    restore_refs(context.git, store.key, unsent)
     if missing:
         gone = events.ObjectsLost(frozenset(missing))
         store.apply_all(lambda records: [(item_id, gone) for item_id in records.by_id])

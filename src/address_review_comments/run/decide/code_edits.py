@@ -78,7 +78,7 @@ def _after_edit(context: Context, record: Record, start: Start, files: str) -> l
     edit = Change(start.files, files)
     edit = keep_change(context.git, run.key, run.base.commit, edit, "Edits by hand")
     edited = events.CodeEdited(change, edit)
-    return [edited] if record.draft or record.change else [edited, events.Drafted(draft, change)]
+    return [edited] if record.draft else [edited, events.Drafted(draft, change)]
 
 
 def _edit(context: Context, workspace: Workspace, path: str, line: int | None) -> None:

@@ -55,7 +55,8 @@ async def check_item(context: Context, workspace: Workspace, item_id: str) -> No
     placed = (await in_thread(replay_drafts, context)).placed.get(item_id)
     record = context.store[item_id]
     is_due = record.state in (State.CHECKING, State.APPROVED)
-    if placed and is_due and needs_check(context.store.run, record, placed):
+    run = context.store.run
+    if placed and is_due and run.may_run and needs_check(run, record, placed):
         result = await check_tree(context, workspace, placed.to_check)
         await in_thread(_record, context, item_id, placed, result)
 
@@ -79,7 +80,8 @@ def _record(context: Context, item_id: str, placed: Placed, result: CheckResult)
         return
     is_first = record.state == State.CHECKING and not (record.check and record.check.has_passed)
     send_back = is_first and placed.to_check == placed.new and _is_for_agent(run, record, result)
-    if is_first and not send_back:
+    # An item's failure counts once. An agent that then changes nothing brings no second check.
+    if is_first and (record.may_send_check_back or result.has_passed):
         store.apply_to_run(run_events.CheckCounted(result.has_failed))
     store.apply_unless_moved(records, [(item_id, events.Checked(result, send_back))])
 

@@ -17,7 +17,7 @@ from address_review_comments.workspace.workspace import Workspace
 
 
 async def start_turn(context: Context, workspace: Workspace, item_id: str) -> Start:
-    """Give the workspace the base and every draft. The item's own change is left uncommitted."""
+    """Give the workspace the base and every draft. Only those beneath the item's are committed."""
     commit, start = await in_thread(_start_of, context, item_id)
     await context.prepare(workspace, commit, start.files)
     return start
@@ -65,9 +65,17 @@ def _start_of(context: Context, item_id: str) -> tuple[str, Start]:
         if change:  # of a turn that was interrupted
             with suppress(Overlap):
                 files = replay(git, change.old, change.new, onto=files)
-        if files == layout.top and record.revision and record.revision.kind == "again":
+        is_anew = not record.draft or (record.revision and record.revision.kind == "again")
+        if files == layout.top and is_anew:
             files = with_code_edits(git, record, files)
         own = Change(layout.top, files) if files != layout.top else None
+    # Those that the user has just grouped with it have lost their own changes.
+    for member in (each for each in records.members_of(item_id) if not each.draft):
+        edited = with_code_edits(git, member, files)
+        if edited != files:
+            own = own or Change(files, files)
+            own = replace(own, new=replay(git, files, edited, onto=own.new, rule="new"), ref="")
+            files = edited
     others = tuple((key, records[key].version) for key in layout.placed if key != item_id)
     return commit_with(git, own.old if own else files, run.base.commit), Start(files, own, others)
 
