@@ -96,7 +96,11 @@ def _grounds(
         other = records[key].change or records[key].committed
         return bool(path and other and path in paths_between(git, other.old, other.new))
 
-    drafts = tuple(each for each in start.drafts if each[0] in named or touches(each[0]))
+    drafts = {key: version for key, version in start.drafts if key in named or touches(key)}
+    # A change that it names need not have been a draft in its files: it may be pushed, or newer.
+    for other in (records[records[key].lead or key] for key in proposal.relies_on):
+        if other.id != record.id and (fix := other.change or other.committed):
+            drafts.setdefault(other.id, fix.new)
     head, local = run.base.head, run.base.commit
     is_local = head != local and path in paths_between(git, tree_of(git, head), tree_of(git, local))
-    return Grounds(drafts, (local,) if is_local else ())
+    return Grounds(tuple(drafts.items()), (local,) if is_local else ())

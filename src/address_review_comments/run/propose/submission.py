@@ -145,6 +145,13 @@ def _relied_on(given: Submission, records: Records) -> tuple[str, ...]:
     ids = tuple(dict.fromkeys(filter(None, map(str.strip, given.relies_on))))
     if unknown := next((each for each in ids if each not in records.by_id), None):
         raise UsageProblem(f"In relies_on, {unknown[:80]!r} is not an item's id.", _AGAIN)
+    for key in ids:
+        if not ((other := records[records[key].lead or key]).version or other.commit):
+            raise UsageProblem(
+                f"In relies_on, {key} has no change to rely on: it is skipped, is not drafted yet, "
+                "or is answered in words alone.",
+                "Make the change yourself if this item needs it, and call again without that id.",
+            )
     return ids
 
 
