@@ -37,10 +37,10 @@ def push(git: Git, run: Run, head: str, tip: str, watch: HookWatch) -> None:
         )
 
 
-def note_push(git: Git, pull: PullRequest, head: str, tip: str) -> None:
+def note_push(git: Git, pull: PullRequest, tip: str) -> None:
     """Move the user's remote-tracking refs on, as a push from their own clone would have."""
     for ref in tracking_refs(git, pull):
-        if git.is_ancestor(ref, head):
+        if git.is_ancestor(ref, tip):
             git.attempt("update-ref", "-m", "update by push", ref, tip)
 
 

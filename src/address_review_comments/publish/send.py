@@ -67,6 +67,7 @@ class Sender:
             await self._close_threads(shown, await self._read() if has_written else review)
         finally:
             is_pushed = any(store[each.record.id].commit for each in shown.answers)
+            is_pushed |= shown.pushes and store.run.base.head == shown.tip
             if is_pushed and not store.run.options.no_commit:
                 await in_thread(self._fast_forward)
 
@@ -141,7 +142,6 @@ class Sender:
                 raise Outdated(moved, _LOOK_AGAIN) from None
         else:
             await in_thread(self._take_head, shown.tip)
-        await in_thread(note_push, self.context.git, store.run.pull_request, head, shown.tip)
         await in_thread(store.apply_to_run, run_events.SingleMessageEdited(None))
         self.live.pushed += len(shown.plan.base.local_commits) + len(commits)
 
@@ -203,10 +203,14 @@ class Sender:
         await Resolver(store, self.writes, self.pacer, self._read).resolve(to_resolve, review)
 
     def _fast_forward(self) -> None:
-        run = self.context.store.run
+        git, run = self.context.git, self.context.store.run
+        self.live.checkout_news = None
+        if run.base.note:  # it says why the branch's commits stay out, and what to do
+            return
         try:
-            fast_forward(self.context.git, run.branch, run.base.head, with_hooks=run.is_trusted)
-            self.live.checkout_news = None
+            fast_forward(git, run.branch, run.base.head, with_hooks=run.is_trusted)
+            # Only now: this ref is the lease that keeps a forced push from dropping our commits.
+            note_push(git, run.pull_request, run.base.head)
         except Problem as problem:
             self.live.checkout_news = str(problem)
 

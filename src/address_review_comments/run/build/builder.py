@@ -16,6 +16,7 @@ from address_review_comments.run.build.outgoing import Build, inputs_of, work_ou
 from address_review_comments.run.build.plan import Plan, Step
 from address_review_comments.run.build.refusals import send_back
 from address_review_comments.run.context import Context
+from address_review_comments.run.decide.warnings import about_token
 from address_review_comments.run.draft.check import check_tree
 from address_review_comments.run.live import Live
 from address_review_comments.run.tasks import in_thread
@@ -98,6 +99,9 @@ class Builder:
                 ):
                     return  # its draft has gone back, so the plan changes
                 commits.append(commit)
+                # The message for several drafts, or what a hook adds, passes no checkpoint.
+                if why := about_token({"The commit message": commit.message}, self._context.token):
+                    raise Problem(why, "")
         except Problem as problem:
             failure = str(problem)
         self._tried = plan
