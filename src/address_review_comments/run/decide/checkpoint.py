@@ -100,6 +100,7 @@ def build_checkpoint(
     done = None if files else record.committed
     by_agent = placed and files and lead.draft.source == "agent"
     doubts = [*warnings.about_secrets(texts), _why_not_landing(run, record, lead.draft, files)]
+    doubts += warnings.about_conflict_markers(files)
     return replace(
         lead,
         objection=lead.objection or warnings.about_token(texts, token),

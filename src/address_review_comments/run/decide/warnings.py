@@ -60,6 +60,15 @@ def texts_of_change(files: list[FileDiff], message: str) -> dict[str, str]:
     return {"The change": "\n".join(added), "The commit message": message} if files else {}
 
 
+def about_conflict_markers(files: list[FileDiff]) -> list[str]:
+    """They are left by a merge that the agent did not finish."""
+    return [
+        f"The change adds conflict markers to {one_line(file.path)}."
+        for file in files
+        if any(line.kind == "added" and line.text.startswith("<<<<<<< ") for line in file.lines)
+    ]
+
+
 def about_hidden_text(texts: Mapping[str, str]) -> list[str]:
     return [
         f"{what} has text that GitHub will hide: {', '.join(hidden)}."
