@@ -23,3 +23,14 @@ def clone(tmp_path, tmp_path_factory):
     root = shutil.copytree(_first[0], tmp_path / "clone")
     sh(root, "git update-index -q --refresh")
     return Clone(root)
+
+
+@pytest.fixture
+def remote(clone, tmp_path):
+    """`origin` has GitHub's URL, which `insteadOf` turns into this bare repository."""
+    url, folder = "https://github.com/acme/shop.git", tmp_path / "shop.git"
+    clone.sh(
+        f"git init -q --bare --template= {folder}; git config url.{folder}.insteadOf {url};"
+        f"git remote add origin {url}; git branch -q -u origin/feature"
+    )
+    return folder

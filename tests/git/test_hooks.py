@@ -1,26 +1,22 @@
-"""Hooks run as under `git commit`, and only their edits to the change's files join it."""
+"""Hooks run as under `git commit`: they may print, be stopped, and use the terminal."""
 
 import os
 import shutil
 import signal
 import sys
-from pathlib import Path
 
 import pytest
 
-from address_review_comments.git.item import CommitRefused, HookWatch
-from tests.git.support import OWN_EDITS, changed_lines, paths
+from address_review_comments.git.commits import commit_tree
+from address_review_comments.git.hooks import HookWatch
 from tests.support.basics import require, wait_until
 from tests.support.terminal import Terminal
 
-FIX = "echo fixed >fix.txt"
-WHERE = pytest.mark.parametrize("where", ["checkout", "worktree"])
 # Commits from a thread, as a run does, and says when it lends the terminal.
-COMMIT = f"""
-import contextlib, dataclasses, os, pathlib, sys
+COMMIT = """
+import contextlib, os, pathlib, sys
 from concurrent.futures import ThreadPoolExecutor
-sys.path.insert(0, {str(Path(__file__).parents[2])!r})
-from tests.git.support import Clone, Git, HookWatch
+from address_review_comments.git.commits import Git, HookWatch, commit_tree
 
 @contextlib.contextmanager
 def lend():
@@ -28,22 +24,17 @@ def lend():
     yield
     print("[back]")
 
-clone = Clone(pathlib.Path.cwd())
 pathlib.Path("../pid").write_text(str(os.getpid()))
-change = clone.draft()
-item = dataclasses.replace(clone.item(), git=Git(clone.root, lend))
-made = ThreadPoolExecutor().submit(
-    item.commit, change, clone.preview(change), "commit", "Fix", HookWatch()
-)
-print(made.exception().reason if made.exception() else "Committed.")
+git = Git(pathlib.Path.cwd(), lend)
+made = ThreadPoolExecutor().submit(commit_tree, git, sys.argv[1], "Fix", HookWatch()).result()
+print("Committed." if made.ok else "The commit was stopped." if made.was_stopped else made)
 print("Read:", input())
 """
+FIX = "echo fixed >fix.txt"
 
 
-def refusal(clone, change, **options):
-    with pytest.raises(CommitRefused) as refused:
-        clone.approve(change, **options)
-    return refused.value
+def commit_fix(clone, watch=None):
+    return commit_tree(clone.runner, clone.tree(FIX), "Fix", watch or HookWatch())
 
 
 def is_running(pid_file):
@@ -53,85 +44,27 @@ def is_running(pid_file):
 
 def in_a_terminal(clone):
     require(shutil.which("tmux"), "tmux is not installed")
-    return Terminal([sys.executable, "-c", COMMIT], clone.root)
+    return Terminal([sys.executable, "-c", COMMIT, clone.tree(FIX)], clone.root)
 
 
-@WHERE
-def test_a_failing_hook_brings_the_change_back_with_its_output(clone, where):
-    clone.hook("pre-commit", "printf '\\033[31mlint: too fancy\\033[0m\\n'; exit 1")
-    change = clone.draft(FIX, where=where)
-    state, refused = clone.state, refusal(clone, change)
-    assert (refused.reason, clone.state) == ("The commit failed.\nlint: too fancy", state)
-    clone.hook("pre-commit", "true")
-    clone.approve(refused.change)
-    assert (clone.last_commit[1:], clone.status) == (["+fixed"], "")
-
-
-@WHERE
-@pytest.mark.parametrize(
-    "hook",
-    [
-        "echo formatted >fix.txt; git add fix.txt",
-        "grep -q formatted fix.txt || { echo formatted >fix.txt; exit 1; }",
-        "blob=$(echo formatted | git hash-object -w --stdin);"
-        "git update-index --cacheinfo 100644,$blob,fix.txt",
-    ],
-)
-def test_a_hooks_edits_are_shown_before_they_are_committed(clone, hook, where):
-    clone.make_own_edits()
-    clone.hook("pre-commit", hook)
-    head, refused = clone.head, refusal(clone, clone.draft(FIX, where=where))
-    assert ("holds the hook's edits" in refused.reason, clone.head) == (True, head)
-    assert changed_lines(clone.preview(refused.change)) == ["+formatted"]
-    clone.approve(refused.change)
-    assert (clone.last_commit[1:], clone.own_edits) == (["+formatted"], OWN_EDITS)
-
-
-@WHERE
-def test_what_the_user_saves_while_a_hook_runs_stays_theirs(clone, where):
-    clone.hook("pre-commit", "echo saved >>app.py; echo mine >notes.txt; exit 1")
-    refused = refusal(clone, clone.draft(FIX, where=where))
-    assert paths(clone.preview(refused.change)) == ["fix.txt"]
-    clone.skip(refused.change)
-    assert clone.own_edits == ([], ["+saved"], "notes.txt")
-
-
-@WHERE
-def test_a_hook_that_stages_the_users_files_is_undone_and_they_are_named(clone, where):
-    clone.make_own_edits()
-    clone.hook("pre-commit", "git add -A")
-    change = clone.draft(where=where)
-    state, refused = clone.state, refusal(clone, change)
-    assert "in long.txt, notes.txt. Commit or ignore that" in refused.reason
-    assert (clone.state, changed_lines(clone.preview(refused.change))[1:]) == (state, ["+agent 15"])
-
-
-@pytest.mark.parametrize("name", ["pre-commit", "post-commit"])
-def test_a_commit_that_the_user_makes_while_a_hook_runs_stays(clone, name):
-    user = "unset GIT_INDEX_FILE GIT_REFLOG_ACTION; git commit -qm Mine app.py"
-    clone.hook(name, f"rm $0; echo mine >app.py; {user}")
-    change = clone.draft(FIX)
-    if name == "pre-commit":
-        change = refusal(clone, change).change
-    clone.approve(change)
-    assert sorted(clone.git("log", "-2", "--format=%s").split()) == ["Fix", "Mine"]
-    assert clone.status == ""
+def test_a_failing_hook_sees_the_files_and_its_output_comes_back_as_plain_text(clone):
+    clone.hook("pre-commit", "printf '\\033[31mlint:\\033[0m\\n'; cat fix.txt; exit 1")
+    head = clone.head
+    assert (commit_fix(clone), clone.head) == ((False, False, "lint:\nfixed"), head)
 
 
 def test_output_shows_while_a_hook_runs_and_stopping_ends_it(clone, tmp_path):
     clone.hook("pre-commit", "sleep 600 & echo $! >../job; echo started; sleep 600")
     watch = HookWatch(on_output=lambda text: "started" in text and watch.stop.set())
-    change = clone.draft(FIX, where="worktree")
-    state = clone.state
-    assert refusal(clone, change, watch=watch).reason == "The commit was stopped.\nstarted"
-    assert clone.state == state
+    head = clone.head
+    assert (commit_fix(clone, watch), clone.head) == ((False, True, "started"), head)
     wait_until(lambda: not is_running(tmp_path / "job"))
 
 
 def test_a_hooks_background_job_is_not_waited_for_and_goes_on(clone, tmp_path):
     clone.hook("post-commit", "(read -r _ <../go; echo printed; touch ../done) &")
     clone.sh("mkfifo ../go")
-    assert clone.approve(clone.draft()).commit
+    assert commit_fix(clone).ok
     (tmp_path / "go").write_text("\n")
     wait_until((tmp_path / "done").exists)
 

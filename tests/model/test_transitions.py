@@ -9,19 +9,20 @@ from hypothesis import strategies as st
 
 from address_review_comments.journal.rows import dump, load
 from address_review_comments.model import events as e
-from address_review_comments.model.change import Change, Snapshot
+from address_review_comments.model.change import Change, Start
 from address_review_comments.model.record import (
     DONE,
-    ON_ITS_WAY,
     UNDECIDED,
+    UNSENT,
     CheckResult,
     Decision,
     Draft,
+    Grounds,
+    IssueRequest,
     Proposal,
     Record,
     State,
     Turn,
-    Write,
 )
 from address_review_comments.model.review import Comment, ReviewThread
 from address_review_comments.model.transitions import MovedOn, next_record
@@ -37,49 +38,32 @@ ITEM = ReviewThread(
     comments=[Comment(id="C", body="Wrong.", author="ann", author_is_bot=False)],
 )
 OUTSIDERS = ITEM.but(comments=[ITEM.comments[0].but(author_is_trusted=False)])
-BEFORE = Snapshot(head="a" * 40, branch="b", index="i", work="old", ignored="x")
-CHANGE = Change(before=BEFORE, after=BEFORE.but(work="new"))
+CHANGE, OTHER_CHANGE, COMMIT = Change("old", "new"), Change("old", "other"), "c" * 40
 PROPOSAL = Proposal("So.", "Fixed.", "resolve", "Fix")
-WRITE = Write("reply", "Fixed.", 0)
-FAILED = CheckResult("make", 1, "No.", "diff", ("old", "new"))
+FAILED = CheckResult("make", 1, "No.", "new")
 BY_HAND, SUGGESTED = Draft(PROPOSAL, source="person"), Draft(PROPOSAL, source="suggestion")
+APPROVE, SKIP = e.Decided(Decision("resolve"), "diff"), e.Decided(Decision("skip"))
 EVENTS = [
     *(e.StillOpen(item, 0, news) for item in (ITEM, OUTSIDERS) for news in (None, "Edited.")),
     *(e.NoLongerOpen(0, is_resolved, True) for is_resolved in (True, False)),
-    *(e.Noted("Note."), e.Blocked("A lock."), e.Cautioned(("Mind.",))),
-    *(e.Screened(), e.SentToAgent(), e.SentToAgent("Do this."), e.AgentNamed("pi")),
-    *(e.TurnStarted(Turn("x")), e.TurnStarted(Turn("x"), BEFORE), e.EarlierChangeLost("Lost.")),
-    *(e.Submitted(PROPOSAL), e.TurnEnded(CHANGE), e.TurnEnded(CHANGE, "No."), e.DraftFailed("No.")),
+    *(e.Noted("Note."), e.Doubted("Hm."), e.Cautioned(("Mind.",)), e.Trusted("ann")),
+    *(e.Screened(), e.SentToAgent(), e.SentToAgent("Do this.")),
+    *(e.TurnStarted(Turn("x")), e.TurnUpdated(Turn("pi")), e.Submitted(PROPOSAL)),
+    *(e.TurnEnded(CHANGE), e.TurnEnded(None, failure="No."), e.TurnDropped(), e.DraftFailed("No.")),
     *(e.Requeued(), e.Offered(), e.DraftOutdated("Old."), e.DraftOutdated("Old.", True)),
-    *(e.ChangeRecorded(CHANGE), e.Rewritten(replace(PROPOSAL, reply="Mine."))),
-    *(e.Decided(Decision(action)) for action in ("resolve", "post", "edit", "feedback", "skip")),
+    *(e.CheckWanted(), e.Checked(FAILED), e.Checked(FAILED, True)),
+    *(e.ChangeReplaced(OTHER_CHANGE, "A hook."), e.ObjectsLost(frozenset({"new"}))),
+    e.GroundsChanged(Grounds(commits=(COMMIT,))),
+    *(e.UserBusy("typing"), e.UserBusy(None), e.EditorOpened(Start("new"))),
+    *(e.CodeEdited(OTHER_CHANGE, Change("new", "other")), e.Drafted(BY_HAND)),
+    *(e.SuggestionWanted("alone"), e.SuggestionWanted(None), e.Drafted(SUGGESTED, CHANGE)),
+    *(e.Joined("L"), e.Joined("L", BY_HAND), e.GroupRequested(), e.Released(), e.Ungrouped()),
+    *(e.Rewritten(replace(PROPOSAL, reply="Mine.")), APPROVE, SKIP),
+    *(e.Decided(Decision(action)) for action in ("post", "edit", "feedback")),
     *(e.DecisionDelivered(Decision("resolve")), e.Reopened(), e.Returned("Back.")),
-    *(
-        e.TakenBack(CHANGE.but(in_checkout=False), "ref"),
-        e.TakenBack(None),
-        e.TakeBackFailed("No."),
-    ),
-    *(e.Committed("c" * 40), e.Committed(), e.CommitMoved("d" * 40), e.HeldForPush("Wait.")),
-    *(e.Undone(), e.Undone(False), e.ResolveStarted(), e.CommitKept("No.")),
-    *(e.CommitUndone(CHANGE.but(in_checkout=False), "ref"), e.CommitUndone(None)),
-    *(e.WriteStarted(WRITE), e.WriteMissed(WRITE), e.WriteMissed(None), e.IssueOpened(7)),
-    *(
-        e.TurnEnded(CHANGE, has_check=True),
-        e.Offered(True),
-        e.Checked(FAILED),
-        e.CheckReplaced(),
-        e.Checked(FAILED, True),
-    ),
-    *(
-        e.Trusted("ann"),
-        e.UserBusy("typing"),
-        e.UserBusy(None),
-        e.CodeOpened(BEFORE),
-        e.CodeEdited(CHANGE),
-    ),
-    *(e.SuggestionWanted("alone"), e.SuggestionWanted(None), e.GroupRequested(), e.Released()),
-    *(e.Drafted(BY_HAND), e.Drafted(SUGGESTED, CHANGE.but(in_checkout=False))),
-    *(e.Joined("L"), e.Joined("L", BY_HAND), e.LeadReturned()),
+    *(e.SendStarted(), e.SendStopped(), e.PushStarted(COMMIT), e.Pushed(COMMIT)),
+    *(e.CommitLost(COMMIT), e.PatchWritten(CHANGE), e.PatchLanded(COMMIT)),
+    *(e.IssueRequested(IssueRequest("Later.", 0)), e.IssueOpened(7)),
     *(e.ReplyPosted("R", "url"), e.Resolved(), e.ResolveFailed("No."), e.LeftOpen("News.")),
 ]
 
@@ -94,39 +78,29 @@ def steps_from(record):
 
 def check(before, event, after):
     assert after.is_consistent
-    if after.state in ON_ITS_WAY and before.state not in {*ON_ITS_WAY, State.RESOLVING}:
+    if after.state in UNSENT and before.state not in UNSENT:
         assert isinstance(event, e.Decided) and event.decision.action in ("resolve", "post")
-    if before.state in ON_ITS_WAY and after.state in ON_ITS_WAY:
-        assert after.draft == before.draft
+    if before.state in UNSENT and after.state in UNSENT:
+        assert after.draft == before.draft or isinstance(event, e.Rewritten)
+        assert after.change in (before.change, None) or isinstance(event, e.CommitLost)
+        assert after.doubts == ()
+    if before.state == State.SENDING:
+        assert not isinstance(event, e.Decided | e.Rewritten | e.CodeEdited | e.ChangeReplaced)
+    if after.state == State.RESOLVING and before.state != State.RESOLVING:
+        assert before.resolves
     if before.reply_id:
-        assert after.reply_id and after.state != State.SKIPPED
+        assert after.reply_id and after.state != State.SKIPPED and not after.can_undo
     if before.commit and not after.commit:
-        assert isinstance(event, e.CommitUndone) or (before.lead and event == e.Undone())
-    if isinstance(event, e.Undone):
-        assert before.state not in (State.SENDING, State.RESOLVING) and not before.reply_id
+        assert isinstance(event, e.CommitLost)
     if before.issue_number:
         assert after.issue_number == before.issue_number
-    if before.write and not after.write:
-        assert isinstance(event, e.ReplyPosted | e.IssueOpened | e.WriteMissed)
-    if before.draft and not after.draft:
-        is_not_its_own = before.lead or before.draft.source != "agent"
-        assert (
-            is_not_its_own
-            or event == e.TakenBack(None)
-            or isinstance(event, e.Joined | e.Released | e.CommitUndone)
-        )
-    if before.holds_checkout and not after.holds_checkout and not before.turn:
-        assert isinstance(
-            event,
-            e.Committed
-            | e.TakenBack
-            | e.DraftOutdated
-            | e.TurnStarted
-            | e.Released
-            | e.CommitUndone,
-        )
-    if after.state == State.SKIPPED and before.state != State.SKIPPED and before.holds_checkout:
-        assert after.is_change_unwanted
+    if before.issue_request and not after.issue_request:
+        assert isinstance(event, e.IssueOpened)
+    if before.typed_reply and not after.typed_reply:
+        assert isinstance(event, e.Decided) and event.decision.action in ("edit", "feedback")
+    assert after.instructions[: len(before.instructions)] == before.instructions
+    if before.code_edits and not after.code_edits:
+        assert isinstance(event, e.Pushed | e.PatchLanded)
     if after.is_cleared and not before.is_cleared:
         assert isinstance(event, e.SentToAgent | e.Decided)
 
@@ -141,6 +115,8 @@ def test_no_order_of_events_breaks_a_promise(item, picks):
         steps = list(steps_from(record))
         for event, after in steps:
             check(record, event, after)
+        # A late reply ends any state, so the walk takes it only after a Send.
+        steps = [s for s in steps if record.state in UNSENT or not isinstance(s[0], e.ReplyPosted)]
         # Most events leave the state alone, and a walk among those would get nowhere.
         moves = [after for _, after in steps if pick % 3 == 0 or shape(after) != shape(record)]
         record = moves[pick // 3 % len(moves)] if moves else record
@@ -165,7 +141,7 @@ def test_every_state_can_be_reached_and_left_for_an_end():
     ends = set(DONE)
     for _ in State:
         ends |= {start for start, end in edges if end in ends}
-    assert ends >= UNDECIDED | ON_ITS_WAY
+    assert ends >= UNDECIDED | UNSENT
 
 
 def test_the_search_knows_every_event():
@@ -179,7 +155,7 @@ def played(*events):
     return record
 
 
-DRAFTED = e.TurnStarted(Turn("x"), BEFORE), e.Submitted(PROPOSAL), e.TurnEnded(CHANGE)
+DRAFTED = e.TurnStarted(Turn("x")), e.Submitted(PROPOSAL), e.TurnEnded(CHANGE)
 
 
 def test_an_item_that_comes_back_has_the_earlier_choice_preselected():
@@ -189,11 +165,47 @@ def test_an_item_that_comes_back_has_the_earlier_choice_preselected():
 
 
 def test_a_skip_during_the_agents_turn_stands_when_the_turn_ends():
-    record = played(DRAFTED[0], e.Decided(Decision("skip")), *DRAFTED[1:])
-    assert (record.state, record.is_change_unwanted, record.change) == (State.SKIPPED, True, CHANGE)
+    record = played(DRAFTED[0], SKIP, *DRAFTED[1:])
+    assert (record.state, record.turn, record.is_stacked) == (State.SKIPPED, None, False)
 
 
-@pytest.mark.parametrize("event", [e.Decided(Decision("resolve")), e.Committed(), e.Resolved()])
+@pytest.mark.parametrize("event", [APPROVE, e.SendStarted(), e.Resolved()])
 def test_nothing_goes_out_for_an_item_with_no_draft(event):
     with pytest.raises(MovedOn):
         played(event)
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        e.StillOpen(ITEM, 0, "Ann wrote again."),
+        e.Checked(FAILED),
+        e.ChangeReplaced(OTHER_CHANGE, "A hook changed it."),
+        e.DraftOutdated("It no longer applies."),
+        e.ObjectsLost(frozenset({"new"})),
+    ],
+)
+def test_an_approval_does_not_outlive_what_it_was_given_for(event):
+    record = played(*DRAFTED, APPROVE, event)
+    assert record.state in UNDECIDED and record.decision is None and record.message
+
+
+def test_a_check_that_failed_before_the_approval_does_not_withdraw_it():
+    record = played(*DRAFTED, e.CheckWanted(), e.Checked(FAILED), APPROVE, e.Checked(FAILED))
+    assert record.state == State.APPROVED
+
+
+def test_what_the_user_typed_outlives_a_new_draft():
+    typed = e.Rewritten(replace(PROPOSAL, reply="Mine.", commit_message="My message"))
+    record = played(*DRAFTED, typed, e.DraftOutdated("Old."), *DRAFTED)
+    proposal = record.draft.proposal
+    assert (proposal.reply, proposal.commit_message) == ("Mine.", "My message")
+    assert record.cautions == ("Your wording is kept. The agent's new reply was: Fixed.",)
+
+
+def test_a_change_whose_commit_has_left_the_branch_can_be_sent_again():
+    pushed = played(*DRAFTED, APPROVE, e.SendStarted(), e.PushStarted(COMMIT), e.Pushed(COMMIT))
+    assert (pushed.change, pushed.pushing, pushed.needed_commits) == (None, None, (COMMIT,))
+    lost = next_record(pushed, e.CommitLost(COMMIT))
+    assert (lost.state, lost.change, lost.needed_commits) == (State.PROPOSED, CHANGE, ())
+    assert "ccccccc" in lost.doubts[0]

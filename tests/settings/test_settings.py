@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from address_review_comments.errors import Problem, UsageProblem
 from address_review_comments.settings import load_settings, remember_agent
+from tests.git.support import SHOP
+from tests.model.test_run_events import RUN
 from tests.support.basics import write
 
 USER = ".config/address-review-comments/config.toml"
@@ -69,10 +73,68 @@ def test_a_broken_file_is_named_with_the_cause(home, content, said):
     assert "config.toml" in raised.value.cause
 
 
-def test_push_first_with_no_commit_is_wrong_usage_wherever_they_are_set(monkeypatch):
+def test_stack_with_no_commit_is_wrong_usage_wherever_they_are_set(monkeypatch):
     monkeypatch.setenv("ADDREV_NO_COMMIT", "1")
     with pytest.raises(UsageProblem, match="ADDREV_NO_COMMIT"):
-        load_settings(None, {"push_first": True})
+        load_settings(None, {"stack": True})
+
+
+def settings_from(home, monkeypatch, file="", variable=None, flags=None):
+    write(home, {USER: file})
+    with monkeypatch.context() as environment:
+        if variable:
+            environment.setenv(*variable.split("="))
+        return load_settings(None, flags, SHOP)
+
+
+TABLE = '\n[repos."acme/shop"]\n'
+
+
+@pytest.mark.parametrize(
+    ("given", "waits_for_key"),
+    [
+        ({}, True),
+        ({"file": "push_first = true"}, False),
+        ({"file": "push_first = false"}, True),
+        ({"file": "one_review = false"}, False),
+        ({"file": "push_first = true\none_review = true"}, True),
+        ({"file": f"one_review = true{TABLE}push_first = true"}, False),
+        ({"file": f"push_first = true{TABLE}one_review = true"}, True),
+        ({"file": f"push_first = true{TABLE}push_first = false"}, True),
+        ({"file": "one_review = true", "variable": "ADDREV_PUSH_FIRST=1"}, False),
+        ({"file": "push_first = true", "variable": "ADDREV_PUSH_FIRST=0"}, True),
+        ({"file": "push_first = true", "variable": "ADDREV_ONE_REVIEW=1"}, True),
+        ({"file": "push_first = true", "flags": {"one_review": True}}, True),
+        ({"variable": "ADDREV_ONE_REVIEW=1", "flags": {"push_first": True}}, False),
+        ({"flags": {"one_review": True, "push_first": True}}, True),
+    ],
+)
+def test_the_strongest_source_says_when_to_send(home, monkeypatch, given, waits_for_key):
+    assert settings_from(home, monkeypatch, **given).options.one_review == waits_for_key
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "waits_for_key"),
+    [
+        ({"flags": {"push_first": True}}, {}, False),
+        ({"flags": {"push_first": True}}, {"flags": {"one_review": True}}, True),
+        ({"flags": {"push_first": True}}, {"variable": "ADDREV_PUSH_FIRST=0"}, True),
+        ({}, {"flags": {"push_first": True}}, False),
+        ({}, {"file": "push_first = true"}, False),
+        ({"file": "push_first = true"}, {}, True),
+        (
+            {"file": "push_first = true", "flags": {"one_review": True}},
+            {"file": "push_first = true"},
+            True,
+        ),
+    ],
+)
+def test_a_resumed_run_sends_as_before_unless_told_otherwise(
+    home, monkeypatch, then, now, waits_for_key
+):
+    began = settings_from(home, monkeypatch, **then)
+    run = replace(RUN, options=began.options, filed_options=began.filed_options)
+    assert settings_from(home, monkeypatch, **now).resuming(run).one_review == waits_for_key
 
 
 @pytest.mark.parametrize(
