@@ -1,81 +1,79 @@
-"""The mock's longer scenarios, played to their summaries."""
+"""The mock's scenarios, played to their ends. tests/tui/run/test_leading.py takes the tour."""
 
 import os
-from contextlib import asynccontextmanager
+from contextlib import contextmanager
+from functools import partial
 
-from address_review_comments.tui.run.app import RunApp
-from address_review_comments.tui.run.flows import Standalone
-from address_review_comments.tui.run.screen import RunScreen
+import pytest
+from pydantic import SecretStr
+
+from address_review_comments.git.runner import Git
+from address_review_comments.session import standalone_session
+from address_review_comments.settings import load_settings
 from address_review_comments_mock.demo import open_demo
+from tests.support.agent import ThreadWorker
 from tests.support.basics import git
-from tests.support.person import Person
+from tests.support.runs import QUICK, driving
 
 
-@asynccontextmanager
-async def playing(scenario, tmp_path, monkeypatch, **flags):
+@contextmanager
+def in_demo(scenario, tmp_path, monkeypatch):
     with open_demo(tmp_path / "mock", scenario) as demo:
         for name, value in demo.env.items() - os.environ.items():
             monkeypatch.setenv(name, value)
-        app = RunApp(Standalone(demo.world.clone, demo.world.arguments[0], flags))
-        async with app.run_test(size=(120, 36)) as pilot:
-            person = Person(pilot)
-            await person.until(lambda: isinstance(app.screen, RunScreen))
-            yield demo, person
+        yield demo
 
 
-async def decide_all(person):
-    """Takes every recommendation, and types an answer where there is none. Counts checkpoints."""
-    stage, seen = person.app.screen.stage, []
-    while True:
-        await person.until(
-            lambda: (
-                stage.summary.display
-                or (stage.checkpoint and stage.checkpoint.identity not in seen)
-            )
-        )
-        if stage.summary.display:
-            return len(seen)
-        seen.append(stage.checkpoint.identity)
-        if stage.picker.selected is None:
-            await person.press("4", "enter")
-            await person.type("My answer.")
-        await person.press("enter")
+async def play(demo, number):
+    """Takes every recommendation, answers every question, and sends. Counts the checkpoints."""
+    clone, seen = demo.world.clone, 0
+    new_worker = partial(ThreadWorker, demo.folder / "script.json")
+    opening = standalone_session(
+        *(Git(clone), load_settings(clone, {}), str(number), new_worker),
+        SecretStr(demo.github.token),
+        pace=QUICK,
+    )
+    async with opening as session, driving(session) as run:
+        while not (view := await run.until(lambda: _if_waiting(run.view))).summary:
+            seen, item_id = seen + 1, min(view.needing_user)
+            if not (shown := view.checkpoints.get(item_id)):
+                assert view.records[item_id].state == "screening", view.records[item_id].message
+                await run.done(run.controller.send_to_agent(item_id))
+            elif shown.draft.proposal.question:
+                await run.decide(item_id, "feedback", "My answer.")
+            else:
+                assert shown.is_preselected, shown.doubts
+                await run.decide(item_id, shown.recommended)
+        assert await run.send() is None
+        summary = await run.finish()
+    assert summary.is_complete and git(clone, "status", "--porcelain") == ""
+    return seen, summary
 
 
-async def test_the_typical_review_has_fewer_checkpoints_than_items(tmp_path, monkeypatch):
-    async with playing("typical", tmp_path, monkeypatch) as (demo, person):
-        await person.sees("20 remaining")
-        assert await decide_all(person) == 18
-        await person.press("q")
-        (summary,) = await person.sees_it_end()
-    (pull,) = demo.world.repository.pull_requests
-    assert summary.is_complete and len(summary.unpushed_commits) == 11
-    assert sum(len(thread.comments) == 2 for thread in pull.threads) == 11
-    assert git(demo.world.clone, "grep", "--count", "log.info").count(":1") == 3
+def _if_waiting(view):
+    return view if view.needing_user or view.summary else None
 
 
-async def test_the_tour_is_finished_by_doing_what_it_says(tmp_path, monkeypatch):
-    flags = {"check": "python3 -m unittest", "one_review": True}
-    async with playing("tour", tmp_path, monkeypatch, **flags) as (demo, person):
-        (pull,) = demo.world.repository.pull_requests
-        for tip in ("Suggestions need no agent", "One point, made several times"):
-            await person.sees(tip)
-            await person.press("enter")
-        for tip in ("The check caught a bad fix", "Only you know this"):
-            await person.sees(tip)
-            await person.press("4", "enter")
-            await person.sees("Type a few words")
-            await person.type("It is so.")
-            await person.press("enter")
-            await person.sees("Enter approves this change")
-            await person.press("enter")
-        await person.sees("Nothing has been sent yet")
-        assert not demo.github.writes
-        await person.press("p")
-        await person.sees("one push, one review with 3 answers, 6 resolves")
-        await person.press("enter")
-        await person.sees("That was the tour")
-        await person.press("q")
-        (summary,) = await person.sees_it_end()
-    assert summary.is_complete and summary.pushed_commits == 3
-    assert [review.author for review in pull.reviews].count("you") == 1
+@pytest.mark.parametrize(
+    ("scenario", "checkpoints", "commits", "answers"),
+    [("review", 2, 1, 2), ("typical", 18, 11, 11)],
+)
+async def test_it_ends_in_one_push_and_one_review(
+    tmp_path, monkeypatch, scenario, checkpoints, commits, answers
+):
+    with in_demo(scenario, tmp_path, monkeypatch) as demo:
+        (pull,), remote = demo.world.repository.pull_requests, demo.world.remote
+        git(remote, "config", "core.logAllRefUpdates", "true")
+        seen, summary = await play(demo, pull.number)
+    assert (seen, summary.pushed_commits) == (checkpoints, commits)
+    assert len(git(remote, "reflog", pull.head_ref_name).splitlines()) == 1
+    (review,) = (each for each in pull.reviews if each.author == "you")
+    assert len(review.comments) == answers
+    assert git(demo.world.clone, "rev-parse", "HEAD") == pull.head_ref_oid
+
+
+async def test_the_stack_is_played_from_the_bottom(tmp_path, monkeypatch):
+    with in_demo("stack", tmp_path, monkeypatch) as demo:
+        pulls = [pull for pull in demo.world.repository.pull_requests if pull.state == "OPEN"]
+        summaries = [(await play(demo, pull.number))[1] for pull in pulls]
+    assert [bool(summary.pushed_commits) for summary in summaries] == [True] * 3

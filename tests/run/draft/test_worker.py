@@ -7,11 +7,12 @@ from pydantic import SecretStr
 from address_review_comments.agent.events import PermissionAsked, UsageReported
 from address_review_comments.agent.presets import AgentCommand
 from address_review_comments.git.runner import Git
-from address_review_comments.paths import state_dir
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.run.fetch.artifacts import top_folder
+from address_review_comments.workspace.pool import Pool
+from address_review_comments.workspace.workspace import Recipe
 from tests.agent.test_session import Scripted
-from tests.support.basics import git, new_repository, write
+from tests.support.basics import new_repository, write
 
 TRUST = "GEMINI_CLI_TRUST_WORKSPACE"
 
@@ -22,12 +23,15 @@ def scripted(tmp_path):
 
 
 @pytest.fixture
-async def worker(scripted):
+async def worker(scripted, home):
+    clone = Git(new_repository(home / "shop", {"a": ""}))
     argv = (*scripted.argv[:-1], str(scripted.folder / "script.json"))
-    worker = Worker(AgentCommand(None, argv), Git(scripted.folder), SecretStr("token"))
-    worker.server_argv = ["cat"]
-    yield worker
-    await worker.close()
+    with Pool(clone).lease() as workspace:
+        await workspace.prepare(Recipe("main", None, True), clone.commit_id("HEAD"))
+        worker = Worker(AgentCommand(None, argv), workspace, clone.root, SecretStr("token"))
+        worker.server_argv = ["cat"]
+        yield worker
+        await worker.close()
 
 
 async def test_a_nearly_full_conversation_gives_way_and_the_costs_add_up(scripted, worker):
@@ -69,12 +73,11 @@ async def test_reading_the_artifacts_raises_no_question(scripted, worker):
     assert [line["option"] for line in scripted.logged("permission")] == ["allow", "reject"]
 
 
-async def test_gemini_may_read_the_artifacts_and_trusts_our_worktree(scripted, worker, home):
-    clone, worktree = new_repository(home / "shop", {"a": ""}), state_dir() / "worktrees/1"
-    git(clone, "worktree", "add", "--detach", str(worktree))
+async def test_gemini_may_read_the_artifacts_and_trusts_our_workspace(scripted, worker, home):
+    clone = home / "shop"
     write(home, {".gemini/trustedFolders.json": json.dumps({str(clone): "TRUST_FOLDER"})})
     scripted.write([])
-    worker.command, worker.git = replace(worker.command, name="gemini"), Git(worktree)
+    worker.command = replace(worker.command, name="gemini")
     await worker.agent()
     [start] = scripted.logged("start")
     assert start["argv"] == [f"--include-directories={top_folder()}"]
@@ -93,7 +96,7 @@ async def test_gemini_may_read_the_artifacts_and_trusts_our_worktree(scripted, w
         ("damaged", None),
     ],
 )
-def test_a_worktree_is_trusted_only_if_the_clone_is(home, rules, told):
+def test_a_workspace_is_trusted_only_if_the_clone_is(home, rules, told):
     write(home, {".gemini/trustedFolders.json": json.dumps(rules)})
     root = home.parents[-1]
     command = AgentCommand("gemini", ("gemini",)).for_folders(

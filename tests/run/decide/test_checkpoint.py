@@ -1,0 +1,107 @@
+"""Every reason for which no choice is preselected. Those of the check are in draft/test_check."""
+
+import pytest
+
+from address_review_comments.run.decide import warnings
+from tests.run.draft.support import checkpoint_where, paths
+from tests.support.basics import write
+from tests.support.runs import running
+from tests.support.script import fix, propose
+
+AWS_KEY = "AKIA" + "A1" * 8
+
+
+async def test_leaving_the_only_file_out_withdraws_it(script):
+    thread = script.thread([{"write": "junk.log", "text": "x\n"}, *fix()])
+    async with running(script) as run:
+        run.controller.leave_out(await run.checkpoint(thread), ["junk.log"])
+        shown = await run.checkpoint(thread)
+        assert (paths(shown), shown.is_preselected) == (["fix.txt"], True)
+        run.controller.leave_out(shown, ["fix.txt"])
+        shown = await run.checkpoint(thread)
+    assert (paths(shown), shown.is_preselected) == ([], False)
+    assert "Nothing is left of its change" in shown.doubts[0]
+
+
+async def test_a_thread_that_was_edited_withdraws_it_during_a_run_and_between_two(script):
+    during, between = script.thread(), script.thread()
+    async with running(script) as run:
+        await run.checkpoint(between)
+        assert (await run.decide(during, "resolve")).is_preselected
+        during.comments[0].body = "Something else is wrong."
+        await run.send()
+        assert not (await run.checkpoint(during)).is_preselected
+        await run.abort()
+    between.comments[0].body = "Something else is wrong."
+    async with running(script, agent="none") as run:
+        for thread in (during, between):
+            shown = await run.checkpoint(thread)
+            assert not shown.is_preselected and "since the draft" in str(shown.doubts)
+            assert shown.record.item.comments[0].body == "Something else is wrong."
+    assert script.project.github.writes == []
+
+
+async def test_a_secret_or_a_question_withdraws_it_and_your_token_cannot_be_approved(
+    script, project
+):
+    token = project.github.token
+    in_doubt = [
+        script.thread(fix("a.txt", AWS_KEY)),
+        script.thread(fix("b.txt", commit_message=f"Use {AWS_KEY}")),
+        script.thread([propose(f"It is {AWS_KEY}.")]),
+        script.thread([propose(follow_up_title="Rotate it", follow_up_body=AWS_KEY)]),
+    ]
+    refused = [script.thread(fix("c.txt", token)), script.thread([propose(f"It is {token}.")])]
+    question = propose(None, None, analysis=None, question_for_user="Is the limit yours?")
+    asking = script.thread([question], [propose("Yes: {instructions}")])
+    async with running(script) as run:
+        for thread in in_doubt:
+            shown = await run.checkpoint(thread)
+            assert "an AWS key" in shown.doubts[0] and not shown.is_preselected
+        for thread in refused:
+            shown = await run.checkpoint(thread)
+            assert "your GitHub token" in shown.objection and not shown.is_preselected
+            assert not await run.done(run.controller.decide(shown, "resolve"))
+        assert not (await run.decide(asking, "feedback", "Legal set it.")).is_preselected
+        answered = await run.checkpoint(asking)
+    assert (answered.reply.text, answered.is_preselected) == ("Yes: Legal set it.", True)
+
+
+async def test_a_change_that_could_not_be_checked_withdraws_it(script, project, tmp_path):
+    write(tmp_path, {"test-it": f"#!/bin/sh\ncd {project.clone} && true\n"})
+    (tmp_path / "test-it").chmod(0o755)
+    thread = script.thread(fix())
+    async with running(script, check=f"{tmp_path}/test-it") as run:
+        shown = await run.checkpoint(thread)
+    assert shown.check.not_checked and not shown.is_preselected
+    assert len(script.prompts) == 1
+
+
+async def test_a_change_that_cannot_land_withdraws_it(script, project):
+    project.pull.state = "MERGED"
+    changed, plain = script.thread(fix()), script.thread()
+    async with running(script) as run:
+        shown = await checkpoint_where(run, changed, lambda shown: shown.files)
+        assert "merged" in shown.doubts[0] and not shown.is_preselected
+        assert (await run.checkpoint(plain)).is_preselected
+    assert "change no files" in script.prompts[0]
+
+
+@pytest.mark.parametrize(
+    ("draft", "flagged"),
+    [
+        ("Used x_t0ken-of-mines here.", "your GitHub token"),
+        ("ghp_" + "a1" * 18, "a GitHub token"),
+        (AWS_KEY, "an AWS key"),
+        ("postgres://app:hunter22@db/x", "a password in a URL"),
+        ('API_KEY = "' + "9f" * 12 + '"', "a password or key"),
+        ("Fixed.<!-- and more -->", "an HTML comment"),
+        ("Fixed.\u200b", "invisible characters"),
+        ("`<!-- shown -->` and token = read_token_from_settings()", None),
+    ],
+)
+def test_a_draft_with_a_secret_or_hidden_text_is_flagged(draft, flagged):
+    texts = {"The draft": draft}
+    token = warnings.about_token(texts, "t0ken-of-mine")
+    found = [*warnings.about_secrets(texts), *warnings.about_hidden_text(texts)]
+    assert [flagged in each for each in (*found, token) if each] == ([True] if flagged else [])
