@@ -67,7 +67,8 @@ def write_patch(git: Git, branch: str, patch: Change) -> Path:
     text = b"".join(file.patch for file in files)
     apply = ("-c", "apply.ignoreWhitespace=no", "apply", "--whitespace=nowarn")
     # A run that was killed may have written it already.
-    if folder.attempt(*apply, "--check", "--reverse", stdin=text).ok:
+    has_modes = all(_has_new_mode(folder, file) for file in files)
+    if has_modes and folder.attempt(*apply, "--check", "--reverse", stdin=text).ok:
         return folder.root
     why = _unfinished_operation(folder)
     if not why and (filtered := [f.old_path for f in files if not _survives_rewriting(folder, f)]):
@@ -108,6 +109,13 @@ def _is_as_committed(git: Git, entry: ChangedPath) -> bool:
     if not os.path.lexists(file):
         return git.is_set("core.sparseCheckout")
     return _holds(git, entry.path, entry.old_blob)
+
+
+def _has_new_mode(git: Git, entry: ChangedPath) -> bool:
+    """`git apply --check` accepts a file whether or not it is executable."""
+    is_changed = {entry.old_mode, entry.new_mode} == REGULAR_MODES
+    is_executable = os.access(git.root / entry.path, os.X_OK)
+    return not is_changed or is_executable == (entry.new_mode == "100755")
 
 
 def _survives_rewriting(git: Git, entry: ChangedPath) -> bool:
