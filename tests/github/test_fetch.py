@@ -7,12 +7,7 @@ from address_review_comments.errors import Problem
 from address_review_comments.footer import add_footer
 from address_review_comments.github.client import GitHub
 from address_review_comments.github.failures import Forbidden, NotFound, RateLimited
-from address_review_comments.github.fetch import (
-    fetch_review,
-    read_conversation,
-    read_pull_request,
-    read_thread,
-)
+from address_review_comments.github.fetch import fetch_review
 from address_review_comments.model.obstacles import obstacles
 from address_review_comments.model.review import Repository
 from address_review_comments_mock.github import faults
@@ -71,8 +66,6 @@ async def test_every_connection_is_read_to_its_end(client, pull):
     assert ids(review.threads[120].comments) == ids(threads[120].comments)
     assert ids(review.summaries) == ids(pull.reviews[::2])
     assert ids(review.comments) == ids(pull.comments)
-    assert (await read_conversation(client, SHOP, 42))[1] == review.comments
-    assert (await read_thread(client, SHOP, 42, threads[120].id)).thread == review.threads[120]
     assert ids(review.threads[0].comments) == ids(threads[0].comments)
 
 
@@ -147,21 +140,6 @@ async def test_the_users_drafts_are_not_comments(client, pull):
     review = await fetch(client)
     assert [[one.body for one in thread.comments] for thread in review.threads] == [["Why?"]]
     assert (review.summaries, review.has_pending_review) == ([], True)
-    now = await read_thread(client, SHOP, 42, thread.id)
-    assert (now.thread, now.has_pending_review) == (review.threads[0], True)
-
-
-async def test_one_request_tells_that_a_thread_was_deleted(github, client, pull):
-    thread = pull.add_thread("Why?")
-    thread.delete()
-    now = await read_thread(client, SHOP, 42, thread.id)
-    assert (now.thread, now.has_pending_review, len(github.requests)) == (None, False, 1)
-
-
-async def test_a_thread_that_cannot_be_read_is_not_taken_as_deleted(github, client, pull):
-    github.inject(faults.saml("node"))
-    with pytest.raises(Forbidden):
-        await read_thread(client, SHOP, 42, pull.add_thread("Why?").id)
 
 
 async def test_the_stack_comes_with_each_entrys_status(client, pull):
@@ -317,19 +295,16 @@ async def test_a_thread_names_the_commit_that_was_seen_and_whom_to_credit(github
         ),
     ],
 )
-async def test_each_reading_tells_what_stands_in_a_fixs_way(
+async def test_a_reading_tells_what_stands_in_a_fixs_way(
     github, client, pull, of_pull, of_base, of_fork, expected
 ):
     vars(pull).update(of_pull)
     vars(pull.repository).update(of_base)
     if of_fork is not None:
         pull.head_repository = github.add_repository("ada/shop", **of_fork)
-    now = await read_pull_request(client, SHOP, 42)
-    assert [request.cost for request in github.requests] == [1]
+    now = (await fetch(client)).pull_request
     assert obstacles(now).keys() == expected.keys()
     assert all(re.search(expected[step], str(why)) for step, why in obstacles(now).items())
-    assert (await read_thread(client, SHOP, 42, pull.add_thread("Why?").id)).pull_request == now
-    assert (await fetch(client)).pull_request == now
 
 
 async def test_a_member_whose_membership_is_private_is_trusted(client, pull):
@@ -342,8 +317,6 @@ async def test_a_member_whose_membership_is_private_is_trusted(client, pull):
     review = await fetch(client)
     for comments in (review.threads[0].comments, review.summaries, review.comments):
         assert [one.author_is_trusted for one in comments] == [True, False]
-    assert (await read_thread(client, SHOP, 42, thread.id)).thread == review.threads[0]
-    assert (await read_conversation(client, SHOP, 42))[1] == review.comments
 
 
 async def test_an_apps_own_comments_are_its_own_and_a_namesakes_are_not(github, client, pull):

@@ -11,7 +11,7 @@ from address_review_comments.github.failures import (
     NotFound,
     RateLimited,
 )
-from address_review_comments.github.fetch import read_pull_request
+from address_review_comments.github.fetch import fetch_review
 from address_review_comments.github.writes import THREADS_PER_REQUEST, Writes
 from address_review_comments.model.obstacles import why_no_review_request
 from address_review_comments.model.review import Repository
@@ -20,9 +20,13 @@ from address_review_comments_mock.github import faults
 SHOP = Repository(host="github.com", owner="acme", name="shop")
 
 
+async def pull_request_of(client):
+    return (await fetch_review(client, SHOP, 42)).pull_request
+
+
 @pytest.fixture
 async def writes(client, pull):
-    pull_request = await read_pull_request(client, SHOP, 42)
+    pull_request = await pull_request_of(client)
     return Writes(client, SimpleNamespace(repository=SHOP, pull_request=pull_request, login="me"))
 
 
@@ -88,12 +92,12 @@ async def test_a_review_is_read_past_a_hundred_replies_threads_and_comments(pull
 
 
 @pytest.mark.parametrize("when", [{"requests": 3}, {"before": "DeleteReview"}, {}])
-async def test_a_reply_that_lands_late_shows_twice_and_one_is_deleted(github, pull, writes, when):
+async def test_a_reply_that_lands_late_shows_twice(github, pull, writes, when):
     thread, review = pull.add_thread("Why?"), await writes.start_review("")
     late = github.inject(faults.LandLate(**when), on="ReplyInReview")
     with pytest.raises(NoAnswer, match="504"):
         await reply_in(writes, review, thread, "Done.")
-    second = await reply_in(writes, review, thread, "Done.")
+    await reply_in(writes, review, thread, "Done.")
     assert len((await writes.review_contents(review.id)).comments.nodes) == 1
     if not when:
         late.land()
@@ -101,9 +105,6 @@ async def test_a_reply_that_lands_late_shows_twice_and_one_is_deleted(github, pu
         with pytest.raises(NotFound):
             await writes.delete_review("PRR_none")
     assert len((await writes.review_contents(review.id)).comments.nodes) == 2
-    await writes.delete_review_comment(second.id)
-    (left,) = (await writes.review_contents(review.id)).comments.nodes
-    assert left.id != second.id and left.thread_id == thread.id
 
 
 async def test_the_token_can_expire_just_after_a_write(github, pull, writes):
@@ -114,15 +115,6 @@ async def test_the_token_can_expire_just_after_a_write(github, pull, writes):
         await writes.review_contents(review.id)
     expiry.renew()
     assert (await writes.review_contents(review.id)).state == "COMMENTED"
-
-
-async def test_a_pending_review_goes_with_its_last_comment(pull, writes):
-    review = await writes.start_review("")
-    only = await reply_in(writes, review, pull.add_thread("Why?"), "Done.")
-    await writes.delete_review_comment(only.id)
-    assert await writes.review_contents(review.id) is None
-    with pytest.raises(NotFound):
-        await writes.delete_review(review.id)
 
 
 async def test_a_token_that_may_not_write_is_told_what_it_lacks(github, pull, writes):
@@ -145,8 +137,8 @@ async def test_one_person_who_is_no_collaborator_does_not_keep_the_others_unaske
 
 
 async def test_a_forks_author_is_sent_to_the_pages_button(client, pull, writes):
-    assert why_no_review_request(await read_pull_request(client, SHOP, 42)) is None
+    assert why_no_review_request(await pull_request_of(client)) is None
     pull.repository.viewer_permission = "READ"
-    assert "Re-request review" in why_no_review_request(await read_pull_request(client, SHOP, 42))
+    assert "Re-request review" in why_no_review_request(await pull_request_of(client))
     (refusal,) = (await writes.request_each_review({"ana": "User_ana"})).values()
     assert "Re-request review" in refusal.hint and "token" not in str(refusal)

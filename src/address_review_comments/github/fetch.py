@@ -1,4 +1,4 @@
-"""Reading a pull request's review: all of it, or one part afresh."""
+"""Reading a pull request's review."""
 
 # pydantic would make a class for each `Page[...]` in a signature.
 from __future__ import annotations
@@ -41,14 +41,6 @@ _PULL = ("repository", "pullRequest")
 _S = TypeVar("_S", bound=Shape)
 
 
-@dataclass(frozen=True)
-class ThreadNow:
-    # None if it has been deleted.
-    thread: ReviewThread | None
-    has_pending_review: bool
-    pull_request: PullRequest
-
-
 async def fetch_review(
     github: GitHub,
     repository: Repository,
@@ -80,38 +72,6 @@ async def read_review(
     return await reader.review(lambda pull: None)
 
 
-async def read_thread(
-    github: GitHub,
-    repository: Repository,
-    number: int,
-    thread_id: str,
-    bot_logins: Iterable[str] = (),
-) -> ThreadNow:
-    reader = _Reader(github, repository, number, bot_logins)
-    answer = await reader.ask("ThreadNow", id=thread_id)
-    pull, conversation = reader.start(answer)
-    node = ThreadNode.maybe_at(answer.data, "node")
-    thread = await reader.whole_thread(node, conversation) if node else None
-    return ThreadNow(thread, _has_pending_review(answer), pull)
-
-
-async def read_pull_request(github: GitHub, repository: Repository, number: int) -> PullRequest:
-    """The pull request as it stands now, in one request of one point."""
-    reader = _Reader(github, repository, number)
-    return reader.start(await reader.ask("PullRequestNow"))[0]
-
-
-async def read_conversation(
-    github: GitHub, repository: Repository, number: int, bot_logins: Iterable[str] = ()
-) -> tuple[PullRequest, list[Comment], list[Comment]]:
-    """The pull request, its comments and its reviews' summaries."""
-    reader = _Reader(github, repository, number, bot_logins)
-    answer = await reader.ask("CommentsNow")
-    pull, conversation = reader.start(answer)
-    comments, reviews = await reader.comments_and_reviews(answer)
-    return pull, conversation.comments(comments, reviews), conversation.summaries(reviews)
-
-
 async def viewer_login(github: GitHub) -> str:
     return (await read_account(github)).viewer.login
 
@@ -125,8 +85,8 @@ class _Reader:
     size: PageSize = field(default_factory=PageSize)
 
     async def review(self, on_first_page: Callable[[PullRequest], object]) -> Review:
-        answer, _ = await both(self.ask("Review"), self._get_ready())
-        pull, conversation = self.start(answer)
+        answer, _ = await both(self._ask("Review"), self._get_ready())
+        pull, conversation = self._start(answer)
         first_page = Page[ThreadNode].at(answer.data, *_PULL, "reviewThreads")
         if (count := first_page.total_count) > THREAD_LIMIT:
             raise Problem(
@@ -136,7 +96,7 @@ class _Reader:
         on_first_page(pull)
         threads, (comments, reviews) = await both(
             self._threads(first_page, conversation),
-            self.comments_and_reviews(answer),
+            self._comments_and_reviews(answer),
         )
         return Review(
             repository=self.repository,
@@ -150,8 +110,8 @@ class _Reader:
             warnings=[f"The fork could not be read. {answer.problem}"] if answer.problem else [],
         )
 
-    async def ask(self, operation: str, **variables: object) -> Answer:
-        """An answer that has the pull request, and no error but a hidden fork or deleted thread."""
+    async def _ask(self, operation: str, **variables: object) -> Answer:
+        """An answer that has the pull request, and no error but a hidden fork."""
         where = {"owner": self.repository.owner, "name": self.repository.name}
         file = QUERIES / "review.graphql" if operation == "Review" else _PARTS
         answer = await self.github.query_partial(
@@ -162,12 +122,12 @@ class _Reader:
         has_pull = Shape.maybe_at(answer.data, *_PULL) is not None
         if not has_pull and isinstance(answer.problem, NotFound | None):
             raise self._not_found(Shape.maybe_at(answer.data, "repository") is not None)
-        is_harmless = all(_is_of_fork(error) or _is_deletion(error) for error in answer.errors)
+        is_harmless = all(map(_is_of_fork, answer.errors))
         if answer.problem and not (has_pull and is_harmless):
             raise answer.problem
         return answer
 
-    def start(self, answer: Answer) -> tuple[PullRequest, Conversation]:
+    def _start(self, answer: Answer) -> tuple[PullRequest, Conversation]:
         """The pull request in an answer that has PullRequestFields, and its comments' reader."""
         node, viewer = PullRequestNode.at(answer.data, *_PULL), Actor.at(answer.data, "viewer")
         reading = Conversation(self.repository.host, self.bot_logins, viewer.login, node)
@@ -175,7 +135,7 @@ class _Reader:
         pull = pull.but(token_lacks_scope=lacks_scope(self.github, answer))
         return pull.but(author=reading.login(node.author)), reading
 
-    async def comments_and_reviews(
+    async def _comments_and_reviews(
         self, answer: Answer
     ) -> tuple[list[CommentNode], list[ReviewNode]]:
         comments = Page[CommentNode].at(answer.data, *_PULL, "comments")
@@ -185,7 +145,7 @@ class _Reader:
             read_all(reviews, self._pages(Page[ReviewNode], "MoreReviews", "reviews")),
         )
 
-    async def whole_thread(
+    async def _whole_thread(
         self, node: ThreadNode, conversation: Conversation
     ) -> ReviewThread | None:
         async def read(cursor: str | None) -> Page[ThreadCommentNode]:
@@ -208,7 +168,7 @@ class _Reader:
 
     def _pages(self, page: type[Page[_S]], operation: str, connection: str) -> ReadNext[_S]:
         async def read(cursor: str | None) -> Page[_S]:
-            return page.at((await self.ask(operation, cursor=cursor)).data, *_PULL, connection)
+            return page.at((await self._ask(operation, cursor=cursor)).data, *_PULL, connection)
 
         return read
 
@@ -238,7 +198,7 @@ class _Reader:
         )
         await build_short_threads()
         long = {node.id: node for node in nodes if node.id not in built}
-        whole = await together(*(self.whole_thread(node, conversation) for node in long.values()))
+        whole = await together(*(self._whole_thread(node, conversation) for node in long.values()))
         built.update(zip(long, whole, strict=True))
         return [thread for node in nodes if (thread := built[node.id])]
 
@@ -258,10 +218,6 @@ class _Reader:
 def _is_of_fork(error: Error) -> bool:
     """A fork can be closed to the token, by SAML for one, while its pull request is not."""
     return not {"headRepository", "headRef"}.isdisjoint(error.get("path") or ())
-
-
-def _is_deletion(error: Error) -> bool:
-    return (error.get("type"), error.get("path")) == ("NOT_FOUND", ["node"])
 
 
 def _has_pending_review(answer: Answer) -> bool:

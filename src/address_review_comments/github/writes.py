@@ -36,7 +36,6 @@ class Posted(Shape):
 
 
 class PostedReply(Posted):
-    reply_to: Node | None = None
     # None if no thread held it by the time that the threads were read.
     thread_id: str | None = None
 
@@ -146,13 +145,6 @@ class Writes:
 
     async def delete_review(self, review_id: str) -> None:
         await self._mutate("DeleteReview", review=review_id)
-
-    async def delete_review_comment(self, comment_id: str) -> None:
-        """Delete a comment, pending or published. A pending review goes with its last comment."""
-        await self._mutate("DeleteReviewComment", comment=comment_id)
-
-    async def request_reviews(self, user_ids: list[str]) -> None:
-        await self._mutate("RequestReviews", pullRequest=self.run.pull_request.id, users=user_ids)
 
     async def request_each_review(self, people: Mapping[str, str]) -> dict[str, Problem | None]:
         """Ask each person, given as login and node id, in one request. None means that it worked.
