@@ -4,7 +4,7 @@ import pytest
 
 from address_review_comments.journal.store import Store
 from address_review_comments.model import events
-from address_review_comments.model.record import Decision
+from address_review_comments.model.record import Decision, Draft, Proposal
 from address_review_comments.model.run import run_key
 from address_review_comments.reports.reading import read_work
 from address_review_comments.reports.scope import Request, open_scope
@@ -17,7 +17,7 @@ def pull(github, tmp_path, monkeypatch):
     return github.add_repository("acme/shop").add_pull_request(42)
 
 
-def skip(pull, folder):
+def settle(pull, folder, *happened):
     async def read():
         async with open_scope(Request(folder, [pull.url])) as scope:
             return await read_work(scope.github, scope.repository, 42, scope.settings)
@@ -25,7 +25,11 @@ def skip(pull, folder):
     reading = asyncio.run(read())
     (item,) = reading.waiting
     store = Store(run_key(reading.review.repository, 42))
-    store.apply(item.id, events.Arrived(item, 0), events.Decided(Decision("skip")))
+    store.apply(item.id, events.Arrived(item, 0), *happened)
+
+
+def skip(pull, folder):
+    settle(pull, folder, events.Decided(Decision("skip")))
 
 
 def unanswered(*arguments):
@@ -51,3 +55,11 @@ def test_a_skipped_comment_waits_again_once_its_writer_edits_it(pull, tmp_path):
     assert unanswered(pull.url) == 0
     comment.edit("Please add a test, and the docs.")
     assert unanswered(pull.url) == 1
+
+
+def test_an_item_that_is_done_with_nothing_posted_is_not_called_skipped(pull, tmp_path):
+    pull.add_comment("Please add a test.")
+    silent = events.Drafted(Draft(Proposal("", "", "resolve", ""), None))
+    settle(pull, tmp_path, silent, events.Decided(Decision("resolve")), events.Resolved())
+    assert unanswered(pull.url) == 0 and "skipped" not in str(report("status", pull.url))
+    assert "skipped" not in str(report("triage", pull.url, "--all")["items"])
