@@ -8,11 +8,10 @@ import pytest
 from address_review_comments.errors import NothingToDo
 from address_review_comments.run.watch import next_pause
 from address_review_comments_mock.github import branch, checks
-from tests.ahead.support import status, subjects
-from tests.support.basics import commit, git, write
-from tests.support.person import on_screen
+from tests.publish.support import approve, colleague_pushes, fixed_in, own_reviews, pushed_subjects
+from tests.support.basics import commit, git
 from tests.support.runs import drafted, running
-from tests.support.script import FOOTER, fix, propose, replies
+from tests.support.script import fix, propose, replies
 
 
 def fail(pull, name="test", said="assert 41 == 42"):
@@ -26,13 +25,6 @@ def fix_checks(script, *turns):
 
 def failing(run):
     return [record for record in run.view.records if record.item.kind == "check"]
-
-
-def push_as_another(project, tmp_path, name):
-    if not (tmp_path / "other").exists():
-        git(tmp_path, "clone", "-b", "feature", project.remote, "other")
-    commit(tmp_path / "other", {name: "x"})
-    git(tmp_path / "other", "push")
 
 
 async def test_a_failing_check_alone_opens_no_run(script, project):
@@ -54,46 +46,37 @@ async def test_a_cause_is_one_item_which_goes_to_the_agent_on_a_key(script, proj
         assert (summary.ci.state, len(summary.ci.failing)) == ("failing", 2)
         run.controller.reopen([check.id])
         assert (await run.decide(check, "resolve")).reply.body() == ""
-        await run.state(check, "resolved")
-    assert "assert 41 == 42" in script.prompts[1] and subjects(project) == ["Mend it"]
+        assert await run.send() is None
+        assert run.record(check).state == "resolved"
+    assert "assert 41 == 42" in script.prompts[1] and pushed_subjects(project) == ["Mend it"]
     assert "setting up" in Path(re.search(r"`(\S+\.log)`", script.prompts[1])[1]).read_text()
     assert project.pull.comments == []
 
 
-async def test_two_rounds_without_leaving_the_screen(script, project):
+async def test_two_rounds_in_one_run(script, project):
     pull = project.pull
     thread = script.thread(fix(reply="Is this it?", action="post"), fix("more.txt", reply="Now."))
     fix_checks(script, fix("ci.txt", commit_message="Mend the test"))
     pull.remote = project.remote
     pull.on_push = lambda pull: checks.finish_later(fail(pull), "FAILURE", after_reads=2)
-    async with on_screen(script, size=(120, 50), one_review=True) as person:
-
-        async def publish():
-            await person.sees("Nothing has been sent")
-            await person.press("p")
-            await person.sees("What goes out")
-            await person.press("enter")
-
-        await person.at_checkpoint(thread)
-        await person.press("enter")
-        await publish()
-        await person.sees("1 posted", "Pushed 1 commit", "w Watch")
-        await person.press("w")
-        await person.sees("assert 41 == 42", "commit the fix", "watching")
-        assert status(project) == ""
+    async with running(script) as run:
+        await run.decide(thread, "post")
+        assert await run.send() is None
+        run.controller.watch()
+        (check,) = await run.until(lambda: [*run.view.checkpoints])
         pull.on_push = lambda pull: checks.add_check(pull, "test", "SUCCESS")
-        await person.press("enter")
-        await person.sees("Mend the test", "1 commit not pushed")
+        await approve(run, check)
         thread.add_comment("No, please add the other file too.")
-        await person.sees("Now.", "more.txt")
-        await person.press("enter")
-        await publish()
-        await person.sees("2 resolved", "Pushed 3 commits", ": passing")
+        await approve(run, thread)
+        assert await run.send() is None
+        await run.summary(lambda summary: summary.ci and summary.ci.state == "passing")
         branch.merge(pull)
-        (summary,) = await person.sees_it_end()
+        await run.until(run.task.done)
+        summary = run.task.result()
     assert "#42 is merged" in str(summary.warnings) and summary.unapproved_comments == []
-    assert replies(thread)[1] == f"Now.\n\nFixed in {project.remote_head()}.{FOOTER}"
-    assert [review.state for review in pull.reviews if review.author == "me"] == ["COMMENTED"] * 2
+    assert pushed_subjects(project)[1] == "Mend the test" and summary.pushed_commits == 3
+    assert replies(thread)[1] == fixed_in(project.remote_head(), "Now.")
+    assert own_reviews(project) == ["COMMENTED"] * 2
 
 
 async def test_it_opens_with_nothing_and_never_acts_by_itself(script, project):
@@ -104,14 +87,14 @@ async def test_it_opens_with_nothing_and_never_acts_by_itself(script, project):
         await run.until(lambda: {members.id, outsiders.id} <= run.view.needing_user)
         assert run.record(outsiders).state == "screening" and len(script.prompts) == 1
         assert "A new point." in Path(run.view.run.artifacts, "fetch-response.json").read_text()
-        assert (status(project), subjects(project), project.github.writes) == ("", [], [])
+        assert (pushed_subjects(project), project.github.writes) == ([], [])
 
 
 async def test_a_bots_answer_to_our_reply_starts_no_draft(script, project):
     thread = script.thread(author="lint[bot]")
     async with drafted(script, watch=True) as run:
         await run.decide(thread, "post")
-        await run.state(thread, "posted")
+        assert await run.send() is None
         thread.add_comment("This is still not fixed.", author="lint[bot]")
         await run.state(thread, "information")
     assert script.prompts == []
@@ -126,21 +109,43 @@ async def test_the_same_failing_check_is_not_drafted_a_third_time(script, projec
         for _ in range(2):
             (check,) = await run.until(lambda: [*run.view.checkpoints])
             await run.decide(check, "resolve")
-            await run.state(check, "resolved")
-            await run.done(run.controller.push())
+            assert await run.send() is None
         await run.state(check, "information")
     assert len(script.prompts) == 2
 
 
-async def test_a_push_by_another_is_followed_only_in_a_clean_checkout(script, project, tmp_path):
-    project.pull.remote = project.remote
+async def test_never_mind_is_shown_at_once_and_the_users_own_amend_is_no_news(script, project):
+    thread = script.thread(fix())
+    commit(project.clone, {"mine.txt": "x"}, "Mine")
     async with running(script, watch=True) as run:
-        push_as_another(project, tmp_path, "one.txt")
-        await run.until((project.clone / "one.txt").exists)
-        write(project.clone, {"app.py": "mine\n"})
-        push_as_another(project, tmp_path, "two.txt")
-        assert "uncommitted changes" in await run.until(lambda: run.view.watch_news)
-    assert status(project) == " M app.py" and not (project.clone / "two.txt").exists()
+        assert (await run.checkpoint(thread)).is_preselected
+        git(project.clone, "commit", "--amend", "-m", "Amended")
+        await run.until(lambda: "Amended" in str(run.view.run.base.local_commits))
+        assert (await run.checkpoint(thread)).is_preselected
+        thread.add_comment("Never mind.")
+        await run.until(lambda: run.record(thread).doubts)
+        shown = await run.checkpoint(thread)
+        assert shown.record.item.comments[-1].body == "Never mind." and not shown.is_preselected
+        assert (run.view.watch_news, run.view.run.base.note) == (None, None)
+
+
+async def test_a_suggestion_is_not_placed_until_its_commit_has_been_fetched(script, project):
+    pull, away = project.pull, project.remote.with_name("away")
+    commit(project.clone, {"lines.txt": "a\nb\nc\nd\ne\n"})
+    project.push()
+    async with running(script, watch=True) as run:
+        await run.summary(lambda summary: summary.ci)
+        head = colleague_pushes(project, {"lines.txt": "1\n2\n3\na\nb\nc\nd\ne\n"})
+        git(project.remote, "update-ref", "refs/pull/42/head", head)
+        project.remote.rename(away)
+        with project.github.lock:
+            pull.head_ref_oid = head
+            thread = pull.add_thread("```suggestion\nB\n```", path="lines.txt", line=5)
+        await run.summary(lambda summary: "not checked for new comments" in str(summary.warnings))
+        assert thread.id not in run.view.records.by_id
+        away.rename(project.remote)
+        (file,) = (await run.until(lambda: run.view.checkpoints.get(thread.id))).files
+    assert b"\n-b\n+B\n" in file.patch and (project.clone / "lines.txt").read_text()[0] == "a"
 
 
 async def test_a_quiet_hour_costs_under_150_points(script, project):
