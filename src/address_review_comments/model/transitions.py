@@ -124,7 +124,9 @@ def _while_drafting(r: Record, event: e.DraftEvent) -> Record | None:
             return (
                 _returned(r, "The check fails now; it did not when you decided.") if is_news else r
             )
-        case e.DraftOutdated() if r.state in {*UNDECIDED, State.APPROVED} - {State.DRAFTING}:
+        case e.DraftOutdated() if (
+            r.state in {*UNDECIDED, State.APPROVED} - {State.DRAFTING} or not r.is_consistent
+        ):
             return _outdated(r, event)
         case e.ChangeReplaced(change, reason) if r.state in {*UNDECIDED, State.APPROVED}:
             r = _returned(r, reason) if r.state == State.APPROVED else replace(r, message=reason)

@@ -198,7 +198,8 @@ class Sender:
             elif is_due and not record.resolves:  # it has no thread, and nothing is to be said
                 await in_thread(store.apply, record.id, events.Resolved())
                 continue
-            if (is_due or record.state == State.RESOLVING) and record.resolves:
+            # As it was shown: the journal may have been written to since.
+            if (is_due or record.state == State.RESOLVING) and answer.record.resolves:
                 to_resolve += [record.id] if self._is_in_head(record) else []
         await Resolver(store, self.writes, self.pacer, self._read).resolve(to_resolve, review)
 

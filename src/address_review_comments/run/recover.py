@@ -4,7 +4,7 @@ from address_review_comments.git.refs import restore_refs
 from address_review_comments.git.trees import missing_objects
 from address_review_comments.model import events
 from address_review_comments.model.groups import Happened
-from address_review_comments.model.record import UNDECIDED, State
+from address_review_comments.model.record import State
 from address_review_comments.model.records import Records
 from address_review_comments.run.context import Context
 from address_review_comments.run.decide.code_edits import finish_editing
@@ -25,14 +25,14 @@ def recover(context: Context) -> None:
             # A host's agent lives on without us, and may still be at work.
             if record.turn and (record.turn.worker or not store.run.host):
                 yield record.id, events.TurnDropped()
+            elif not record.is_consistent:
+                yield record.id, events.DraftOutdated("Its draft is missing from the journal.")
             elif record.state == State.STALLED:
                 yield record.id, events.Requeued()
             elif record.state == State.UNRESOLVED and not record.item.is_resolved:
                 yield record.id, events.Reopened()
             elif record.state == State.PROPOSED and record.check and record.check.not_checked:
                 yield record.id, events.CheckWanted()
-            elif record.state in UNDECIDED and not record.is_consistent:
-                yield record.id, events.DraftOutdated("Its draft is missing from the journal.")
 
     store.apply_all(plan)
     replay_drafts(context)

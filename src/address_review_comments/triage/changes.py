@@ -26,7 +26,8 @@ def news_in(seen: ReviewThread, comments: list[Comment], *, is_resolved: bool) -
     now = now.but(is_resolved=is_resolved)
     if fresh:
         writers = ", ".join(dict.fromkeys(comment.author for comment in fresh.values()))
-        did = "wrote in the thread" if seen.kind == "thread" else "edited the comment"
+        is_new = not known.keys() >= fresh.keys()
+        did = "wrote in the thread" if is_new else "edited the comment"
         return News(f"{writers} {did} since the draft was shown", now)
     if seen.kind != "thread":
         return None if comments else News("The comment has been deleted", seen)
