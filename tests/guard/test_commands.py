@@ -12,8 +12,8 @@ DIFF, THREADS = "/artifacts/authored.diff", "/artifacts/fetch-response.json"
 TOOL = "github_review_checkpoint"
 
 
-def in_host(command):
-    return refusal(command, ARTIFACTS, in_host=True)
+def refused(command):
+    return refusal(command, ARTIFACTS)
 
 
 @pytest.mark.parametrize(
@@ -47,21 +47,7 @@ def in_host(command):
     ],
 )
 def test_going_round_the_picker_is_refused_with_what_to_use_instead(command, instead):
-    assert instead in in_host(command)
-    assert refusal(command, ARTIFACTS, in_host=False) == in_host(command)
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        *("git commit -am fix", "git stash", "git stash pop", "git reset --hard", "git switch x"),
-        *("git clean -fd", "git checkout main", "git checkout -b v1.2", "gh pr checkout 42"),
-        "git commit -m \"$(cat <<'E'\nIt's (nearly\nE\n)\"",
-    ],
-)
-def test_disturbing_the_tree_is_refused_in_a_host_only(command):
-    assert "Leave your edits in the working tree" in in_host(command)
-    assert refusal(command, ARTIFACTS, in_host=False) is None
+    assert instead in refused(command)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +100,7 @@ def test_disturbing_the_tree_is_refused_in_a_host_only(command):
     ],
 )
 def test_a_command_is_found_however_the_shell_is_asked_to_run_it(command):
-    assert "refuses `git push`" in in_host(command)
+    assert "refuses `git push`" in refused(command)
 
 
 @pytest.mark.parametrize(
@@ -133,6 +119,7 @@ def test_a_command_is_found_however_the_shell_is_asked_to_run_it(command):
         "echo 'git push' | bash -c 'wc -l'",
         "command -v gh",
         "git log --grep push",
+        "git commit -am fix; git stash; git reset --hard; git switch x",
         "git -C push status",
         "git diff && git add -A && git restore --staged a.py",
         "git checkout -- Makefile; git checkout a.py; git checkout HEAD src",
@@ -148,17 +135,17 @@ def test_a_command_is_found_however_the_shell_is_asked_to_run_it(command):
     ],
 )
 def test_ordinary_work_and_mere_mentions_pass(command):
-    assert in_host(command) is None
+    assert refused(command) is None
 
 
 @pytest.mark.parametrize("command", ['echo "open; git push', "if true; then", "eval " * 30 + "ls"])
 def test_a_command_that_cannot_be_parsed_is_refused_and_says_so(command):
-    assert "cannot parse" in in_host(command)
+    assert "cannot parse" in refused(command)
 
 
 def test_very_long_and_very_deep_commands_get_an_answer():
-    assert "git push" in in_host("true && " * 5000 + "git push")
-    assert in_host("x=ab; " + "x=$x$x; " * 200 + "echo $x") is None
+    assert "git push" in refused("true && " * 5000 + "git push")
+    assert refused("x=ab; " + "x=$x$x; " * 200 + "echo $x") is None
 
 
 PIECES = [
@@ -176,7 +163,7 @@ PIECES = [
 @settings(derandomize=True, max_examples=400, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_no_text_after_a_push_hides_it_or_breaks_the_guard(text):
-    assert in_host(f"git push origin;\n{text}")
+    assert refused(f"git push origin;\n{text}")
     assert folders_named(f"cd /x;\n{text}", Path("/"))[:1] in ([], [Path("/x")])
 
 

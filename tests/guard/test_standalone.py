@@ -52,7 +52,7 @@ def test_the_agent_cannot_push_and_the_user_still_can(clone, remote, config):
     refused = as_agent(clone, "git push --no-verify origin main")
 
     assert refused.returncode != 0
-    assert "The user pushes when the run ends" in refused.stderr
+    assert "The user pushes what they approve" in refused.stderr
     assert git(remote, "rev-parse", "main") == pushed
     assert (clone / ".git/config").read_bytes() == settings
     git(clone, "push", "origin", "main")

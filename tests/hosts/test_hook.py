@@ -7,7 +7,7 @@ import pytest
 
 from address_review_comments.errors import Problem
 from address_review_comments.hosts.hook import answer
-from address_review_comments.journal.activity import ACTIVE_SECONDS, pull_request_lock
+from address_review_comments.journal.activity import ACTIVE_SECONDS, active_runs, pull_request_lock
 from address_review_comments.journal.database import journal_file, writing
 from address_review_comments.journal.locks import hold
 from address_review_comments.journal.review_bases import STALE_SECONDS, first_touch, record_touch
@@ -19,13 +19,26 @@ def checkout(tmp_path):
     return new_repository(tmp_path / "my repo", {"src/a.py": "a\n"})
 
 
-def start_run(checkout, seconds_ago=0):
+@pytest.fixture
+def workspace(checkout, tmp_path):
+    """Gemini's conversation "one" has started a run, and holds an item in this folder."""
+    folder = tmp_path / "a workspace"
+    (folder / "src").mkdir(parents=True)
+    answer("gemini", call(checkout, "mcp_address-review-comments_start_review_workflow"))
+    start_run(checkout, workspace=folder)
+    return folder
+
+
+def start_run(checkout, seconds_ago=0, key="o/r#1", workspace=None):
     with writing() as journal:
         journal.execute(
             "INSERT INTO runs (pull_request, checkout, artifacts, last_tool_call, saved_at, data)"
-            " VALUES ('o/r#1', ?, '/artifacts', ?, 0, '{}')",
-            (str(checkout), time.time() - seconds_ago),
+            " VALUES (?, ?, '/artifacts', ?, 0, '{}')",
+            (key, str(checkout), time.time() - seconds_ago),
         )
+        if workspace:
+            record = json.dumps({"turn": {"in_host": {"workspace": str(workspace)}}})
+            journal.execute("INSERT INTO records VALUES (?, 'T', 1, ?)", (key, record))
 
 
 def call(cwd, tool="Bash", session="one", **arguments):
@@ -62,50 +75,100 @@ def test_nothing_is_refused_unless_a_run_is_active(checkout):
         assert refused(push)
 
 
-def test_a_run_is_guarded_from_outside_its_checkout_too(checkout, tmp_path):
+def test_a_run_is_guarded_from_outside_its_checkout_and_in_its_workspace(
+    checkout, workspace, tmp_path
+):
+    assert not refused(call(tmp_path, command="git push"))
+    assert refused(call(tmp_path, command="cd 'my repo/src' && git push"))
+    assert refused(call(tmp_path, command=f"git -C '{checkout}' push"))
+    assert refused(call(tmp_path, command="git push", dir_path="my repo"))
+    assert refused(call(tmp_path, command="git push", workdir=str(checkout)))
+    assert refused(call(workspace, command="gh pr comment -b done"))
+
+
+def test_while_the_agent_has_no_item_the_checkout_is_not_guarded(checkout):
     start_run(checkout)
-    assert not refused(call(tmp_path, command="git commit"))
-    assert refused(call(tmp_path, command="cd 'my repo/src' && git commit"))
-    assert refused(call(tmp_path, command=f"git -C '{checkout}' commit"))
-    assert refused(call(tmp_path, command="git commit", dir_path="my repo"))
-    assert refused(call(tmp_path, command="git commit", workdir=str(checkout)))
-
-
-def test_git_is_refused_by_the_folder_in_which_it_acts(checkout, tmp_path):
-    start_run(checkout)
-    (tmp_path / "other").mkdir()
-    allowed = [
-        "git -C /elsewhere commit",
-        "git -C .. -C other stash",
-        'cd ../other && git add . && git commit -m "$(cat <<EOF\nFix (it)\nEOF\n)"',
-        "cd src && git -C /elsewhere reset --hard",
-    ]
-    still_refused = [
-        "git -C /elsewhere push",
-        "git -C /elsewhere commit && git commit",
-        "git -C src commit",
-        "git -C /elsewhere -C '../{checkout}' commit",
-        "git -C /elsewhere --git-dir='{checkout}/.git' commit",
-        "GIT_DIR='{checkout}/.git' git -C /elsewhere commit",
-        "git -C /$UNKNOWN commit",
-        "(cd ../other && make); git commit",
-        "cd ../missing; git commit",
-        "cd ../other && cd - && git commit",
-        "cd ../other && cd '../my repo' && git commit",
-    ]
-    found = [
-        command
-        for command in allowed + still_refused
-        if refused(call(checkout, command=command.format(checkout=checkout)))
-    ]
-    assert found == still_refused
-
-
-def test_editing_a_file_is_never_refused(checkout):
-    start_run(checkout)
+    answer("gemini", call(checkout, "start_review_workflow"))
     patch = "*** Begin Patch\n*** Add File: x.sh\ngit push\n*** End Patch"
     assert not refused(call(checkout, "apply_patch", command=patch))
     assert not refused(call(checkout, "Write", file_path="x.sh", content="git push"))
+    assert not refused(call(checkout, command="git commit -am mine"))
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("Edit", {"file_path": "{checkout}/src/a.py"}),
+        ("edit", {"filePath": "src/a.py"}),
+        ("write", {"path": "../link/src/a.py"}),
+        ("apply_patch", {"command": "*** Begin Patch\r\n*** Update File: src/a.py\r\n"}),
+        ("apply_patch", {"patchText": "*** Add File: {workspace}/b\n*** Move to: src/a.py\n"}),
+    ],
+)
+def test_an_edit_of_the_checkout_is_turned_to_the_same_file(checkout, workspace, tool, arguments):
+    checkout.with_name("link").symlink_to(checkout)
+    filled = {k: v.format(checkout=checkout, workspace=workspace) for k, v in arguments.items()}
+    reason = json.loads(answer("gemini", call(checkout, tool, **filled)))["reason"]
+    assert reason.endswith(f"in your workspace instead: {workspace}/src/a.py")
+    assert not refused(call(checkout, tool, session="the user's other one", **filled))
+
+
+def test_a_command_is_refused_by_the_folder_in_which_it_runs(checkout, workspace):
+    allowed = [
+        "cd '{workspace}' && . .venv/bin/activate && pytest",
+        "cd '{workspace}'",
+        "cd '{workspace}'; cd src && git stash && git reset --hard",
+        "cd / && ls",
+        'address-review-comments checkpoint --analysis "$(cat <<E\nSo.\nE\n)"',
+    ]
+    in_the_checkout = [
+        "pytest",
+        "echo x > src/a.py",
+        "git reset --hard",
+        "(cd '{workspace}' && make); git stash",
+        "cd ../missing; git clean -fd",
+        "cd '{workspace}' && git -C '{checkout}' commit",
+        "cd '{workspace}' && cd '{checkout}/src' && make",
+    ]
+    found = [
+        command
+        for command in allowed + in_the_checkout
+        if refused(call(checkout, command=command.format(checkout=checkout, workspace=workspace)))
+    ]
+    assert found == in_the_checkout
+    assert f"`cd '{workspace}/src' &&`" in answer("gemini", call(checkout / "src", command="make"))
+    assert not refused(call(checkout, command="pytest", workdir=str(workspace)))
+    assert not refused(call(workspace, command="pytest"))
+
+
+def test_claude_is_allowed_the_files_of_its_workspace_and_nothing_else(checkout, workspace):
+    def decision(tool, more=None, **arguments):
+        event = json.loads(call(checkout, tool, **arguments)) | (more or {})
+        said = answer("claude", json.dumps(event).encode())
+        return said and json.loads(said)["hookSpecificOutput"]["permissionDecision"]
+
+    file = str(workspace / "src/a.py")
+    (workspace / "out").symlink_to(workspace.parent)
+    assert decision("Edit", file_path=file) is None
+    decision("mcp__address-review-comments__start_review_workflow")
+    assert decision("Edit", file_path=file) == decision("Grep", path=str(workspace)) == "allow"
+    assert decision("Edit", {"permission_mode": "plan"}, file_path=file) is None
+    for name in (".git/config", "../other", "out/other"):
+        assert decision("Write", file_path=str(workspace / name)) is None
+    assert decision("Bash", command=f"cd '{workspace}' && make") is None
+    assert decision("Read", file_path="src/a.py") is None
+
+
+def test_of_two_runs_in_one_checkout_both_workspaces_are_named(checkout, workspace, tmp_path):
+    start_run(checkout, key="o/r#2", workspace=tmp_path / "second")
+    reason = json.loads(answer("gemini", call(checkout, "replace", file_path="a.py")))["reason"]
+    assert f"{workspace}/a.py (for o/r#1)" in reason and "second/a.py (for o/r#2)" in reason
+
+
+def test_work_in_the_workspace_keeps_the_run_active(checkout, tmp_path):
+    start_run(checkout, ACTIVE_SECONDS / 2, workspace=tmp_path / "workspace")
+    answer("pi", call(tmp_path / "workspace", session=None, command="make"))
+    assert active_runs()[0].last_tool_call > time.time() - ACTIVE_SECONDS / 4
 
 
 @pytest.mark.parametrize("payload", [b"", b"\xff", b"[]", b'{"tool_input": {"command": 1}}'])

@@ -13,6 +13,8 @@ from address_review_comments.hosts.install import install, uninstall
 from address_review_comments.hosts.layouts import Target
 from address_review_comments.hosts.parts import JsonEntry
 from address_review_comments.program import NAME
+from address_review_comments.run.fetch.artifacts import top_folder
+from address_review_comments.run.propose.host_roots import root_for
 from tests.hosts.test_hook import call, start_run
 from tests.support.basics import addrev, new_repository, require, write
 
@@ -291,6 +293,29 @@ def test_pi_s_extension_blocks_and_shows_what_remains(home, tmp_path):
     write(tmp_path, {"pi.mjs": PLAY_PI})
     printed = subprocess.check_output(["node", "pi.mjs"], cwd=tmp_path)
     assert json.loads(printed) == [True, ["review: 2 remaining", None]]
+
+
+PLAY_OPENCODE = """
+import { AddressReviewComments } from "./guard.mjs";
+const config = { permission: { external_directory: { "/mine/*": "deny" } } };
+await (await AddressReviewComments({ worktree: "/code/shop" })).config(config);
+console.log(JSON.stringify(config.permission.external_directory));
+"""
+
+
+@pytest.mark.parametrize("variable", ["UNUSED", "XDG_STATE_HOME", "ADDREV_STATE_DIR"])
+def test_opencode_s_plugin_opens_the_folders_that_a_run_uses(home, tmp_path, monkeypatch, variable):
+    require(shutil.which("node"), "needs node")
+    (tmp_path / "link").symlink_to(home)
+    monkeypatch.setenv(variable, str(tmp_path / "link/state"))
+    install(Target("opencode"))
+    shutil.copy(home / f".config/opencode/plugins/{NAME}-guard.js", tmp_path / "guard.mjs")
+    write(tmp_path, {"opencode.mjs": PLAY_OPENCODE})
+    assert json.loads(subprocess.check_output(["node", "opencode.mjs"], cwd=tmp_path)) == {
+        "/mine/*": "deny",
+        f"{top_folder()}/*": "allow",
+        f"{root_for('opencode', tmp_path / 'shop').resolve()}/*": "allow",
+    }
 
 
 GAPS = st.sampled_from(["", " ", "\n", "\n  ", "\r\n\t", ' // ", }\n', "/* , ] */"])

@@ -33,6 +33,7 @@ from address_review_comments.model.base import Model
 from address_review_comments.model.obstacles import LACKS_SCOPE, NEEDS_SCOPE
 from address_review_comments.program import NAME
 from address_review_comments.settings import Settings, Values, load_settings
+from address_review_comments.workspace.pool import IDLE_DAYS, disk_usage
 
 _OLDEST_GIT = (2, 33)
 _PATIENCE_SECONDS = 15
@@ -173,6 +174,11 @@ def _check_machine(exam: _Examination, settings: Settings) -> None:
             with reading():
                 pass
         exam.note("journal", str(journal_file()))
+    with exam.checking("workspaces", "warning"):
+        usage = disk_usage()
+        size = f"{usage.workspaces:,}, taking {usage.bytes / 1e6:,.1f} MB"
+        removal = f"each is removed once it has been unused for {IDLE_DAYS} days"
+        exam.note("workspaces", f"{size}; {removal}" if usage.workspaces else "none yet")
 
 
 def _check_installs(exam: _Examination, root: Path | None) -> None:

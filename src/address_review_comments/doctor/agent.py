@@ -11,8 +11,10 @@ from pydantic import SecretStr
 from address_review_comments.agent.presets import AgentCommand
 from address_review_comments.doctor.checks import Check
 from address_review_comments.git.runner import Git
+from address_review_comments.paths import state_dir
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.workspace.pool import Pool
+from address_review_comments.workspace.workspace import Recipe
 
 _SERVER_SECONDS = 15
 # Claude's adapter gives its own look at the login five seconds.
@@ -22,10 +24,16 @@ _ASK_AT_START = ("codex", "gemini", "pi")
 
 async def try_agent(command: AgentCommand, folder: Path) -> AsyncIterator[Check]:
     """Raises Problem if the agent does not start, or refuses to for want of a login."""
+    head = Git(folder).commit_id("HEAD")
+    # A workspace stands in for all that is in its checkout, which a home folder must not be.
+    git = Git(folder if head else state_dir() / "no-checkout")
     with (
-        Pool(Git(folder)).lease() as workspace,
+        Pool(git).lease() as workspace,
         tempfile.NamedTemporaryFile(prefix="addrev-doctor-") as answers,
     ):
+        # The project's own settings for the agent, ignored or not, count only once they are there.
+        if head:
+            await workspace.prepare(Recipe(git.branch() or "main"), head)
         worker = Worker(command, workspace, folder, SecretStr(""))
         # The copy of what our server answers shows that the agent has spoken to it.
         worker.server_argv = ["/bin/sh", "-c", '"$@" | tee "$0"', answers.name, *worker.server_argv]

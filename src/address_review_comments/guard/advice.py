@@ -1,5 +1,7 @@
 """What a refused agent is told to do instead."""
 
+import shlex
+from collections.abc import Mapping
 from enum import Enum
 from pathlib import Path
 
@@ -12,7 +14,6 @@ class Offence(Enum):
     SPEAKS = "speaks"
     MERGES = "merges"
     PUSHES = "pushes"
-    DISTURBS_TREE = "disturbs the tree"
     UNREADABLE = "unreadable"
 
 
@@ -25,11 +26,7 @@ def advice(offence: Offence, artifacts: Path | None) -> str:
         Offence.READS_DIFF: f"The pull request's diff is in {diff}.",
         Offence.SPEAKS: f"Propose each reply with {checkpoint}; the user decides what is posted.",
         Offence.MERGES: f"Merging is the user's step. Go on with {checkpoint}.",
-        Offence.PUSHES: f"The user pushes when the run ends. Go on with {checkpoint}.",
-        Offence.DISTURBS_TREE: (
-            f"Leave your edits in the working tree and call {checkpoint}; "
-            "they are committed or taken back when the user decides."
-        ),
+        Offence.PUSHES: f"The user pushes what they approve. Go on with {checkpoint}.",
         Offence.UNREADABLE: "Write it as plain, separate shell commands.",
     }[offence]
 
@@ -37,3 +34,21 @@ def advice(offence: Offence, artifacts: Path | None) -> str:
 def refusal_text(what: str, artifacts: Path | None, *offences: Offence) -> str:
     instead = " ".join(advice(offence, artifacts) for offence in offences)
     return f"{NAME} refuses {what} while a review run is active. {instead}"
+
+
+def to_the_workspace(same_place: Mapping[str, Path], *, is_command: bool) -> str:
+    """`same_place` is the refused file or folder in the workspace of each pull request's run."""
+    choices = " or ".join(
+        (f"`cd {shlex.quote(str(path))} &&`" if is_command else str(path))
+        + (f" (for {pull_request})" if len(same_place) > 1 else "")
+        for pull_request, path in same_place.items()
+    )
+    what, instead = (
+        ("a command", f"Begin it with {choices} to run it in your workspace.")
+        if is_command
+        else ("an edit", f"Read and edit the same file in your workspace instead: {choices}")
+    )
+    return (
+        f"{NAME} refuses {what} in the user's checkout while you have a review thread, since "
+        f"nothing there counts. (To end that, the user can abort the run.) {instead}"
+    )

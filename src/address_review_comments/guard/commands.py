@@ -1,7 +1,6 @@
 """Which shell commands would go round the picker."""
 
 import re
-from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,7 +8,8 @@ from address_review_comments.guard.advice import Offence, refusal_text
 from address_review_comments.guard.programs import programs, split_git
 from address_review_comments.guard.shell import Command, Unreadable
 
-Finding = tuple[str, Offence]
+# What is refused, in words for the agent, and why.
+Violation = tuple[str, Offence]
 
 _GH = {
     "pr view": Offence.READS_THREADS,
@@ -19,9 +19,7 @@ _GH = {
     # It takes the number of a pull request too.
     "issue comment": Offence.SPEAKS,
     "pr merge": Offence.MERGES,
-    "pr checkout": Offence.DISTURBS_TREE,
 }
-_DRY_RUN = re.compile(r"-[dfqxX]*n|--dry-run")
 _HTTP_CLIENTS = {"curl", "wget", "http", "https", "xh"}
 _REST = re.compile(r"\bpulls/[^/\s]|\bissues/([^/\s]+/)?comments")
 _WEB_PAGE = re.compile(r"/pull/[\d$]")
@@ -31,31 +29,18 @@ _UNSEEN_DOCUMENT = re.compile(r"query=[@$`]|--input|^(-d|--data\S*=)?[@$`]", re.
 _WRITES = re.compile(r"\bmutation\b|\b(POST|PUT|PATCH|DELETE)\b|\bbody\W{0,2}[=:]")
 
 
-def refusal(
-    command: str,
-    artifacts: Path,
-    *,
-    in_host: bool = False,
-    is_elsewhere: Callable[[list[str]], bool] = lambda words: False,
-) -> str | None:
-    """Why the agent may not run this during a run, and what to do instead; None if it may.
-
-    `is_elsewhere` says whether a program, given by its words, acts outside the run's checkout.
-    """
+def refusal(command: str, artifacts: Path) -> str | None:
+    """Why the agent may not run this during a run, and what to do instead; None if it may."""
     try:
         for program in programs(command):
-            found = _judge(program)
-            if found and (
-                found[1] is not Offence.DISTURBS_TREE
-                or (in_host and not is_elsewhere(program.words))
-            ):
+            if found := _judge(program):
                 return refusal_text(found[0], artifacts, found[1])
     except Unreadable:
         return refusal_text("a command that it cannot parse", artifacts, Offence.UNREADABLE)
     return None
 
 
-def _judge(command: Command) -> Finding | None:
+def _judge(command: Command) -> Violation | None:
     name = command.words[0]
     if name == "git":
         return _judge_git(split_git(command.words)[1])
@@ -64,32 +49,16 @@ def _judge(command: Command) -> Finding | None:
     return _judge_request(name, command) if name in _HTTP_CLIENTS else None
 
 
-def _judge_git(words: list[str]) -> Finding | None:
+def _judge_git(words: list[str]) -> Violation | None:
     match words:
-        case [_, "--help" | "-h"] | ["stash", "list" | "show", *_]:
+        case [_, "--help" | "-h"]:
             return None
         case ["push" | "send-pack", *_] | ["subtree" | "lfs", "push", *_]:
             return "`git push`", Offence.PUSHES
-        case ["clean", *options] if any(map(_DRY_RUN.match, options)):
-            return None
-        case ["commit" | "stash" | "reset" | "switch" | "clean" as name, *_]:
-            return f"`git {name}`", Offence.DISTURBS_TREE
-        case ["checkout", *arguments] if _switches_branch(arguments):
-            return (
-                "`git checkout` of a branch (for a file, use `git restore`)",
-                Offence.DISTURBS_TREE,
-            )
     return None
 
 
-def _switches_branch(arguments: list[str]) -> bool:
-    if {"-b", "-B", "--detach", "--orphan", "-"} & set(arguments):
-        return True
-    operands = [word for word in arguments if not word.startswith("-")]
-    return "--" not in arguments and len(operands) == 1 and "." not in operands[0]
-
-
-def _judge_gh(command: Command) -> Finding | None:
+def _judge_gh(command: Command) -> Violation | None:
     words = command.words
     if words[-1] in ("--help", "-h") and len(words) <= 4:
         return None
@@ -104,7 +73,7 @@ def _judge_gh(command: Command) -> Finding | None:
     return (f"`gh {name}`", _GH[name]) if name in _GH else None
 
 
-def _judge_request(client: str, command: Command) -> Finding | None:
+def _judge_request(client: str, command: Command) -> Violation | None:
     request = "\n".join([*command.words, command.stdin])
     to_github = client == "gh api" or "github" in request.lower()
     reaches: object

@@ -20,9 +20,7 @@ _WRAPPER = re.compile(
 _RUNNERS = {"uv", "poetry", "pipenv", "pdm", "pixi", "bundle", "mise", "op", "flock"}
 _WRAPPER_ARGUMENT = re.compile(r"-|\w+=|[\d.]+[smhd]?$")
 _MOST_WRAPPER_WORDS = 64
-_MOST_FOLDERS = 16
-_OPENING_CD = re.compile(r"""\s*cd +('[^']*'|"[^"]*"|[^\s;&|'"]+) *(&&|;|\n)""")
-_UNFOLLOWED = re.compile(r"GIT_(DIR|WORK_TREE)|--git-dir|--work-tree|popd|env +(-C|--chdir)")
+_OPENING_CD = re.compile(r"""\s*cd +('[^']*'|"[^"]*"|[^\s;&|'"]+) *(&&|;|\n|$)""")
 _GIT_OPTIONS_WITH_VALUE = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}
 
 
@@ -54,32 +52,16 @@ def folders_named(script: str, cwd: Path) -> list[Path]:
                 for option, value in pairwise(options):
                     if option in ("-C", "--git-dir", "--work-tree"):
                         folders.append(target := _expand(target, value))
-    return list(dict.fromkeys(folders))
+    return [folder for folder in dict.fromkeys(folders) if "\0" not in str(folder)]
 
 
 def working_folders(script: str, cwd: Path) -> list[Path]:
-    """Every folder in which a command of the script may start. Empty if that is not plain."""
-    if _UNFOLLOWED.search(script):
-        return []
+    """The folder in which the script's work begins, and those that it goes to later."""
     # Only an opening `cd` is sure to hold for the rest; any other may be in a subshell.
     opening = _OPENING_CD.match(script)
     if opening and os.path.isdir(there := _expand(cwd, opening[1].strip("'\""))):  # noqa: PTH112
         cwd, script = there, script[opening.end() :]
-    folders = [cwd]
-    for (name, *arguments), _ in programs(script):
-        if name in ("cd", "pushd"):
-            if len(arguments) != 1 or arguments[0].startswith("-") or len(folders) > _MOST_FOLDERS:
-                return []
-            folders += [_expand(folder, arguments[0]) for folder in folders]
-    return folders
-
-
-def git_folders(words: list[str], starts: list[Path]) -> list[Path]:
-    """Where a git command acts if it starts in one of `starts`. Empty if that is not plain."""
-    for option, value in pairwise(split_git(words)[0]):
-        if option == "-C":
-            starts = [_expand(folder, value) for folder in starts]
-    return [] if any(re.search(r"[$`*?{\0]", str(folder)) for folder in starts) else starts
+    return [cwd, *folders_named(script, cwd)]
 
 
 def _expand(base: Path, word: str) -> Path:

@@ -15,6 +15,7 @@ import tomlkit
 
 from address_review_comments.errors import UsageProblem
 from address_review_comments.github.hosts import TOKEN_VARIABLES
+from address_review_comments.hosts import RUN_TOOLS
 from address_review_comments.hosts.parts import STAMP, JsonEntry, OwnFile, Part, TomlEntry
 from address_review_comments.launcher.terminal import TERMINALS
 from address_review_comments.paths import STATE_DIR_VARIABLE
@@ -24,7 +25,7 @@ from address_review_comments.settings import Values
 _COMMANDS = {NAME: "the command", "gh-review-comments": "its alias"}
 _DESCRIPTION = "Address a pull request's review threads; you approve every reply"
 _HINT = {"argument-hint": "[PR] [--author-comments]"}
-_GEMINI_ARTIFACTS = "\nThe artifacts are outside your workspace, so read them in the shell.\n"
+_GEMINI_ARTIFACTS = "\nYour file tools cannot reach the artifacts, so read them in the shell.\n"
 _SERVER, _GUARD = "the server entry", "the guard"
 # Codex starts a server with next to no environment, except for the variables named to it.
 _CODEX_VARIABLES = [
@@ -71,7 +72,8 @@ class Target:
     def server_entry(self, path: Path, **more: object) -> JsonEntry:
         return JsonEntry(_SERVER, path, ("mcpServers",), self.server() | more)
 
-    def hook_entry(self, path: Path, event: str, matcher: str) -> JsonEntry:
+    def hook_entry(self, path: Path, event: str, tools: str) -> JsonEntry:
+        """The hook also sees the run's tools, and so learns which conversation is the run's."""
         ours = re.compile(rf"(address[-_]review[-_]comments|addrev)'? hook {self.host}\"")
         hook = {"type": "command", "command": shlex.join(self.command("hook", self.host))}
 
@@ -82,7 +84,7 @@ class Target:
                 isinstance(hooks, list) and len(hooks) == 1 and bool(ours.search(json.dumps(hooks)))
             )
 
-        value = {"matcher": matcher, "hooks": [hook]}
+        value = {"matcher": f"^({tools}|.*({'|'.join(RUN_TOOLS)}))$", "hooks": [hook]}
         return JsonEntry(_GUARD, path, ("hooks", event), value, is_ours)
 
     def plugin(self, path: Path) -> OwnFile:
@@ -113,9 +115,8 @@ def _commands(folder: Path, file: str, content: Callable[[str], str]) -> list[Pa
 def _claude(target: Target) -> Layout:
     folder = target.folder(".claude", ".claude", "CLAUDE_CONFIG_DIR")
     servers = target.folder("", "", "CLAUDE_CONFIG_DIR")
-    tools = ("start_review_workflow", "github_review_checkpoint")
     reads = [f"Read(//**/{NAME}-*/*/{file})" for file in ("authored.diff", "fetch-response.json")]
-    allowed = [*(f"mcp__{NAME}__{tool}" for tool in tools), *reads]
+    allowed = [*(f"mcp__{NAME}__{tool}" for tool in RUN_TOOLS), *reads]
     fields = _HINT | {"allowed-tools": ", ".join(allowed)}
     approve = ["Claude Code asks once whether to use this project's server: say yes."]
     return Layout(
@@ -123,7 +124,9 @@ def _claude(target: Target) -> Layout:
             *_commands(folder / "commands", "{}.md", lambda _: _markdown(fields)),
             target.server_entry(servers / (".mcp.json" if target.project else ".claude.json")),
             target.hook_entry(
-                folder / "settings.json", "PreToolUse", "Bash|Edit|Write|NotebookEdit"
+                folder / "settings.json",
+                "PreToolUse",
+                "Bash|Edit|Write|NotebookEdit|Read|Grep|Glob",
             ),
         ],
         [*(approve if target.project else []), f"Restart Claude Code, then type /{NAME} 42."],
@@ -185,7 +188,7 @@ def _gemini(target: Target) -> Layout:
         [
             *_commands(folder / "commands", "{}.toml", lambda _: command),
             target.server_entry(settings, env=tokens),
-            target.hook_entry(settings, "BeforeTool", "^(run_shell_command|write_file|replace)$"),
+            target.hook_entry(settings, "BeforeTool", "run_shell_command|write_file|replace"),
         ],
         [
             "Gemini CLI starts servers only in a folder that you have told it to trust.",

@@ -1,13 +1,27 @@
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 
-export const AddressReviewComments = async ({ client, directory }) => ({
-  // The artifacts are outside the project, where OpenCode would ask before it reads.
+const real = (path) =>
+  existsSync(path) ? realpathSync(path) : join(real(dirname(path)), basename(path));
+
+// As paths.py finds it.
+function stateFolder({ ADDREV_STATE_DIR: chosen, XDG_STATE_HOME: xdg = "" }) {
+  if (chosen) return resolve(chosen.replace(/^~(?=\/|$)/, homedir()));
+  return join(isAbsolute(xdg) ? xdg : join(homedir(), ".local/state"), "address-review-comments");
+}
+
+export const AddressReviewComments = async ({ client, directory, worktree }) => ({
+  // The artifacts and this project's workspaces are outside it, where OpenCode would ask first.
   config: async (config) => {
     const permission = (config.permission ??= {});
     const outside = typeof permission === "object" && (permission.external_directory ??= {});
-    const artifacts = join(tmpdir(), `address-review-comments-${process.getuid()}`, "*");
-    if (typeof outside === "object") outside[artifacts] = "allow";
+    if (typeof outside !== "object") return;
+    const artifacts = join(tmpdir(), `address-review-comments-${process.getuid()}`);
+    const workspaces = join(stateFolder(process.env), "opencode-workspaces", basename(worktree));
+    outside[join(artifacts, "*")] = "allow";
+    // Outside a repository, the worktree is "/".
+    if (basename(worktree)) outside[join(real(workspaces), "*")] = "allow";
   },
   "tool.execute.before": async ({ tool, sessionID }, { args }) => {
     const reason = await refusal(

@@ -1,4 +1,3 @@
-const WORKFLOW = /start_review_workflow$|github_review_checkpoint$/;
 const TWINS = /\b(address-review-comments|addrev) (start|checkpoint)\b/;
 
 export default function (pi) {
@@ -12,7 +11,7 @@ export default function (pi) {
   });
 
   pi.on("tool_result", ({ toolName, input, content }, ctx) => {
-    if (!WORKFLOW.test(toolName) && !(toolName === "bash" && TWINS.test(input.command))) return;
+    if (!RUN_TOOLS.test(toolName) && !(toolName === "bash" && TWINS.test(input.command))) return;
     // A quote within a JSON string is escaped, so a reviewer's text cannot match.
     const text = content.map((part) => part.text ?? "").join("\n");
     const remaining = text.match(/(?<!\\)"remaining":\s*(\d+)/)?.[1];

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Iterator
 from typing import Literal
 
@@ -18,7 +19,7 @@ from address_review_comments.run.propose.host_turns import (
     hand_in_from_host,
     with_the_user,
 )
-from address_review_comments.run.propose.hosted import ABORTED_STEPS, Hosted
+from address_review_comments.run.propose.hosted import ABORTED_STEPS, Hosted, StillPreparing
 from address_review_comments.run.propose.results import CheckpointResult, ThreadForAgent
 from address_review_comments.run.propose.submission import Submission, checked_proposal
 
@@ -28,11 +29,12 @@ _REVISE = {
     "check": "The user's check failed on your change; `instructions` has its output. Mend that.",
 }
 _NOT_SENT = "The user has approved it. Nothing of it is posted or pushed yet."
+_CALL_AGAIN = "github_review_checkpoint again with thread_id alone"
 _PROPOSE_AGAIN = "Then call github_review_checkpoint again for this thread, with a full proposal."
 
 
 async def checkpoint(given: Submission, seconds: float) -> CheckpointResult:
-    item_id = given.thread_id.strip()
+    item_id, deadline = given.thread_id.strip(), time.monotonic() + seconds
     run = run_with_item(item_id)
     if run is None:
         raise Problem(
@@ -42,16 +44,19 @@ async def checkpoint(given: Submission, seconds: float) -> CheckpointResult:
     store = Store(run.key)
     if not run.host:
         return hand_in(store, given, os.environ.get(WORKER_VARIABLE))
-    hosted = Hosted(store)
+    hosted = Hosted(store, deadline)
     store.note_tool_call()
     is_new = await asyncio.to_thread(_propose, hosted, item_id, given)
     if not is_new and not hosted.is_aborted() and store[item_id].state == State.PROPOSED:
         await asyncio.to_thread(hosted.bring_picker)
-    result = await hosted.wait(lambda: _decision(hosted, item_id), seconds, is_new=is_new)
-    store.note_tool_call()
+    try:
+        result = await hosted.wait(lambda: _decision(hosted, item_id), is_new=is_new)
+    except StillPreparing:
+        return _result(store, item_id, "waiting", hosted.steps_while_preparing(_CALL_AGAIN))
+    finally:
+        store.note_tool_call()
     if isinstance(result, Undecided):
-        steps = hosted.steps_while(result, "github_review_checkpoint again with thread_id alone")
-        return _result(store, item_id, "waiting", steps)
+        return _result(store, item_id, "waiting", hosted.steps_while(result, _CALL_AGAIN))
     return result
 
 

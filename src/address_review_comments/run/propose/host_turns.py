@@ -7,7 +7,7 @@ from pathlib import Path
 
 from address_review_comments.errors import Problem
 from address_review_comments.git.checkout import checkout_stamp
-from address_review_comments.model import events
+from address_review_comments.model import events, run_events
 from address_review_comments.model.change import Start
 from address_review_comments.model.record import HostWork, Proposal, Record, State, Turn
 from address_review_comments.model.records import Records
@@ -22,7 +22,17 @@ from address_review_comments.workspace.workspace import Workspace
 
 
 def workspace_of(context: Context) -> Workspace:
-    return context.pool.reserve(context.store.key)
+    return context.host_pool.reserve(context.store.key)
+
+
+def join(context: Context, host: str, root: Path | None) -> None:
+    """Hand the run to this host. An item held where its agent cannot write is begun again."""
+    store, joined = context.store, run_events.HostJoined(host, str(root) if root else None)
+    if joined.root != store.run.host_root:
+        context.host_pool.release(store.key)
+        held = (record for record in store.records if record.turn and record.turn.in_host)
+        store.apply_unless_moved(store.records, [(r.id, events.TurnDropped()) for r in held])
+    store.apply_to_run(joined)
 
 
 def with_the_user(records: Records) -> Record | None:
@@ -95,7 +105,7 @@ def _held(records: Records) -> Record | None:
 
 
 def _lost_turn(records: Records) -> Record | None:
-    """The one whose workspace has been deleted."""
+    """The item that the agent holds, if its workspace has been deleted."""
     record = _held(records)
     work = record and record.turn and record.turn.in_host
     return record if record and not (work and Path(work.workspace, ".git").exists()) else None
@@ -123,6 +133,7 @@ def _edited_the_checkout(context: Context, work: HostWork) -> Problem:
     return Problem(
         f"Nothing has changed in your workspace, {work.workspace}, but files have changed in the "
         f"user's checkout, {context.git.root}. Only the workspace counts, so nothing was recorded.",
-        "If those edits are yours, undo them there, make them in the workspace, and propose again. "
-        "If you meant to change nothing, propose again as you did.",
+        "If those edits are yours, make them in the workspace and propose again, naming in your "
+        "analysis the files that you changed in the checkout. Leave the checkout as it is, since "
+        "it may hold the user's work. If you meant to change nothing, propose again as you did.",
     )

@@ -27,13 +27,22 @@ T = TypeVar("T")
 
 # A picker that has been launched gets this long to take its lock.
 _LAUNCH_SECONDS = 20
+# How far a call may overrun for its workspace. The strictest host allows ten seconds more.
+_PREPARING_SECONDS = 7
 _RESUME = f"/{NAME} resumes the run."
 
 ABORTED_STEPS = [f"The user has aborted the run. Stop, and end your turn. /{NAME} resumes it."]
 
 
+class StillPreparing(Exception):
+    """The call must end, and the workspace is not ready. Work on it goes on between calls."""
+
+
 class Hosted:
-    def __init__(self, store: Store) -> None:
+    """One tool call's view of the run. `deadline`, on the monotonic clock, is when it must end."""
+
+    def __init__(self, store: Store, deadline: float) -> None:
+        self._deadline, self._loop = deadline, asyncio.get_running_loop()
         self.store, git = store, Git(Path(store.run.checkout))
         self._settings = load_settings(git.root, repository=store.run.repository)
         self.context = Context(git, store, self._settings.worktree_setup)
@@ -55,8 +64,17 @@ class Hosted:
         return picker == "aborted" or (picker == "open" and not has_picker and not self.has_picker)
 
     def current(self) -> Record | None:
-        """The thread that the agent has, after handing it the next one if it has none."""
-        record = hand_out(self.context)
+        """The thread that the agent has, after handing it the next one if it has none.
+
+        Call it from a thread. A first copy or `worktree_setup` can take minutes, so that work has
+        a thread of its own, which outlasts the call. The next call waits for its lock.
+        """
+        work = asyncio.to_thread(hand_out, self.context)
+        seconds = max(self._deadline - time.monotonic(), 0) + _PREPARING_SECONDS
+        try:
+            record = asyncio.run_coroutine_threadsafe(work, self._loop).result(seconds)
+        except TimeoutError:
+            raise StillPreparing from None
         self.keep_check_running()
         return record
 
@@ -78,16 +96,14 @@ class Hosted:
         if bring_to_user(["attach"], self.context.git.root, self._settings.terminal):
             self.store.apply_to_run(run_events.PickerLaunched(time.time()))
 
-    async def wait(
-        self, look: Callable[[], T | None], seconds: float, *, is_new: bool
-    ) -> T | Undecided:
+    async def wait(self, look: Callable[[], T | None], *, is_new: bool) -> T | Undecided:
         if is_new and not self.is_aborted():
             await asyncio.to_thread(self.bring_picker)
         if self.store.run.waiting_since is None:
             self.restart_clock()
         found = await wait_for_user(
             look,
-            seconds,
+            self._deadline - time.monotonic(),
             is_on_screen=lambda: self.has_picker or self.store.records.count(State.CHECKING) > 0,
             asked_at=self.store.run.waiting_since or 0,
             is_first_call=is_new,
@@ -101,6 +117,9 @@ class Hosted:
 
     def steps_while(self, undecided: Undecided, call: str) -> list[str]:
         return undecided.steps(self.context.git.root, go_on=f"Call {call}.", resume=_RESUME)
+
+    def steps_while_preparing(self, call: str) -> list[str]:
+        return [f"Your workspace is still being prepared. Change nothing, and call {call}."]
 
     def where_to_work(self) -> list[str]:
         workspace = workspace_of(self.context)

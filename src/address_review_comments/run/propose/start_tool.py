@@ -8,11 +8,10 @@ from pathlib import Path
 from address_review_comments.errors import NothingToDo, Problem
 from address_review_comments.git.runner import Git
 from address_review_comments.github.finding import settings_here
-from address_review_comments.journal.activity import pull_request_lock
+from address_review_comments.journal.activity import checkout_of_workspace, pull_request_lock
 from address_review_comments.journal.locks import hold, is_held
 from address_review_comments.journal.store import Store
 from address_review_comments.journal.waiting import Undecided
-from address_review_comments.model import run_events
 from address_review_comments.model.record import UNSENT, Record, State
 from address_review_comments.run.draft import prompts
 from address_review_comments.run.open import (
@@ -21,17 +20,22 @@ from address_review_comments.run.open import (
     run_asked_for,
     settings_for_run,
 )
-from address_review_comments.run.propose.host_turns import drop_needless_turns, with_the_user
-from address_review_comments.run.propose.hosted import ABORTED_STEPS, Hosted
+from address_review_comments.run.propose.host_roots import root_for
+from address_review_comments.run.propose.host_turns import drop_needless_turns, join, with_the_user
+from address_review_comments.run.propose.hosted import ABORTED_STEPS, Hosted, StillPreparing
 from address_review_comments.run.propose.results import Started
 from address_review_comments.settings import Settings
+
+_CALL_AGAIN = "start_review_workflow again"
 
 
 async def start_workflow(
     folder: Path, selector: str | None, author_comments: bool, host: str, seconds: float
 ) -> Started:
     deadline = time.monotonic() + seconds
-    git = Git.find(folder)
+    # A host's working folder follows its agent into the workspace.
+    checkout = await asyncio.to_thread(checkout_of_workspace, folder)
+    git = Git.find(checkout or folder)
     selector = (selector or "").strip() or None
     settings = settings_here(git, {"author_comments": author_comments or None}, selector)
     try:
@@ -39,9 +43,14 @@ async def start_workflow(
     except NothingToDo as nothing:
         return Started(next_steps=[f"Tell the user, and end your turn: {nothing}"])
     store.note_tool_call()
-    hosted = Hosted(store)
+    hosted = Hosted(store, deadline)
+    if checkout is None:
+        await asyncio.to_thread(join, hosted.context, host, root_for(host, git.root))
     await asyncio.to_thread(drop_needless_turns, hosted.context)
-    record, steps = await _first_thread(hosted, deadline - time.monotonic())
+    try:
+        record, steps = await _first_thread(hosted)
+    except StillPreparing:
+        record, steps = None, hosted.steps_while_preparing(_CALL_AGAIN)
     store.note_tool_call()
     run = store.run
     if not store.records.remaining and hosted.has_picker:
@@ -66,9 +75,7 @@ async def _open(git: Git, settings: Settings, selector: str | None, host: str) -
         run = run_asked_for(git, settings, selector)
         if run and run.picker in ("open", "web") and is_held(pull_request_lock(run.key)):
             # Its records are the picker's to change, so it is resumed as it stands.
-            store = Store(run.key)
-            store.apply_to_run(run_events.HostJoined(host, None))
-            return store
+            return Store(run.key)
         settings = settings_for_run(git, settings, selector)
         arguments = " ".join(
             filter(None, [selector, "--author-comments" if settings.author_comments else ""])
@@ -76,7 +83,7 @@ async def _open(git: Git, settings: Settings, selector: str | None, host: str) -
         return await Opening(git, settings, locks, host).open(selector, arguments, None)
 
 
-async def _first_thread(hosted: Hosted, seconds: float) -> tuple[Record | None, list[str]]:
+async def _first_thread(hosted: Hosted) -> tuple[Record | None, list[str]]:
     def look() -> tuple[Record | None, list[str]] | None:
         if hosted.is_aborted():
             return None, ABORTED_STEPS
@@ -92,8 +99,8 @@ async def _first_thread(hosted: Hosted, seconds: float) -> tuple[Record | None, 
     found = await asyncio.to_thread(look)
     if found and hosted.store.records.count(State.PROPOSED, State.SCREENING, *UNSENT):
         await asyncio.to_thread(hosted.bring_picker)
-    result = found or await hosted.wait(look, seconds, is_new=True)
+    result = found or await hosted.wait(look, is_new=True)
     if isinstance(result, Undecided):
-        return None, hosted.steps_while(result, "start_review_workflow again")
+        return None, hosted.steps_while(result, _CALL_AGAIN)
     hosted.restart_clock()
     return result

@@ -4,23 +4,26 @@ import asyncio
 import json
 import os
 import shutil
-from dataclasses import replace
+import time
+from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types import ListRootsResult, Root
 
 from address_review_comments.errors import Problem
-from address_review_comments.journal.activity import active_run
+from address_review_comments.hosts.hook import answer as hook
+from address_review_comments.journal.activity import active_runs
 from address_review_comments.journal.runs import latest_run, waiting_checkpoints
 from address_review_comments.journal.store import Store
+from address_review_comments.model import run_events
+from address_review_comments.paths import state_dir
 from address_review_comments.program import own_command
-from address_review_comments.run.draft.check import is_checking
 from address_review_comments.run.propose.checkpoint_tool import checkpoint
 from address_review_comments.run.propose.start_tool import start_workflow
 from address_review_comments.run.propose.submission import AlsoAnswer, Submission
-from tests.support.basics import addrev, commit, eventually, git, require, write
-from tests.support.runs import attached, running
+from tests.support.basics import addrev, eventually, git, require, write
+from tests.support.runs import attached
 from tests.support.script import replies
 from tests.support.terminal import Terminal
 
@@ -36,8 +39,16 @@ def proposal(thread, reply="Fixed.", action="resolve"):
     }
 
 
-async def start(project, seconds=0):
-    return await start_workflow(project.clone, "42", False, "claude", seconds)
+async def start(project, seconds=0, host="claude"):
+    return await start_workflow(project.clone, "42", False, host, seconds)
+
+
+async def workspace(project, **options):
+    return Path((await start(project, **options)).workspace)
+
+
+def pushed(project, path):
+    return git(project.remote, "show", f"feature:{path}")
 
 
 async def call(seconds=0, **arguments):
@@ -82,7 +93,8 @@ async def test_the_picker_opens_in_tmux_and_each_decision_reaches_the_agent(proj
             refused = await agent.call_tool("github_review_checkpoint", proposal(second))
             assert refused.is_error and first.id in refused.content[0].text
 
-            write(project.clone, {"fix.txt": "fixed\n"})
+            folder = Path(started["workspace"])
+            write(folder, {"fix.txt": "fixed\n"})
             keys = "3", "Enter", "shorter", "Enter"
             answer = await decided(proposal(first, "Long draft."), *keys, after="Long draft.")
             assert (answer["action"], answer["instructions"]) == ("edit", "shorter")
@@ -92,12 +104,13 @@ async def test_the_picker_opens_in_tmux_and_each_decision_reaches_the_agent(proj
             said = [answer[key] for key in ("action", "reviewer", "location", "reply", "remaining")]
             assert said == ["resolve", "reviewer", "app.py:1", "Short.", 2]
             assert answer["next_thread"]["id"] == second.id
-            assert git(project.clone, "show", "HEAD:fix.txt") == "fixed"
+            assert "Nothing of it is posted or pushed yet" in answer["next_steps"][0]
+            assert answer["workspace"] == str(folder)
 
-            write(project.clone, {"no.txt": "no\n"})
+            write(folder, {"no.txt": "no\n"})
             answer = await decided(proposal(second, "Unwanted."), "5", "Enter", after="Unwanted.")
             assert (answer["action"], answer["next_thread"]["id"]) == ("skip", third.id)
-            assert git(project.clone, "status", "--porcelain") == ""
+            assert (folder / "fix.txt").exists() and not (folder / "no.txt").exists()
 
             last = asyncio.create_task(
                 agent.call_tool("github_review_checkpoint", proposal(third, "Never seen."))
@@ -105,21 +118,26 @@ async def test_the_picker_opens_in_tmux_and_each_decision_reaches_the_agent(proj
             await asyncio.to_thread(terminal.wait_for, "Never seen.")
             terminal.tmux("kill-pane")
             assert (await last).structured_content["action"] == "abort"
-        await eventually(lambda: first.is_resolved)
-    assert [replies(thread) for thread in (first, second, third)] == [["Short." + FOOTER], [], []]
+    assert project.github.writes == []
+    await start(project)
+    async with attached(project) as picker:
+        assert await picker.send() is None
+    assert pushed(project, "fix.txt") == "fixed" and first.is_resolved
+    reply = f"Short.\n\nFixed in {project.remote_head()}.{FOOTER}"
+    assert [replies(thread) for thread in (first, second, third)] == [[reply], [], []]
     assert progress
 
 
 async def test_with_nobody_attached_a_proposal_waits_and_nothing_is_posted(project):
     thread = project.pull.add_thread("Wrong.")
-    assert active_run(project.clone) is None
-    await start(project)
-    write(project.clone, {"fix.txt": "shown\n"})
+    assert active_runs() == []
+    folder = await workspace(project)
+    write(folder, {"fix.txt": "shown\n"})
     answer = await call(**proposal(thread))
     assert answer.action == "waiting" and "attach" in answer.next_steps[0]
-    assert active_run(project.clone) is not None
+    assert [run.checkout for run in active_runs()] == [project.clone]
 
-    write(project.clone, {"fix.txt": "shown\nlater\n", "later.txt": "x\n"})
+    write(folder, {"fix.txt": "shown\nlater\n", "later.txt": "x\n"})
     assert (await call(**proposal(thread))).action == "waiting"
     resumed = await start(project)
     assert "thread_id alone" in resumed.next_steps[0]
@@ -131,9 +149,11 @@ async def test_with_nobody_attached_a_proposal_waits_and_nothing_is_posted(proje
         for repeat in ({"thread_id": thread.id}, proposal(thread)):
             answer = await call(30, **repeat)
             assert (answer.action, answer.remaining, answer.next_thread) == ("resolve", 0, None)
-    assert git(project.clone, "show", "--format=", "--name-only") == "fix.txt"
-    assert git(project.clone, "show", "HEAD:fix.txt") == "shown"
-    assert replies(thread) == ["Fixed." + FOOTER]
+        assert "do not say that anything is posted" in answer.next_steps[-1]
+        assert await picker.send() is None
+    assert git(project.remote, "show", "--format=", "--name-only", "feature") == "fix.txt"
+    assert pushed(project, "fix.txt") == "shown"
+    assert replies(thread) == [f"Fixed.\n\nFixed in {project.remote_head()}.{FOOTER}"]
     assert "Nothing to address" in (await start(project)).next_steps[0]
 
 
@@ -163,7 +183,7 @@ async def test_after_ten_minutes_the_agent_is_told_to_end_its_turn(project):
     await start(project)
     await call(**proposal(thread))
     store = Store(latest_run(project.clone).key)
-    store.update_run(lambda run: replace(run, waiting_since=run.waiting_since - 601))
+    store.apply_to_run(run_events.WaitingSince(time.time() - 601))
     assert "End your turn" in (await call(thread_id=thread.id)).next_steps[-1]
     await start(project)
     assert "thread_id alone" in (await call(thread_id=thread.id)).next_steps[-1]
@@ -182,23 +202,83 @@ async def test_start_resumes_beside_an_open_picker_and_after_an_abort(project):
     assert (await call(thread_id=outsider.id)).action == "waiting"
 
 
-@pytest.mark.parametrize("stop", ["abort", "walk away"])
-async def test_what_the_user_does_after_stopping_a_draft_is_not_taken_back(project, stop):
+async def test_an_agent_that_edits_only_the_checkout_is_asked_once_and_nothing_is_taken(project):
     thread, clone = project.pull.add_thread("Wrong."), project.clone
-    await start(project)
-    write(clone, {"half.txt": "agent\n"})
-    if stop == "abort":
-        async with attached(project) as picker:
-            await picker.abort()
-    mine = commit(clone, {"mine.py": "x\n"})
-    write(clone, {"wip.txt": "mine\n"})
-    await start(project)
+    git(clone, "switch", "main")
+    folder = await workspace(project)
+    assert "sum(prices)" in (folder / "app.py").read_text()
+    write(clone, {"app.py": "edited in the wrong place\n"})
+    with pytest.raises(Problem, match=f"Nothing has changed in your workspace, {folder}"):
+        await call(**proposal(thread))
     await call(**proposal(thread))
     async with attached(project) as picker:
-        shown = await picker.decide(thread, "skip")
-    assert (git(clone, "rev-parse", "HEAD"), (clone / "wip.txt").exists()) == (mine, True)
-    assert (clone / "half.txt").exists() == (stop == "walk away")
-    assert ("still in your checkout" in str(shown.record.cautions)) == (stop == "walk away")
+        assert (await picker.decide(thread, "skip")).record.change is None
+    assert (clone / "app.py").read_text() == "edited in the wrong place\n"
+
+
+async def test_the_hook_guards_the_checkout_exactly_while_the_agent_holds_an_item(project):
+    def edit():
+        arguments = {"file_path": "app.py"}
+        event = {"cwd": str(project.clone), "tool_name": "replace", "tool_input": arguments}
+        return hook("gemini", json.dumps(event).encode())
+
+    thread = project.pull.add_thread("Wrong.")
+    folder = await workspace(project)
+    assert str(folder / "app.py") in edit()
+    async with attached(project) as picker:
+        await picker.abort()
+    assert edit() is None
+    await start(project)
+    assert edit()
+    await call(**proposal(thread))
+    assert edit() is None
+
+
+async def test_each_host_gets_a_workspace_where_it_may_write_and_keeps_the_drafts(project, home):
+    first, second = (project.pull.add_thread("Wrong.", line=n) for n in (1, 11))
+    write(home, {".gemini/projects.json": json.dumps({"projects": {str(project.clone): "shop-2"}})})
+    write(await workspace(project), {"fix.txt": "fixed\n"})
+    await call(**proposal(first))
+    async with attached(project) as picker:
+        await picker.decide(first, "resolve")
+        roots = {
+            "codex": Path(os.environ["TMPDIR"]),
+            "opencode": state_dir() / "opencode-workspaces/shop",
+            "gemini": home / ".gemini/tmp/shop-2",
+        }
+        for host, root in roots.items():
+            started = await start(project, host=host)
+            assert started.next_thread.id == second.id
+            assert Path(started.workspace).is_relative_to(root)
+            assert Path(started.workspace, "fix.txt").exists()
+        await picker.done(picker.controller.skip([second.id]))
+        assert await picker.send() is None
+    # The commits, with the user's hooks and right to push, were made out of the agent's reach.
+    assert len(list(root.rglob("fix.txt"))) == 1
+    assert not list(state_dir().glob("workspace-records/*/*/holder"))
+
+
+async def test_a_slow_set_up_goes_on_between_calls_that_end_in_time(project, tmp_path, monkeypatch):
+    go, runs = tmp_path / "go", tmp_path / "runs"
+    monkeypatch.setenv(
+        "ADDREV_WORKTREE_SETUP", f"echo >>{runs}; until [ -e {go} ]; do sleep .1; done"
+    )
+    thread = project.pull.add_thread("Wrong.")
+    try:
+        started = await start(project)
+    finally:
+        go.touch()
+    assert started.next_thread is None and "still being prepared" in started.next_steps[0]
+    assert (await start(project, 30)).next_thread.id == thread.id
+    assert runs.read_text() == "\n"
+
+
+async def test_a_deleted_workspace_is_made_again(project):
+    thread = project.pull.add_thread("Wrong.")
+    shutil.rmtree(await workspace(project))
+    with pytest.raises(Problem, match="is gone"):
+        await call(**proposal(thread))
+    assert (await workspace(project) / "app.py").exists()
 
 
 async def test_starting_again_hides_neither_an_outsider_nor_a_comment_that_went_round(project):
@@ -224,80 +304,64 @@ async def test_the_twins_do_what_the_tools_do(project):
     thread = project.pull.add_thread("Wrong.")
     started = addrev("start", "#42", "--json", cwd=project.clone, env={"CLAUDECODE": "1"})
     assert json.loads(started.stdout)["next_thread"]["id"] == thread.id
+    folder = json.loads(started.stdout)["workspace"]
+    # The agent's shell is in the workspace from now on.
+    again = json.loads(addrev("start", "42", "--host=claude", cwd=folder).stdout)
+    assert (again["workspace"], again["next_thread"]["id"]) == (folder, thread.id)
     arguments = [f"--{key.replace('_', '-')}={value}" for key, value in proposal(thread).items()]
     async with attached(project) as picker:
-        twin = asyncio.create_task(
-            asyncio.to_thread(addrev, "checkpoint", *arguments, cwd=project.clone)
-        )
+        twin = asyncio.create_task(asyncio.to_thread(addrev, "checkpoint", *arguments, cwd=folder))
         await picker.decide(thread, "post")
         assert json.loads((await twin).stdout)["action"] == "post"
+        await picker.send()
     assert replies(thread) == ["Fixed." + FOOTER]
 
 
 async def test_a_failed_check_returns_feedback_even_with_no_picker(project, monkeypatch):
     monkeypatch.setenv("ADDREV_CHECK", "grep good fix.txt || { echo 'want good'; false; }")
     thread = project.pull.add_thread("Wrong.")
-    assert "grep good fix.txt" in (await start(project)).rules
-    write(project.clone, {"fix.txt": "bad\n"})
+    started = await start(project)
+    assert "grep good fix.txt" in started.rules
+    write(Path(started.workspace), {"fix.txt": "bad\n"})
     answer = await call(60, **proposal(thread))
     assert answer.action == "feedback" and "want good" in answer.instructions
-    write(project.clone, {"fix.txt": "good\n"})
+    write(Path(answer.workspace), {"fix.txt": "good\n"})
     async with attached(project) as picker:
         await call(**proposal(thread))
         assert (await picker.checkpoint(thread)).check.has_passed
 
 
-async def test_drafting_ahead_cannot_start_under_a_hosts_check(
-    script, project, monkeypatch, tmp_path
-):
-    begun, go = tmp_path / "begun", tmp_path / "go"
-    monkeypatch.setenv("ADDREV_CHECK", f"touch {begun}; until test -e {go}; do sleep 0.05; done")
-    thread = script.thread()
-    await start(project)
-    write(project.clone, {"fix.txt": "good\n"})
-    await call(**proposal(thread))
-    await eventually(begun.exists)
-    try:
-        with pytest.raises(Problem, match="still running its check"):
-            async with running(script, jobs=1):
-                pass
-    finally:
-        go.touch()
-    await eventually(lambda: not is_checking(Store(latest_run(project.clone).key)))
-    async with running(script, jobs=1) as run:
-        assert (await run.checkpoint(thread)).check.has_passed
-        assert git(project.clone, "status", "--porcelain") == ""
-
-
 async def test_what_the_user_settles_never_reaches_a_hosts_agent(project):
     current, queued, last = (project.pull.add_thread("Wrong.", line=n) for n in (1, 11, 21))
     suggested = project.pull.add_thread("```suggestion\n    return 1\n```", line=2)
-    assert (await start(project)).next_thread.id == current.id
-    write(project.clone, {"half.txt": "x\n"})
+    folder = await workspace(project)
+    write(folder, {"half.txt": "x\n"})
     async with attached(project) as picker:
         for thread in (queued, current):
             await picker.done(picker.controller.resolve_unseen(picker.record(thread)))
-            await picker.state(thread, "resolved")
+            await picker.state(thread, "approved")
         await picker.decide(suggested, "resolve")
         answer = await call(30, **proposal(current, "Too late."))
         assert answer.action == "resolve"
         following = answer.next_thread or (await start(project, 30)).next_thread
         assert following.id == last.id
-        await picker.state(suggested, "resolved")
-    assert (replies(current), git(project.clone, "status", "--porcelain")) == ([], "")
+        assert not (folder / "half.txt").exists()
+        await picker.send()
+    assert (replies(current), current.is_resolved) == ([], True)
+    assert git(project.remote, "diff", "--name-only", "feature~", "feature") == "app.py"
 
 
 @pytest.mark.parametrize("picker_stays", [True, False], ids=["picker open", "picker closed"])
 async def test_an_agent_that_starts_again_has_left_the_item_that_was_skipped(project, picker_stays):
     current, following = (project.pull.add_thread("Wrong.", line=n) for n in (1, 11))
-    await start(project)
+    folder = await workspace(project)
+    write(folder, {"half.txt": "x\n"})
     async with attached(project) as picker:
         await picker.done(picker.controller.skip([current.id]))
         if picker_stays:
-            write(project.clone, {"half.txt": "x\n"})
             await start(project)
     assert (await start(project)).next_thread.id == following.id
-    assert git(project.clone, "status", "--porcelain") == ""
+    assert not (folder / "half.txt").exists()
 
 
 async def test_a_group_returns_its_leads_action(project):
@@ -308,5 +372,6 @@ async def test_a_group_returns_its_leads_action(project):
     async with attached(project) as picker:
         await picker.decide(lead, "post")
         answer = await call(30, **arguments)
+        await picker.send()
     assert (answer.action, answer.remaining, answer.next_thread) == ("post", 0, None)
     assert (other.is_resolved, replies(other), replies(lead)) == (True, [], ["Fixed." + FOOTER])

@@ -1,8 +1,10 @@
 import json
+import re
 import shlex
 import shutil
 import sys
 from contextlib import aclosing
+from pathlib import Path
 
 import pytest
 from mcp import Client
@@ -121,6 +123,9 @@ def test_an_agent_is_started_with_our_server_and_gets_no_prompt(project, tmp_pat
     assert done.returncode == 0
     assert "✓ our server started, and it answers" in " ".join(done.stdout.split())
     assert '"event": "prompt"' not in (tmp_path / "log").read_text()
+    started_in = Path(re.search(r"started in\s+(\S+)", done.stdout)[1])
+    assert started_in != project.clone and (started_in / "app.py").exists()
+    assert re.search(r"workspaces +1, taking [\d.]+ MB", addrev("doctor", cwd=tmp_path).stdout)
 
 
 async def test_an_agent_with_no_login_gets_the_command_for_it(programs, tmp_path):
@@ -164,7 +169,11 @@ async def test_doctor_follows_an_install_that_breaks_and_is_cured(programs, tmp_
     )
     install(Target("claude"))
     assert (await found()).status == "ok"
-    (home / ".claude/settings.json").unlink()
+    settings = home / ".claude/settings.json"
+    settings.write_text(re.sub(r'"\^.*?"', '"Bash|Edit|Write|NotebookEdit"', settings.read_text()))
+    assert (await found()).hint == "Run `address-review-comments install claude` again."
+    assert [change.action for change in install(Target("claude")).changes] == ["updated"]
+    settings.unlink()
     assert (await found()).detail == "Missing, or not as this copy writes it: the guard."
 
 
