@@ -114,6 +114,13 @@ def steps(chance, choices, number, files):
     )
 
 
+def edits_near(change):
+    """Every edit, with those to a path of the change several times over."""
+    paths = ("book.nb", " lib", ">lib", "link", "new.txt", "new.log", "moved.txt", "fresh")
+    near = [edit for edit in EDITS for path in paths if path in edit and path in change]
+    return [*EDITS, *near * 8]
+
+
 def make_change(root, script):
     """The commit that the script makes on top of `feature`, which stays where it is."""
     sh(
@@ -168,16 +175,17 @@ def assert_only_the_change_was_made(folder, tip, pushed, before, after):
 def test_a_write_succeeds_or_changes_nothing_and_loses_no_byte(root, seed, how, record_property):
     chance = random.Random(seed)
     # Few files, so that the change and the user often meet.
-    files = [*chance.sample(TEXTS, 2), "book.nb"]
+    files = [chance.choice(TEXTS), "book.nb"]
     tip = git(root, "rev-parse", "HEAD")
-    pushed = make_change(root, steps(chance, CHANGES, chance.randint(1, 4), files))
+    change = steps(chance, CHANGES, chance.randint(1, 3), files)
+    pushed = make_change(root, change)
     place = chance.choices(list(PLACES), [14, 4, 1, 1])[0]
     sh(root, PLACES[place])
     folder = root.with_name("other") if place == "in another worktree" else root
     script = steps(chance, SETTINGS, chance.choice([0, 0, 1, 2]), files)
     operation = chance.choice(OPERATIONS) if chance.random() < 0.12 else None
     script += f"git {operation} || true\n" if operation else ""
-    edits = steps(chance, EDITS, chance.randint(0, 4), files)
+    edits = steps(chance, edits_near(change), chance.choice([0, 1, 1, 1, 2, 4]), files)
     sh(folder, script + edits)
     folders = list(dict.fromkeys([root, folder]))
     before = state(folders)
