@@ -6,6 +6,7 @@ their branch. Here each open change becomes a draft under a ref. No file of thei
 
 import json
 import sqlite3
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -21,10 +22,11 @@ Row = dict[str, Any]
 
 _IN_CHECKOUT = (
     "An earlier release made this change in your checkout, and it is still there, uncommitted. "
-    "Your branch can follow the push once you have removed it."
+    "Remove it there before you send, or it will be in the way."
 )
 _CUT_OFF = "An earlier release was drafting this in your checkout. Any edits are still there."
 _NOT_PUSHED = "Its change was left in your checkout. Approve this only once you have pushed that."
+_UNDONE = "You undid this with an earlier release, but its commit {:.7} is still on your branch."
 _APPROVED = "You approved this with an earlier release, which had not committed it. Confirm it."
 
 
@@ -36,8 +38,10 @@ def from_format_2(journal: sqlite3.Connection) -> None:
         query = "SELECT rowid, data FROM records WHERE pull_request = ?"
         rows = {row_id: json.loads(text) for row_id, text in journal.execute(query, (key,))}
         by_id = {row["item"]["id"]: row for row in rows.values()}
-        records = {row_id: _record(key, run, row, by_id) for row_id, row in rows.items()}
-        for row_id, record in records.items():
+        # Each change that has become a draft, by its item's id.
+        drafts: dict[str, Change] = {}
+        for row_id, row in sorted(rows.items(), key=lambda each: len(_beneath(each[1]))):
+            record = _record(key, run, row, by_id, drafts) | _typed(row)
             update = "UPDATE records SET data = ? WHERE rowid = ?"
             journal.execute(update, (json.dumps(record), row_id))
         upgraded = json.dumps(_run(run, saved_at))
@@ -57,15 +61,19 @@ def _run(run: Row, saved_at: float) -> Row:
     }
 
 
-def _record(key: str, run: Row, old: Row, by_id: dict[str, Row]) -> Row:
+def _record(key: str, run: Row, old: Row, by_id: dict[str, Row], drafts: dict[str, Change]) -> Row:
     git, state, write = Git(Path(run["checkout"])), old["state"], old.get("write")
     landed = _landed(git, run, by_id.get(old.get("lead") or "", old))
     stored = (
         None if landed or (old.get("is_change_unwanted") and state != "skipped") else old["change"]
     )
-    change = stored and _change(git, key, old, stored)
+    beneath = {each: drafts[each] for each in _beneath(old) if each in drafts}
+    change = stored and _change(git, key, old, stored, beneath.values())
+    if change and state != "skipped":
+        drafts[old["item"]["id"]] = change
     new = old | {
-        "change": change,
+        "change": change and asdict(change),
+        "grounds": {"drafts": [(each, under.new) for each, under in beneath.items()]},
         "commit": landed or old["commit"],
         "check": None,
         "turn": None,
@@ -76,6 +84,8 @@ def _record(key: str, run: Row, old: Row, by_id: dict[str, Row]) -> Row:
         cautions.append(_CUT_OFF)
     elif change and old["change"]["in_checkout"]:
         cautions.append(_IN_CHECKOUT)
+    if old.get("is_undone") and old["commit"]:
+        doubts.append(_UNDONE.format(old["commit"]))
     if state == "drafting":
         state = "queued"
     elif state == "approved" and not landed:
@@ -83,7 +93,8 @@ def _record(key: str, run: Row, old: Row, by_id: dict[str, Row]) -> Row:
     elif state in ("approved", "committed", "awaiting push", "sending") and not old["reply_id"]:
         state = "sending" if write else "approved"
         if run["options"].get("no_commit") and not write:
-            state, new["decision"], doubts = "proposed", None, [_NOT_PUSHED]
+            state, new["decision"] = "proposed", None
+            doubts.append(_NOT_PUSHED)
     elif state in ("committed", "awaiting push", "sending") or (
         state == "resolving" and not old["reply_id"]
     ):
@@ -93,6 +104,24 @@ def _record(key: str, run: Row, old: Row, by_id: dict[str, Row]) -> Row:
     if (old.get("revision") or {}).get("kind") == "check":
         new["decision"] = None
     return new | {"state": state, "cautions": cautions, "doubts": doubts}
+
+
+def _beneath(record: Row) -> list[str]:
+    """The items whose changes lay under its own when it was drafted, the lowest first."""
+    return list((record["draft"] or {}).get("built_on", ()))
+
+
+def _typed(record: Row) -> Row:
+    """What the user wrote is told by how the draft differs from what the agent handed in."""
+    draft, revision = record["draft"] or {}, record["revision"] or {}
+    is_asked = revision.get("kind") in ("edit", "feedback", "instructions") and revision["text"]
+    now, handed_in = draft.get("proposal"), (draft.get("turn") or {}).get("submitted")
+    typed: Row = {"instructions": [revision["text"]] if is_asked else []}
+    # A request to the agent is about the wording that it was shown, which may then change.
+    if now and not is_asked and (handed_in or draft.get("source") == "person"):
+        for name, field in (("typed_reply", "reply"), ("typed_message", "commit_message")):
+            typed[name] = None if handed_in and handed_in[field] == now[field] else now[field]
+    return typed
 
 
 def _landed(git: Git, run: Row, record: Row) -> str | None:
@@ -107,16 +136,21 @@ def _landed(git: Git, run: Row, record: Row) -> str | None:
     return None
 
 
-def _change(git: Git, key: str, record: Row, stored: Row) -> Row | None:
+def _change(
+    git: Git, key: str, record: Row, stored: Row, beneath: Collection[Change]
+) -> Change | None:
     before, after = stored["before"], stored["after"]
     if before["work"] == after["work"]:
         return None
-    change = Change(before["work"], after["work"], 1 + record["position"])
+    made_at = max([record["position"], *(each.made_at for each in beneath)]) + 1
+    change = Change(before["work"], after["work"], made_at)
     message = (record["draft"] or {}).get("proposal", {}).get("commit_message") or "A draft"
     # Its trees hold the user's uncommitted work too, which no ref of ours may.
     with suppress(Problem, Overlap):
         if git.root.is_dir() and (head := before["head"]):
             tree = tree_of(git, head)
-            clean = Change(tree, replay(git, change.old, change.new, onto=tree), change.made_at)
+            for each in beneath:
+                tree = replay(git, each.old, each.new, onto=tree)
+            clean = Change(tree, replay(git, change.old, change.new, onto=tree), made_at)
             change = keep_change(git, key, head, clean, message)
-    return asdict(change)
+    return change
