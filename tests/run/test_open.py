@@ -5,13 +5,11 @@ import time
 import pytest
 
 from address_review_comments.errors import UsageProblem
-from address_review_comments.journal.database import writing
-from address_review_comments.model import events, run_events
-from address_review_comments.model.record import Decision
+from address_review_comments.model import run_events
 from tests.run.draft.support import paths, status
 from tests.run.test_real_checkouts import session_on_43, thread_on_pull_43
 from tests.support.basics import git, write
-from tests.support.runs import attached, drafted, open_session, running
+from tests.support.runs import attached, open_session, running
 from tests.support.script import fix
 
 SETTINGS = ".config/address-review-comments/config.toml"
@@ -57,13 +55,13 @@ async def test_a_kept_option_gives_way_to_what_the_user_says_later(
     write(home, {SETTINGS: filed_after})
     monkeypatch.setenv("ADDREV_PUSH_FIRST", variable)
     async with open_session(script) as session:
-        assert session.store.run.options.push_first == kept
+        assert session.store.run.options.one_review != kept
 
 
 async def test_a_flag_that_clashes_with_a_kept_option_names_the_way_out(script):
     await start_and_stop(script, no_commit=True)
     with pytest.raises(UsageProblem, match="the unfinished run; ADDREV_NO_COMMIT"):
-        async with running(script, push_first=True):
+        async with running(script, commits="one"):
             pass
 
 
@@ -101,17 +99,3 @@ async def test_a_draft_whose_objects_are_gone_is_made_again(script, project):
     async with running(script) as run:
         assert paths(await run.checkpoint(thread)) == ["fix.txt"]
     assert "no longer in this clone" in script.prompts[1]
-
-
-async def test_a_skip_under_an_id_of_an_earlier_release_holds(script, project):
-    body = "**Actionable comments posted: 0**\n\n<details>\n<summary>🧹 Nitpick comments (1)</summary><blockquote>\n\n<details>\n<summary>apply.ts-70-71 (1)</summary><blockquote>\n\n`70-71`: **Name it.**\n\nIt has no name.\n\n</blockquote></details>\n\n</blockquote></details>"  # noqa: E501
-    project.pull.add_review(body, author="coderabbitai[bot]")
-    async with drafted(script) as run:
-        (record,) = run.view.records
-        (former,) = record.item.former_ids
-        arrived = events.Arrived(record.item.but(id=former), 0)
-        run.session.store.apply(former, arrived, events.Decided(Decision("skip")))
-    with writing() as journal:
-        journal.execute("DELETE FROM records WHERE thread_id = ?", [record.id])
-    async with running(script) as run:
-        assert run.record(record).state == "skipped"

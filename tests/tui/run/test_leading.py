@@ -83,22 +83,30 @@ async def test_g_groups_the_marked_and_enter_first_shows_the_unseen_replies(scri
         assert record_of(person, lead).state == "proposed"
 
 
+def _is_all_drafted(app):
+    controller = getattr(app.screen, "controller", None)
+    return controller and len(controller.view().checkpoints) == 4
+
+
 async def test_the_tour_is_finished_by_doing_what_it_says(tmp_path, monkeypatch):
     with in_demo("tour", tmp_path, monkeypatch) as demo:
         (pull,), (number, _, check) = demo.world.repository.pull_requests, demo.world.arguments
         app = RunApp(Standalone(demo.world.clone, number, {"check": check}))
         async with app.run_test(size=(120, 50)) as pilot:
             person = Person(pilot)
+            # Once all is drafted, the checkpoints open in the order of the list.
+            await person.until(lambda: _is_all_drafted(app))
             for tip in ("Suggestions need no agent", "One point, made several times"):
                 await person.sees(tip)
                 await person.press("enter")
-            for _ in range(2):
-                await person.sees("Press 4, then Enter")
+            for tip in ("The check caught a bad fix", "Only you know this"):
+                await person.sees(tip)
                 await person.press("4", "enter")
                 await person.sees("Type a few words")
                 await person.type("It is so.")
                 await person.press("enter")
-                await person.sees("Enter approves this change")
+            for remaining in (2, 1):
+                await person.sees(f"{remaining} remaining", "Enter approves this change", "❯")
                 await person.press("enter")
             await person.sees("What goes out", "Enter sends all of this", "Check passed")
             assert not demo.github.writes
