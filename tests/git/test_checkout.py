@@ -275,3 +275,11 @@ def test_a_refusal_names_its_cause(ahead, script, cause):
     with pytest.raises(Problem, match=cause):
         write_patch(clone.runner, "feature", patch)
     assert state([clone.root]) == before
+
+
+def test_a_sparse_checkout_keeps_an_ignored_file_in_a_folder_that_becomes_a_file(root):
+    pushed = make_change(root, "rm -r lib; echo agent >lib\n")
+    sh(root, "git sparse-checkout set lib; echo mine >lib/mine.log")
+    with pytest.raises(Problem, match=r"lib/mine\.log is in the way"):
+        fast_forward(Git(root), "feature", pushed)
+    assert (root / "lib/mine.log").read_text() == "mine\n"

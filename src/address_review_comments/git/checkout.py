@@ -93,6 +93,9 @@ def _merge(git: Git, branch: str, tip: str, commit: str, with_hooks: bool) -> st
     touched = differences(git, tip, commit)
     if edited := [each.path for each in touched if not _is_as_committed(git, each)]:
         return f"you have uncommitted changes in {name_some(edited)}"
+    # In a sparse checkout it would delete an ignored file that is in the way.
+    if in_the_way := _in_the_way(git, touched):
+        return f"{name_some(in_the_way)} is in the way"
     merged = git.attempt(
         *([] if with_hooks else ["-c", f"core.hooksPath={os.devnull}"]),
         *("-c", f"branch.{branch}.mergeOptions=", "-c", "submodule.recurse=false", "merge"),
@@ -127,11 +130,12 @@ def _survives_rewriting(git: Git, entry: ChangedPath) -> bool:
 
 
 def _in_the_way(git: Git, entries: Sequence[ChangedPath]) -> list[str]:
-    """What lies where the patch adds a file or a folder. `git apply` would stop half-way there."""
+    """What lies where a change adds a file or a folder. `git apply` stops half-way there."""
     deleted = {entry.path for entry in entries if entry.status == "D"}
     found = set()
     for added in (Path(entry.path) for entry in entries if entry.status == "A"):
-        found |= {p for p in added.parents if (git.root / p).is_file()}
+        places = (added, *added.parents)
+        found |= {p for p in places if (git.root / p).is_file() or (git.root / p).is_symlink()}
         found |= {p.relative_to(git.root) for p in (git.root / added).rglob("*") if not p.is_dir()}
     return sorted(set(map(str, found)) - deleted)
 
