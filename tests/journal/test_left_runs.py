@@ -113,7 +113,8 @@ async def test_a_run_that_an_earlier_release_left_is_finished(name, clone, proje
 
     if "no-commit" in name:
         clone.sh("rm two.txt")  # as its checkpoint asks
-        async with running(script) as run:
+        # Format 1 did not store the flag.
+        async with running(script, no_commit=name.startswith("1-") or None) as run:
             await approve_everything(run, threads)
             assert await run.send() is None
         clone.sh("git add ???.txt three.txt; git commit -qm Fix ???.txt three.txt; git push -q")
