@@ -10,7 +10,6 @@ import traceback
 from types import SimpleNamespace
 
 from address_review_comments.errors import NothingToDo
-from tests.promises.bench import check_reply_fits_change
 from tests.support.basics import PATIENCE_SECONDS
 from tests.support.host import hosted
 from tests.support.runs import running
@@ -74,53 +73,53 @@ class Picker:
         return answer
 
 
-async def open_checkpoints(run):
-    """Empty once nothing is left to decide."""
-    await run.until(lambda: run.view.checkpoints or (run.view.summary and run.session.is_settled))
-    checkpoints = list(run.view.checkpoints.values())
-    for shown in checkpoints:
-        check_reply_fits_change(shown)
-    return checkpoints
+async def look(run):
+    """The records and the open checkpoints. There are none once nothing is left to decide."""
+    await run.until(lambda: run.controller.commands.is_idle and _asks(run.view))
+    return run.view.records.by_id, list(run.view.checkpoints.values())
 
 
-def die_when(run, item_id, state):
-    store, notify = run.session.store, run.session.live.updates.notify
-
-    def die():
-        if store[item_id].state == state:
-            os.kill(os.getpid(), signal.SIGKILL)
-        notify()
-
-    store.on_change = die
+def _asks(view):
+    return view.checkpoints or view.summary
 
 
-async def decide(run, checkpoint, action, die_at=None):
-    die_when(run, checkpoint.record.id, die_at)
-    told = "again" if action in ("edit", "feedback") else ""
-    return await run.done(run.controller.decide(checkpoint, action, told))
+async def command(run, name, *arguments):
+    """Calls the controller, and says whether the command was carried out."""
+    done = getattr(run.controller, name)(*arguments)
+    await run.until(lambda: run.controller.commands.is_idle)
+    return done.result() if isinstance(done, asyncio.Future) else done
 
 
-async def rewrite(run, checkpoint, reply, message):
-    assert await run.done(run.controller.write_reply(checkpoint.record.id, reply, message))
+async def write_new_reply(run, item_id, text):
+    return await run.done(run.controller.write_reply(item_id, text, "", is_new=True))
 
 
-async def reopen(run, thread_id):
-    await run.done(run.controller.reopen([thread_id]))
-    await run.settle()
+async def record(run, item_id):
+    return run.record(item_id)
 
 
-async def take_arrivals(run):
-    if run.view.summary:
-        run.controller.take_arrivals()
-        await run.settle()
+async def checkpoint(run, item_id):
+    return await run.checkpoint(item_id)
 
 
-async def settle(run):
-    await run.settle()
+async def outgoing(run):
+    return await run.outgoing()
 
 
-async def deliver_everything(run):
-    await run.until(lambda: run.session.is_settled and run.session.outbox.is_idle)
+async def until_sent(run):
+    """Until no Send is under way, and the timer of `--push-first` has nothing left to call for."""
+
+    def is_over():
+        timed = run.session._publisher._ready_for_timer()
+        is_known = run.view.outgoing and run.session.is_settled and not run.view.is_sending
+        return is_known and not (timed and timed.answers)
+
+    await run.until(is_over)
+    return run.view.send_news
+
+
+async def until_held(run):
+    await run.until(lambda: run.view.hold or not run.view.is_sending)
 
 
 async def abort(run):
@@ -138,7 +137,8 @@ def _main(pipe, environment, script, flags):
 
 
 async def _serve(pipe, script, flags):
-    in_host = flags.pop("in_host", False)
+    if in_host := flags.pop("in_host", False):  # a host's tools take no flags
+        os.environ.update({f"ADDREV_{k.upper()}": str(v) for k, v in flags.items() if v is not None})
     async with hosted(script) if in_host else running(script, **flags) as run:
         pipe.send(time.time())
         while call := await asyncio.to_thread(pipe.recv):
