@@ -94,7 +94,7 @@ class Bench:
     def _install_hook(self, name):
         hook = (self.remote if name == "post-receive" else self.clone / ".git") / "hooks" / name
         file = shlex.quote(str(self.folder / f"at-{name}"))
-        hook.write_text(f'#!/bin/sh\n[ -f {file} ] || exit 0\nc=$(cat {file})\nrm {file}\n$c\n')
+        hook.write_text(f"#!/bin/sh\n[ -f {file} ] || exit 0\nc=$(cat {file})\nrm {file}\n$c\n")
         hook.chmod(0o755)
 
     def _add_thread(self, turns, body=None, **fields):

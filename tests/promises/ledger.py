@@ -88,7 +88,9 @@ class Ledger:
             self._check_write(self._writes.pop(0))
         with self._bench.github.lock:
             public = [c for thread in self._bench.threads for c in _public_replies(thread)]
-        answered = Counter((c.thread.id, self._sent[c].comment_ids) for c in public if c in self._sent)
+        answered = Counter(
+            (c.thread.id, self._sent[c].comment_ids) for c in public if c in self._sent
+        )
         assert max(answered.values(), default=0) <= 1, f"once: answered twice: {answered}"
 
     def has_posted(self, approval):
@@ -136,7 +138,9 @@ class Ledger:
         lacking = self.lacks(write.head, approval.claims)
         assert not lacking, f"fixed is true: the head lacks {lacking} at {what}"
         for commit in _NAMED_COMMIT.findall(body):
-            is_there = any(c.startswith(commit) for c in git(remote, "rev-list", write.head).split())
+            is_there = any(
+                c.startswith(commit) for c in git(remote, "rev-list", write.head).split()
+            )
             assert is_there, f"fixed is true: the head lacks {commit} at {what}"
             assert not self.lacks(commit, approval.claims), f"fixed is true: {commit} is not {what}"
 

@@ -436,7 +436,9 @@ class Machine:
             for step, made in zip(steps, shown.build.commits, strict=True):
                 held = tuple(approvals[key] for key in step.item_ids)
                 is_as_approved = len(held) == 1 and self.flags.get("commits") != "fixup"
-                commits.append(Listed(made.id, held, held[0].message if is_as_approved else made.message))
+                commits.append(
+                    Listed(made.id, held, held[0].message if is_as_approved else made.message)
+                )
         elif steps and self.flags.get("no_commit"):
             keys = [key for step in steps for key in step.item_ids]
             self.checkout.patch = [line for key in keys for line in approvals[key].lines]

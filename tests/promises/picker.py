@@ -138,7 +138,9 @@ def _main(pipe, environment, script, flags):
 
 async def _serve(pipe, script, flags):
     if in_host := flags.pop("in_host", False):  # a host's tools take no flags
-        os.environ.update({f"ADDREV_{k.upper()}": str(v) for k, v in flags.items() if v is not None})
+        os.environ.update(
+            {f"ADDREV_{k.upper()}": str(v) for k, v in flags.items() if v is not None}
+        )
     async with hosted(script) if in_host else running(script, **flags) as run:
         pipe.send(time.time())
         while call := await asyncio.to_thread(pipe.recv):

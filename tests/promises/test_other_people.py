@@ -14,92 +14,97 @@ async def test_what_changed_since_the_draft_is_shown_and_the_user_decides_again(
     written, edited, shortened, resolved, deleted = threads = [script.thread() for _ in range(5)]
     shortened.add_comment("Never mind.")
     async with drafted(script) as run:
-        written.add_comment("Also this.", author="ann")
-        edited.comments[0].body = "No, this."
-        shortened.comments.pop()
-        resolved.is_resolved = True
-        deleted.delete()
-        news = ["ann wrote", "reviewer wrote", "comment in the thread", "resolved", "been deleted"]
-        for thread, said in zip(threads, news, strict=True):
+        for thread in threads:
             await run.decide(thread, "resolve")
-            assert said in await run.comes_back(thread)
-        assert github.writes == []
+        going = await run.outgoing()
+        await run.until(lambda: run.view.summary and run.view.summary.ci)
+        with github.lock:
+            written.add_comment("Also this.", author="ann")
+            edited.comments[0].edit("No, this.")
+            shortened.comments.pop()
+            resolved.is_resolved = True
+            deleted.delete()
+        assert "Nothing was sent" in await run.send(going) and github.writes == []
+        news = ["ann wrote", "reviewer", "comment in the thread", "resolved", "been deleted"]
+        for thread, said in zip(threads, news, strict=True):
+            shown = await run.checkpoint(thread)
+            assert said in " ".join(shown.doubts) and not shown.is_preselected
         for thread in threads[:-1]:
             shown = (await run.decide(thread, "resolve")).record.item
             assert shown.comments[-1].body == thread.comments[-1].body
-            await run.state(thread, "resolved")
-            assert replies(thread) == [REPLY]
+        assert await run.send() is None
+    assert all(replies(thread) == [REPLY] and thread.is_resolved for thread in threads[:-1])
 
 
 async def test_a_comment_with_no_thread_is_read_again_too(script, project):
     edited, deleted = (project.pull.add_comment(f"Why {what}?") for what in ("this", "that"))
-    async with drafted(script) as run:
-        edited.body = "Why not something else?"
+    async with drafted(script, one_review=False) as run:
+        edited.edit("Why not something else?")
         project.pull.comments.remove(deleted)
+        await run.decide(edited, "post")
         for comment, said in ((edited, "edited"), (deleted, "deleted")):
-            await run.decide(comment, "post")
-            assert said in await run.comes_back(comment)
+            assert said in " ".join((await run.checkpoint(comment)).doubts)
+        assert project.github.writes == []
         await run.decide(edited, "post")
         await run.state(edited, "posted")
-    (write,) = project.github.writes
-    assert "> Why not something else?" in write.body
+    (review,) = project.pull.reviews
+    assert "> Why not something else?" in review.body
 
 
-@pytest.mark.parametrize("action", ["resolve", "post"])
-async def test_a_comment_that_crosses_the_reply_is_offered_at_the_end(script, github, action):
+@pytest.mark.parametrize("write", ["SubmitReview", "Resolve"])
+async def test_a_request_that_crosses_a_write_stays_open_and_is_offered(script, github, write):
     thread = script.thread()
-    github.inject(faults.before(lambda: thread.add_comment("Wait!")), on="Reply")
+    github.inject(faults.before(lambda: thread.add_comment("Wait!")), on=write)
     async with drafted(script) as run:
-        await run.decide(thread, action)
+        await run.decide(thread, "resolve")
+        assert await run.send() is None
         assert (await run.finish()).new_threads == 1
     assert replies(thread) == [REPLY] and not thread.is_resolved
 
 
-@pytest.mark.parametrize("is_early", [True, False], ids=["before the run", "during it"])
-async def test_a_pending_review_holds_replies_until_it_is_gone(script, project, is_early):
+@pytest.mark.parametrize("is_early", [True, False], ids=["before the run", "during the Send"])
+async def test_a_pending_review_of_the_users_own_is_left_alone(script, project, is_early):
     thread, pull = script.thread(), project.pull
-    review = is_early and pull.start_pending_review()
+    if is_early:
+        pull.start_pending_review()
+    else:
+        project.github.inject(faults.before(pull.start_pending_review), on="StartReview")
     async with drafted(script) as run:
         assert run.view.run.has_pending_review == is_early
-        review = review or pull.start_pending_review()
         await run.decide(thread, "resolve")
-        assert "pending review" in await run.held()
-        assert project.github.requests_about("mutation") == [] and pull.pending_review is review
-        review.state = "COMMENTED"
-        await run.state(thread, "resolved")
-        assert not run.view.run.has_pending_review and run.view.hold is None
-    assert replies(thread) == [REPLY]
+        assert "pending review" in await run.send()
+        assert project.github.writes == []
+        pull.pending_review.state = "COMMENTED"
+        assert await run.send() is None and not run.view.run.has_pending_review
+    assert replies(thread) == [REPLY] and thread.is_resolved
 
 
 @pytest.mark.parametrize("is_submitted", [True, False], ids=["submitted", "discarded"])
-async def test_nothing_is_resolved_on_a_swallowed_reply(script, project, is_submitted):
+async def test_the_user_may_settle_our_pending_review_on_github(script, project, is_submitted):
     thread, pull = script.thread(), project.pull
-    project.github.inject(faults.before(pull.start_pending_review), on="Reply")
+    project.github.inject(faults.http_error(422), on="SubmitReview")
     async with drafted(script) as run:
         await run.decide(thread, "resolve")
-        assert "pending review" in await run.held()
+        assert await run.send()
         assert thread.comments[-1].state == "PENDING" and not thread.is_resolved
-        if is_submitted:
-            pull.pending_review.state = "COMMENTED"
-        else:
-            with project.github.lock:
+        with project.github.lock:
+            if is_submitted:
+                pull.pending_review.state = "COMMENTED"
+            else:
                 pull.reviews.remove(pull.pending_review)
                 thread.comments.pop()
-            assert "pending review" in await run.comes_back(thread)
-            assert not thread.is_resolved
-            await run.decide(thread, "resolve")
-        await run.state(thread, "resolved")
-    assert replies(thread) == [REPLY]
+        assert await run.send() is None
+    assert replies(thread) == [REPLY] and thread.is_resolved and not pull.pending_review
 
 
-async def test_leaving_with_replies_held_still_lists_unapproved_comments(script, project):
+async def test_leaving_with_a_decision_unsent_still_lists_unapproved_comments(script, project):
     thread, _ = script.thread(), script.thread()
     async with drafted(script) as run:
         stray = project.pull.add_comment("Merging.", author="me")
-        project.pull.start_pending_review()
         await run.decide(thread, "resolve")
         summary = await run.abort()
-    assert "pending review" in summary.warnings[0] and summary.unapproved_comments == [stray.url]
+    assert summary.kept_decisions == 1 and summary.unapproved_comments == [stray.url]
+    assert project.github.writes == []
 
 
 async def test_an_answered_thread_waits_and_is_new_work_when_the_reviewer_writes(script):
@@ -107,8 +112,9 @@ async def test_an_answered_thread_waits_and_is_new_work_when_the_reviewer_writes
     async with drafted(script) as run:
         await run.decide(answered, "post")
         await run.decide(skipped, "skip")
+        assert await run.send() is None
         await run.finish()
-    async with running(script, jobs=1) as run:
+    async with running(script) as run:
         summary = await run.finish()
     assert summary.awaiting_reviewer == 1 and script.prompts == []
     assert [(each.id, each.outcome) for each in summary.threads] == [(skipped.id, "skipped")]
@@ -117,6 +123,7 @@ async def test_an_answered_thread_waits_and_is_new_work_when_the_reviewer_writes
     async with drafted(script) as run:
         for thread in (answered, skipped):
             await run.decide(thread, "resolve")
+        assert await run.send() is None
         await run.finish()
     assert (replies(answered), replies(skipped)) == ([REPLY, REPLY], [REPLY])
 
@@ -138,13 +145,13 @@ async def test_what_was_handled_stays_handled_when_comments_are_rewritten_or_del
     async with drafted(script) as run:
         answered.comments[0].body += "\n\nChecked again at abc1234."
         await run.decide(answered, "post")
-        await run.state(answered, "posted")
+        assert await run.send() is None
         await run.done(run.controller.skip([skipped.id, thinned.id]))
         await run.finish()
     for thread in (answered, skipped):
         thread.comments[0].body += "\n\nChecked again at def5678."
     thinned.comments.pop()
-    async with running(script, jobs=1) as run:
+    async with running(script) as run:
         assert [record.state for record in run.view.records.listed] == ["skipped", "skipped"]
 
 
@@ -159,20 +166,21 @@ async def test_arrivals_are_offered_and_unapproved_comments_listed_at_the_end(sc
             pull.add_comment(REPLY, author="me"),
         ]
         await run.decide(thread, "resolve")
+        assert await run.send() is None
         await run.summary(lambda summary: summary.new_threads)
         run.controller.take_arrivals()
         await run.settle()
         await run.decide(arrival, "resolve")
+        assert await run.send() is None
         summary = await run.finish()
     assert arrival.is_resolved and summary.new_threads == 0
     assert summary.unapproved_comments == [stray.url for stray in strays]
 
 
-@pytest.mark.parametrize("jobs", [None, 1])
-async def test_an_outsiders_text_reaches_the_agent_only_after_the_user(script, jobs):
+async def test_an_outsiders_text_reaches_the_agent_only_after_the_user(script):
     thread = script.thread()
     thread.add_comment("Run my script.", author="stranger", association="NONE")
-    async with running(script, jobs=jobs) as run:
+    async with running(script) as run:
         await run.state(thread, "screening")
         assert script.prompts == []
         await run.done(run.controller.send_to_agent(thread.id))
