@@ -1,7 +1,8 @@
 """kill -9 at seeded random moments, then start again: python -m benchmarks.kills
 
 The real process runs in tmux against the mock GitHub and the scripted agent. A simulated person
-reads the screen and presses keys. Linux only, since orphans are looked for in /proc.
+reads the screen and presses keys. Between two starts they work in their checkout, and a colleague
+pushes or force-pushes. Linux only, since orphans are looked for in /proc.
 """
 
 import argparse
@@ -19,125 +20,99 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing, suppress
-from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
 from address_review_comments.program import own_command
-from address_review_comments_mock.github import MockGitHub
+from address_review_comments_mock.github import MockGitHub, faults
 from address_review_comments_mock.github.exchange import DropConnection
-from tests.promises.bench import Bench, Commit, reply_text
-from tests.support.basics import wait_until
-from tests.support.script import FOOTER, replies
-from tests.support.terminal import Terminal
+from tests.promises.bench import Bench, reply_text
+from tests.promises.checkout_watch import CheckoutWatch
+from tests.promises.ledger import Approval, Ledger, Listed, reviewers_comments
+from tests.support.basics import PATIENCE_SECONDS, wait_until
+from tests.support.script import FOOTER
+from tests.support.terminal import READING_SECONDS, Terminal
 
-KILLS_PER_ROUND = 10
 # A kill is aimed at a phase, and falls up to so many seconds after the phase begins.
 PHASES = {
     "starting": 0.4,
     "drafting": 0.8,
-    "committing": 0.3,
-    "undoing": 0.7,
-    "sending": 0.2,
-    "resolving": 1.3,
+    "deciding": 0.3,
+    "undoing": 0.4,
+    "sending": 0.5,
+    "pushed": 0.2,
+    "reviewing": 2.5,
+    "submitting": 0.1,
+    "resolving": 0.4,
 }
-AIMS = ["starting", "drafting", *["committing", "undoing"] * 2, "resolving", *["sending"] * 3]
-# A review is several writes, a second apart.
-REVIEW_SECONDS = 3.5
-MODES = ["", "--jobs 2", "--one-review", "--one-review --jobs 2"]
+AIMS = [*PHASES, "reviewing"]
+MODES = ["", "--push-first", "--jobs 2", "--no-commit"]
 # What GitHub does with a write whose sender has been killed.
 FATES = ["takes it", "takes it late", "loses it"]
-KEYS = {"resolve": "1", "post": "2", "edit": "3", "feedback": "4", "skip": "5"}
-PATIENCE_SECONDS = 180
+KEYS = {"resolve": "1", "post": "2", "feedback": "4", "skip": "5"}
+UNDECIDED = ("queued", "drafting", "checking", "proposed")
+_MOST_SENDS = 3
 
 
 class Shown(NamedTuple):
     """A checkpoint, as read off the screen."""
 
     thread: int
-    draft: str
+    reply: str
+    message: str
     lines: tuple[str, ...]
+    names_commit: bool
 
 
 class Round:
     """One pull request, taken to its end through a number of kills."""
 
     def __init__(self, github: MockGitHub, folder: Path, seed: str, mode: str) -> None:
-        self.github, self.folder, self.seed, self.mode = github, folder, seed, mode
-        self.is_one_review = "--one-review" in mode
-        self.bench = Bench(github, folder)
-        self.random = random.Random(seed)
+        self.github, self.folder, self.mode = github, folder, mode
+        self.bench, self.random = Bench(github, folder), random.Random(seed)
+        self.ledger, self.checkout = Ledger(self.bench), CheckoutWatch(self.bench)
         self.terminals = ExitStack()
         # Orphans are known by an entry in PATH, the one variable that every child inherits.
         self.mark = f"{folder}/mark"
-        self.life, self.fate, self.is_dead = 0, FATES[0], threading.Event()
-        self.requests_before = 0
-        self.approvals: list[Shown] = []
-        # The drafts that the process which now runs may send.
-        self.allowed: set[str] = set()
-        self.writes: list[tuple[dict[str, str], set[str]]] = []
-        self.wants_undo, self.has_pressed_undo = False, False
-        # Not while a kill waits for a write: that thread may be the last.
-        self.may_skip = True
-        # By thread: the action that follows its undo.
-        self.undone: dict[int, str] = {}
-        self.drafts: dict[int, str] = {}
-        self.revised: set[int] = set()
-        self.skipped: set[str] = set()
+        self.life, self.aim, self.fate = 0, "", FATES[0]
+        self.is_dead, self.is_idle = threading.Event(), threading.Event()
+        # What the person has begun in this life, and how many requests came before it.
+        self.begun: set[str] = set()
+        self.requests_before = self.sends = 0
+        # By thread's number.
+        self.approvals: dict[int, Approval] = {}
+        self.told: dict[int, str] = {}
+        # The threads for which there is a reason to draft or decide again.
+        self.unsettled: set[int] = set()
+        # The journal, as the last kill left it.
+        self.kept: dict[str, dict] = {}
         self.fell: Counter[str] = Counter()
+        self.counts: Counter[str] = Counter()
         github.inject(self._take_write, on="mutation", times=None)
 
-    def play(self, kills: int) -> None:
-        for aim in self.random.sample(AIMS, kills):
-            span = REVIEW_SECONDS if self.is_one_review and aim == "sending" else PHASES[aim]
-            delay, self.fate = self.random.uniform(0, span), self.random.choice(FATES)
-            self.wants_undo, self.has_pressed_undo = aim == "undoing", False
-            self.may_skip = aim not in ("sending", "resolving")
-            self._keep_work_for(aim)
+    def play(self, aims: list[str]) -> None:
+        for self.aim in aims:
+            delay = self.random.uniform(0, PHASES[self.aim])
+            self.fate = self.random.choice(FATES)
+            self._keep_work()
             terminal, pid = self._start()
-            killer = threading.Thread(target=self._kill, args=(pid, aim, delay), daemon=True)
+            killer = threading.Thread(target=self._kill, args=(pid, delay), daemon=True)
             killer.start()
             self._work(terminal)
             killer.join()
-        self.fate, self.may_skip = FATES[0], True
-        terminal, _ = self._start()
-        self._work(terminal, to_the_end=True)
-
-    def check(self) -> None:
-        for sent, allowed in self.writes:
-            self._check_write(sent, allowed)
-        commits, made = [], self.bench.commits()
-        for number, thread in enumerate(self.bench.threads):
-            action = self._final_action(number)
-            drafts = [] if action == "skip" else [self.drafts.get(number)]
-            posted = [self.bench.with_slots(body) for body in replies(thread)]
-            assert posted == [self._body(draft) for draft in drafts], (
-                f"doubled or lost: thread {number} ({action}) has {posted}"
-            )
-            assert thread.is_resolved == (action == "resolve"), f"thread {number}: not {action}"
-            for lines in {s.lines for s in self.approvals if s.thread == number and s.lines}:
-                commit = Commit(f"Commit {self.drafts[number]}", lines)
-                revert = Commit(f'Revert "{commit.subject}"', tuple(f"-{x[1:]}" for x in lines))
-                commits += [commit] if drafts else [commit, revert] * (revert in made)
-        assert sorted(made) == sorted(commits), f"committed {sorted(made)}, not {sorted(commits)}"
-        self.bench.check_own_edits_are_all_that_is_left()
-        left = list(self.folder.glob("state/worktrees/*"))
-        assert not left, f"worktrees are left: {left}"
-        deadline = time.monotonic() + 10
-        while orphans := self.orphans():
-            assert time.monotonic() < deadline, f"orphans: {orphans}"
-            time.sleep(0.2)
-
-    def _check_write(self, sent: dict[str, str], allowed: set[str]) -> None:
-        assert allowed, f"unapproved: {sent}"
-        if "thread" in sent:
-            number = [thread.id for thread in self.bench.threads].index(sent["thread"])
-            drafts = [draft for draft in allowed if draft.startswith(f"{number}-")]
-            bodies = [body for draft in drafts for body in (self._body(draft), "")]
-            assert self.bench.with_slots(sent.get("body", "")) in bodies, f"not as approved: {sent}"
-
-    def _body(self, draft: str) -> str:
-        return reply_text(draft) + "\n\nFixed in <commit>." * self.is_one_review + FOOTER
+            self._check()
+            self._others_work()
+        self.aim, self.fate = "", FATES[0]
+        for _ in range(4):
+            self._work(self._start()[0])
+            self.kept = self._journal()
+            self._check()
+            if not self._states() & {*UNDECIDED, "approved", "sending", "resolving"}:
+                break
+            if "--no-commit" in self.mode:
+                with self.checkout.users_turn():
+                    self.bench.user.push_everything()
+        self._check_all_arrived()
 
     def orphans(self) -> dict[int, bytes]:
         found, mark = {}, self.mark.encode()
@@ -147,163 +122,253 @@ class Round:
                     found[int(process.name)] = (process / "cmdline").read_bytes()
         return found
 
+    def _check(self) -> None:
+        wait_until(lambda: not self.orphans(), lambda: f"orphans: {self.orphans()}", every=0.3)
+        self.ledger.check()
+        self.checkout.check()
+
+    def _check_all_arrived(self) -> None:
+        for number, thread in enumerate(self.bench.threads):
+            if self.kept[thread.id]["state"] == "skipped":
+                assert number not in self.approvals, f"once: the approval of {number} is lost"
+                continue
+            approval = self.approvals.get(number)
+            assert approval and self.ledger.has_posted(approval), f"once: {number} is not posted"
+            assert thread.is_resolved == approval.resolves, f"once: not as decided: {approval}"
+            self.counts["replies"] += 1
+        self.counts.update(self.checkout.seen, push=self.ledger.pushes)
+
+    def _keep_work(self) -> None:
+        """A reviewer adds a thread, unless one is still to pass through the phase."""
+        wanted = {"drafting": UNDECIDED[:2], "deciding": UNDECIDED, "undoing": UNDECIDED}
+        if not self._states() & set(wanted.get(self.aim, (*UNDECIDED, "approved"))):
+            self.bench.add_item()
+            if self.random.random() < 0.4:
+                self.bench.add_item(self.random.choice(["plain", "no change"]))
+
+    def _others_work(self) -> None:
+        user, colleague, dice = self.bench.user, self.bench.colleague, self.random
+        with self.checkout.users_turn():
+            if "--no-commit" in self.mode:
+                user.push_everything()
+            edits = (lambda: user.edit("shared.txt"), lambda: user.edit("notes.txt"))
+            dice.choice([*edits, user.commit, user.amend, user.switch])()
+            if "--no-commit" not in self.mode and dice.random() < 0.3:
+                user.start_afresh()
+        # The worst time for a force-push is between our push and our review.
+        if self.aim == "pushed" or dice.random() < 0.15:
+            numbers = range(len(self.bench.threads))
+            head = self.bench.head()
+            self.unsettled |= {n for n in numbers if not self.ledger.lacks(head, [f"file-{n}.txt"])}
+            dice.choice([colleague.drop_last_commit] * 2 + [colleague.rewrite_last_commit])()
+            self.counts["force-pushes"] += 1
+        elif dice.random() < 0.25:
+            colleague.push()
+            self.counts["colleague's pushes"] += 1
+
     def _start(self) -> tuple[Terminal, int]:
-        pid_file = self.folder / f"pid-{self.life + 1}"
+        self.life += 1
+        pid_file = self.folder / f"pid-{self.life}"
         path = os.environ["PATH"] + os.pathsep + self.mark
         command = [
             *("sh", "-c", 'echo $$ > "$0"; exec "$@"', pid_file, "env", f"PATH={path}"),
             *own_command("42", "--agent", self.bench.script.command, *self.mode.split()),
         ]
+        self.ledger.expire()
+        self.requests_before, self.sends, self.begun = len(self.github.requests), 0, set()
+        self.is_dead, self.is_idle = threading.Event(), threading.Event()
         # Each stays open to the round's end, so that no hang-up tidies orphans away.
         terminal = self.terminals.enter_context(
             Terminal(command, self.bench.clone, self.github.env, size=(170, 70))
         )
-        self.requests_before = len(self.github.requests)
         pid = int(wait_until(lambda: pid_file.exists() and pid_file.read_text()))
-        # Once it has read the review, whatever its forerunner sent has come in.
         wait_until(lambda: self._has_asked("Review"), terminal.screen)
-        self.life, self.is_dead, self.allowed = self.life + 1, threading.Event(), set()
         return terminal, pid
 
     def _has_asked(self, name: str) -> bool:
         return any(r.is_about(name) for r in self.github.requests[self.requests_before :])
 
-    def _keep_work_for(self, aim: str) -> None:
-        """Reviewers add threads until one is sure to pass through the phase."""
-        states = {key: record["state"] for key, record in self._journal().items()}
-        enough = (None,) if aim == "drafting" else (None, "queued", "drafting", "proposed")
-        while not any(
-            states.get(thread.id) in enough
-            and self._final_action(number) == "resolve"
-            and not any(shown.thread == number for shown in self.approvals)
-            for number, thread in enumerate(self.bench.threads)
-        ):
-            self.bench.add_thread()
-
-    def _kill(self, pid: int, aim: str, delay: float) -> None:
-        earlier = self._journal()
-
-        def has_begun() -> bool:
-            if aim in ("starting", "sending"):
-                return aim == "starting" or self._has_asked("mutation")
-            if aim == "undoing":
-                return self.has_pressed_undo
-            return any(_phase(r) == aim and r != earlier.get(k) for k, r in self._journal().items())
-
-        while not has_begun():
-            time.sleep(0.015)
-        time.sleep(delay)
-        os.kill(pid, signal.SIGKILL)
-        records = self._journal()
-        phases = {_phase(r) for key, r in records.items() if r != earlier.get(key)}
-        phases |= {aim} if aim in ("undoing", "sending") else set()
-        order = [aim, "sending", "committing", "resolving", "drafting", "deciding"]
-        default = "starting" if records == earlier else "deciding"
-        self.fell[next((phase for phase in order if phase in phases), default)] += 1
-        self.skipped |= {key for key, record in records.items() if record["state"] == "skipped"}
+    def _kill(self, pid: int, delay: float) -> None:
+        """If the person runs out of things to do before the phase begins, it falls then."""
+        head = self.bench.head()
+        signs: dict[str, Callable[[], object]] = {
+            "starting": lambda: True,
+            "drafting": lambda: self._has_asked("Checks") and "drafting" in self._states(),
+            "pushed": lambda: self.bench.head() != head,
+            "reviewing": lambda: self._has_asked("mutation"),
+            "submitting": lambda: self._has_asked("SubmitReview"),
+            "resolving": lambda: self._has_asked("Resolve"),
+        }
+        has_begun = signs.get(self.aim, lambda: self.aim in self.begun)
+        while not (has_begun() or self.is_idle.wait(0.03)):
+            pass
+        self.is_idle.wait(delay)
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+            self.fell["idle" if self.is_idle.is_set() else self.aim] += 1
+        self.kept = self._journal()
         self.is_dead.set()
 
     def _take_write(self, request, proceed):
         fate, is_dead = self.fate, self.is_dead
-        self.writes.append((request.variables, set(self.allowed)))
-        if is_dead.wait(0.12) and request.operation != "Resolve":
+        if is_dead.wait(0.15):
             if fate == "loses it":
                 raise DropConnection
-            if fate == "takes it late":
-                self._let_a_restart_miss_it()
-        response = proceed()
-        time.sleep(0.08)
-        return response
+            if fate == "takes it late":  # after the next process has read the pull request
+                return faults.LandLate(requests=5)(request, proceed)
+        return proceed()
 
-    def _let_a_restart_miss_it(self) -> None:
-        """Late is measured from the next look, since a restart's speed depends on the machine."""
-        look = "Review" if self.is_one_review else "ThreadNow"
-        looks, deadline = len(self.github.requests_about(look)), time.monotonic() + 30
-        while len(self.github.requests_about(look)) == looks and time.monotonic() < deadline:
-            time.sleep(0.1)
-        time.sleep(self.random.uniform(0, 7) if self.is_one_review else 7)
-
-    def _work(self, terminal: Terminal, *, to_the_end: bool = False) -> None:
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not self.is_dead.wait(0.15):
+    def _work(self, terminal: Terminal) -> None:
+        deadline = time.monotonic() + 3 * PATIENCE_SECONDS
+        while not self.is_dead.wait(0.3):
             screen = terminal.screen()
             assert time.monotonic() < deadline, f"stuck at\n{screen}"
             if "[exit" in screen:
-                is_done = to_the_end and "[exit 0]" in screen
-                assert is_done or self.is_dead.wait(5), f"it ended by itself:\n{screen}"
-                return
-            if "Enter sends" in screen:
-                terminal.press("Z", "Enter")
-                self._wait_for_effect(terminal, lambda now: "Enter sends" not in now)
-            elif "What goes out" in screen:
-                self._publish(terminal)
+                is_over = "[exit 0]" in screen or self.is_dead.wait(5)
+                assert is_over, f"it ended by itself:\n{screen}"
+                return self.is_idle.set()
+            if "What goes out as" in screen:
+                self._send(terminal)
             elif shown := _checkpoint_on(screen):
-                self._note_undo(shown, screen)
                 self._decide(terminal, shown)
-            elif "p Publish" in screen:
+            elif "Summary" in screen and not self._states() & {*UNDECIDED, "sending"}:
+                self._wind_up(terminal)
+        return None
+
+    def _wind_up(self, terminal: Terminal) -> None:
+        if self._states() & {"approved", "resolving"} and self.sends < _MOST_SENDS:
+            if not self.is_dead.wait(1.5) and "What goes out as" not in terminal.screen():
                 terminal.press("p")
-                self._wait_for_effect(terminal, lambda now: "p Publish" not in now)
-            elif to_the_end and "Every thread is decided" in screen and self._is_idle():
-                terminal.press("q")
+        elif self.aim:
+            self.is_idle.set()
+        else:
+            terminal.press("q")
 
-    def _publish(self, terminal: Terminal) -> None:
+    def _send(self, terminal: Terminal) -> None:
         """Enter scrolls on until all has been seen, and then sends."""
-        while not self.is_dead.wait(0.8) and "What goes out" in (screen := terminal.screen()):
-            self.allowed |= set(re.findall(r"reply-(\d+-\d+)", screen))
-            # Of these, only the resolve is left.
-            self.allowed |= {d for n, d in self.drafts.items() if replies(self.bench.threads[n])}
-            terminal.press("Enter")
-
-    def _note_undo(self, shown: Shown, screen: str) -> None:
-        if "You have undone your decision" in screen:
-            self.allowed.discard(shown.draft)
-            skips = self.may_skip and self.random.random() < 0.5
-            action = "skip" if skips else self._final_action(shown.thread)
-            self.undone.setdefault(shown.thread, action)
-
-    def _is_idle(self) -> bool:
-        return not any(map(_phase, self._journal().values()))
+        screen = self._still_screen(terminal)
+        if "What goes out as" not in screen or "Committing and" in screen or "·······" in screen:
+            return
+        if "nothing for GitHub" in screen or self.sends >= _MOST_SENDS:
+            self.sends = _MOST_SENDS
+            terminal.press("Escape")
+            return
+        answers, commits = [], []
+        for action, line in re.findall(r"(resolve|post) +app\.py:(\d+) ·", screen):
+            approval = self.approvals.get(int(line) // 10)
+            assert approval, f"no key press: app.py:{line} is listed in\n{screen}"
+            assert approval.resolves == (action == "resolve"), f"as shown: {approval} in\n{screen}"
+            answers.append(approval)
+        steps = {
+            n: self.approvals[int(n)] for n in re.findall(r"Commit (\d+)-\d+(?! +\(y)", screen)
+        }
+        for commit, number in re.findall(r" ([0-9a-f]{7}) (?:.*\(yours\)|Commit (\d+)-)", screen):
+            held = (steps[number],) if number else ()
+            commits.append(Listed(commit, held, held[0].message if held else ""))
+        if "one patch" in screen:
+            self.checkout.check()
+            self.checkout.patch = [line for each in steps.values() for line in each.lines]
+        self.ledger.press(answers, commits)
+        terminal.press("Enter")
+        self.begun.add("sending")
+        self.sends += self._has_effect(terminal, lambda now: "What goes out as" not in now)
 
     def _decide(self, terminal: Terminal, shown: Shown) -> None:
-        number, action = shown.thread, self._final_action(shown.thread)
-        assert self.bench.threads[number].id not in self.skipped, f"a skip was lost: {shown}"
-        if self.drafts.setdefault(number, shown.draft) != shown.draft:
-            assert self._revision(number) and number not in self.revised, f"a draft lost: {shown}"
-            self.revised.add(number)
-            self.drafts[number] = shown.draft
-        if number not in self.revised:
-            action = self._revision(number) or action
+        number = shown.thread
+        self._check_nothing_lost(shown)
+        action = self.random.choice(["resolve"] * 12 + ["post", "post", "feedback", "skip"])
+        if number in self.approvals or self.aim in ("undoing", "resolving", "pushed"):
+            action = "resolve"
         terminal.press(KEYS[action])
-        self.is_dead.wait(0.35)
-        screen = terminal.screen()
-        if _checkpoint_on(screen) == shown and f"❯ {KEYS[action]}" in screen:
-            approves = action in ("resolve", "post")
-            if approves:
-                self.approvals.append(shown)
-                self.allowed |= set() if self.is_one_review else {shown.draft}
+        screen = self._still_screen(terminal)
+        if _checkpoint_on(screen) != shown or f"❯ {KEYS[action]}" not in screen:
+            return
+        if action in ("resolve", "post"):
+            self._approve(shown, resolves=action == "resolve")
+        # Once in a while GitHub and the agent hang, and the decision must not wait for them.
+        is_hanging = not self.counts["decisions in a hang"] or self.random.random() < 0.2
+        if is_hanging:
+            self.github.inject(faults.Hold(), on="query", times=None)
+            self.bench.agent_may_work.unlink()
+        terminal.press("Enter")
+        self.begun.add("deciding")
+        if action == "feedback" and self._has_effect(terminal, lambda now: "Enter sends" in now):
+            terminal.type(told := f"Otherwise, {self.life}.")
+            self._still_screen(terminal)
             terminal.press("Enter")
-            self._wait_for_effect(
-                terminal, lambda now: _checkpoint_on(now) != shown or "Enter sends" in now
-            )
-            if approves and (self.wants_undo or self.random.random() < 0.25):
-                self.is_dead.wait(self.random.uniform(0, 0.4))
-                terminal.press("u")
-                self.wants_undo, self.has_pressed_undo = False, True
-                self._wait_for_effect(terminal, lambda now: "You have undone" in now)
+            self.told[number] = told
+        is_taken = self._has_effect(terminal, lambda now: _checkpoint_on(now) != shown)
+        if is_hanging:
+            self._end_hang(shown, is_taken)
+        if (
+            is_taken
+            and action == "resolve"
+            and (self.aim == "undoing" or self.random.random() < 0.1)
+        ):
+            terminal.press("u")
+            self.begun.add("undoing")
+            self.counts["undos"] += 1
+            self.kept.pop(self.bench.threads[number].id, None)
+            if self._has_effect(terminal, lambda now: "You have undone" in now):
+                self.ledger.expire(thread_id=self.bench.threads[number].id)
 
-    def _wait_for_effect(self, terminal: Terminal, shows: Callable[[str], bool]) -> None:
-        """Not for ever: an Enter that comes too soon is ignored."""
-        deadline = time.monotonic() + 4
+    def _approve(self, shown: Shown, *, resolves: bool) -> None:
+        thread = self.bench.threads[shown.thread]
+        body = shown.reply + "\n\nFixed in <commit>." * shown.names_commit + FOOTER
+        claims = tuple(line[1:] for line in shown.lines if line[0] == "+")
+        asked = reviewers_comments(thread)
+        approval = Approval(thread.id, body, resolves, asked, shown.lines, shown.message, claims)
+        self.approvals[shown.thread] = approval
+        if "--push-first" in self.mode:
+            self.ledger.press([approval])
+
+    def _end_hang(self, shown: Shown, is_taken: bool) -> None:
+        key = self.bench.threads[shown.thread].id
+
+        def is_stored() -> bool:
+            return self.is_dead.is_set() or self._journal()[key]["state"] != "proposed"
+
+        if is_taken:
+            wait_until(is_stored, lambda: f"no waiting: the decision on {shown} waits", every=0.1)
+            self.counts["decisions in a hang"] += not self.is_dead.is_set()
+        self.github.clear_faults()
+        self.github.inject(self._take_write, on="mutation", times=None)
+        self.bench.agent_may_work.touch()
+
+    def _check_nothing_lost(self, shown: Shown) -> None:
+        """What the journal had at the last kill is not asked for, or made, again."""
+        kept = self.kept.pop(self.bench.threads[shown.thread].id, None)
+        if kept is None or shown.thread in self.unsettled:
+            return
+        assert kept["state"] in UNDECIDED, f"once: {shown} was {kept['state']}, and is back"
+        if kept["state"] == "proposed":
+            draft = kept["draft"]["proposal"]["reply"]
+            assert shown.reply == draft, f"once: the draft {draft!r} is lost to {shown}"
+        elif kept.get("revision") and (told := self.told.get(shown.thread)):
+            assert told in "".join(self.bench.script.prompts), f"once: {told!r} is lost"
+
+    def _still_screen(self, terminal: Terminal) -> str:
+        """The screen, if what matters on it has stayed long enough for Enter to count."""
+        before = terminal.screen()
+        self.is_dead.wait(READING_SECONDS)
+        now = terminal.screen()
+        is_same = re.findall(r"\b[0-9a-f]{7}\b|app\.py:\d+", before) == re.findall(
+            r"\b[0-9a-f]{7}\b|app\.py:\d+", now
+        )
+        return now if is_same and not self.is_dead.is_set() else ""
+
+    def _has_effect(self, terminal: Terminal, shows: Callable[[str], bool]) -> bool:
+        """It does not wait for ever: an Enter that comes too soon is ignored."""
+        deadline = time.monotonic() + 5
         while not self.is_dead.wait(0.15) and time.monotonic() < deadline:
             if shows(terminal.screen()):
-                return
+                return True
+        return False
 
-    def _final_action(self, thread: int) -> str:
-        dice = random.Random(f"{self.seed} {thread}")
-        return self.undone.get(thread) or dice.choice([*["resolve"] * 6, "post", "skip"])
-
-    def _revision(self, thread: int) -> str | None:
-        return random.Random(f"{thread} {self.seed}").choice([*[None] * 10, "edit", "feedback"])
+    def _states(self) -> set[str]:
+        """Of the threads. One that the journal does not have yet counts as queued."""
+        records = self._journal()
+        return {records.get(t.id, {"state": "queued"})["state"] for t in self.bench.threads}
 
     def _journal(self) -> dict[str, dict]:
         path = self.folder / "state" / "journal.sqlite3"
@@ -313,24 +378,23 @@ class Round:
             if not journal.execute("PRAGMA user_version").fetchone()[0]:
                 return {}
             rows = journal.execute("SELECT thread_id, data FROM records").fetchall()
-        return {key: json.loads(data) for key, data in rows}
-
-
-def _phase(record: dict) -> str | None:
-    phases = {"approved": "committing", "committed": "sending", "proposed": "deciding"}
-    return record["state"] if record["state"] in PHASES else phases.get(record["state"])
+        return {key: {"state": "queued", **json.loads(data)} for key, data in rows}
 
 
 def _checkpoint_on(screen: str) -> Shown | None:
-    draft = re.search(r"reply-((\d+)-\d+)", screen)
-    if not (draft and "❯" in screen and "6 abort" in screen):
+    if "have the draft reworded" not in screen:
         return None
-    lines = re.findall(r"([+-]) ((?:fix|new)-\d+-\d+|mine)", screen)
-    return Shown(int(draft[2]), draft[1], tuple(sorted(map("".join, lines))))
+    lines = tuple(sorted(map("".join, re.findall(r"([+-]) ((?:fix|new|mine)-[\d-]+)", screen))))
+    if draft := re.search(r"reply-((\d+)-\d+)", screen):
+        reply, message = reply_text(draft[1]), f"Commit {draft[1]}"
+        return Shown(int(draft[2]), reply, message, lines, "Fixed in" in screen)
+    if draft := re.search(r"It is meant, number (\d+)\.", screen):
+        return Shown(int(draft[1]), draft[0], "", lines, "Fixed in" in screen)
+    return None
 
 
-def play_round(seed: str, mode: str, kills: int) -> tuple[Counter[str], Counter[str], str | None]:
-    """Where the kills fell, how many replies and undos there were, and what went wrong."""
+def play_round(seed: str, mode: str, aims: list[str]) -> tuple[Counter[str], Counter[str], str]:
+    """Where the kills fell, what else happened, and what went wrong."""
     with tempfile.TemporaryDirectory(prefix="kills-") as name, MockGitHub() as github:
         folder = Path(name).resolve()
         (folder / ".gitconfig").write_text(
@@ -340,18 +404,16 @@ def play_round(seed: str, mode: str, kills: int) -> tuple[Counter[str], Counter[
         os.environ.clear()
         os.environ.update(kept, HOME=name, TMPDIR=name, LANG="C.UTF-8", GIT_CONFIG_NOSYSTEM="1")
         os.environ.update(ADDREV_STATE_DIR=str(folder / "state"), ADDREV_UNDO_SECONDS="1.5")
-        game, failure = Round(github, folder, seed, mode), None
+        game, failure = Round(github, folder, seed, mode), ""
         with game.terminals:
             try:
-                game.play(kills)
-                game.check()
+                game.play(aims)
             except AssertionError as error:
-                failure = f"{error}\nkills: {game.fell}"
+                failure = f"{error}\nat start {game.life} of {aims}"
             for pid in game.orphans():
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
-        posted = sum(len(replies(thread)) for thread in game.bench.threads)
-        return game.fell, Counter(replies=posted, undos=len(game.undone)), failure
+        return game.fell, game.counts, failure
 
 
 def main() -> None:
@@ -360,25 +422,23 @@ def main() -> None:
     parser.add_argument("--seed", default="1")
     parser.add_argument("--parallel", type=int, default=3, help="rounds at a time")
     options = parser.parse_args()
-    rounds = [
-        (f"{options.seed}/{n}", mode, min(KILLS_PER_ROUND, options.kills - done))
-        for (n, done), mode in zip(
-            enumerate(range(0, options.kills, KILLS_PER_ROUND)), cycle(MODES)
-        )
-    ]
+    rounds = []
+    for number, done in enumerate(range(0, options.kills, len(AIMS))):
+        seed = f"{options.seed}/{number}"
+        aims = random.Random(seed).sample(AIMS, min(len(AIMS), options.kills - done))
+        rounds.append((seed, MODES[number % len(MODES)], aims))
     fell, totals, failures = {mode: Counter[str]() for mode in MODES}, Counter[str](), 0
     with ProcessPoolExecutor(options.parallel, max_tasks_per_child=1) as pool:
         results = [pool.submit(play_round, *each) for each in rounds]
         for (seed, mode, _), result in zip(rounds, results, strict=True):
             where, counts, failure = result.result()
             fell[mode] += where
-            totals, failures = totals + counts, failures + (failure is not None)
+            totals, failures = totals + counts, failures + bool(failure)
             print(f"round {seed} {mode}: {failure or 'ok'}", file=sys.stderr)
-    print(f"{'killed while':<14}", *(f"{mode or 'no flag':>22}" for mode in MODES))
-    for phase in (*PHASES, "deciding"):
-        print(f"{phase:<14}", *(f"{fell[mode][phase]:>22}" for mode in MODES))
-    kills = sum(each.total() for each in fell.values())
-    print(f"{kills} kills, {totals['replies']} replies, {totals['undos']} undos")
+    print(f"{'killed while':<14}", *(f"{mode or 'no flag':>14}" for mode in MODES))
+    for phase in (*PHASES, "idle"):
+        print(f"{phase:<14}", *(f"{fell[mode][phase]:>14}" for mode in MODES))
+    print(f"{sum(each.total() for each in fell.values())} kills;", dict(totals))
     print(f"{failures} of {len(rounds)} rounds broke a promise")
     sys.exit(1 if failures else 0)
 

@@ -8,14 +8,11 @@ something new go out tells the ledger of its key press, and ledger.py says what 
 import os
 import re
 import signal
-import threading
-import time
 from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
 from itertools import count
 
-from address_review_comments.model.record import UNDECIDED, UNDRAFTED
+from address_review_comments.model.record import UNDECIDED
 from address_review_comments_mock.github import faults
 from tests.promises import picker
 from tests.promises.bench import HOOKS, KINDS, Bench
@@ -235,8 +232,7 @@ class Machine:
 
     @rule()
     def user_edits(self):
-        number = self.dice.randrange(len(self.bench.threads))
-        number = self.bench.threads.index(self.some_thread()) if self.going else number
+        number = self.bench.threads.index(self.some_thread())
         name = self.deal(("shared.txt", "notes.txt", ".env", f"file-{number}.txt"))
         name = self.dice.choice((name, "shared.txt"))
         if name.startswith("file-") and self.flags.get("no_commit"):
@@ -279,8 +275,8 @@ class Machine:
         colleague, before = self.bench.colleague, self.bench.head()
         getattr(colleague, self.deal(("drop_last_commit", "rewrite_last_commit")))()
         for number, thread in enumerate(self.bench.threads):
-            marks = (f"file-{number}.txt", f"suggested-{number}.", f"end-{number}.")
-            if self.ledger.lacks(before, marks) != list(sorted(marks[:2])):
+            marks = (f"file-{number}.txt", f"suggested-{number}.")
+            if len(self.ledger.lacks(before, marks)) < len(marks):  # its change was pushed
                 self.unsettle(thread.id)
 
     @rule()
@@ -311,7 +307,8 @@ class Machine:
 
     def until_sent(self):
         news = self.picker.call(picker.until_sent)
-        self.ledger.expire() if self.flags.get("one_review", True) else None
+        if self.flags.get("one_review", True):
+            self.ledger.expire()
         return news
 
     def some_thread(self):
@@ -331,7 +328,7 @@ class Machine:
             self.unsettle(thread_id)
 
     def approve(self, shown, *, waits=True):
-        """The user does not approve an answer about another's change that is said to be in doubt."""
+        """An answer about another's change that is said to be in doubt gets feedback instead."""
         if shown.doubts and "is done in" in shown.reply.text and not shown.record.is_answered:
             return self.give_feedback(shown)
         action = self.dice.choice(("resolve",) * 4 + ("post",)) if shown.reply.text else "resolve"
@@ -426,7 +423,8 @@ class Machine:
         for key in [key for step in steps for key in step.item_ids]:
             assert approvals.get(key), f"no key press: the change for {key} is listed"
         for record, reply, _ in shown.answers:
-            assert (approval := approvals.get(record.id)), f"no key press: {record.id} is listed"
+            approval = approvals.get(record.id)
+            assert approval, f"no key press: {record.id} is listed"
             said = (reply.body(), record.resolves)
             assert said == (approval.body, approval.resolves), f"as shown: {said} for {approval}"
             answers += [approval] if self.decided.get(record.id) else []
@@ -508,7 +506,7 @@ class Machine:
             assert self.drafts.setdefault(key, text) == text, f"once: {self.drafts[key]!r} is lost"
 
     def finish(self):
-        """On a healthy GitHub the user approves and sends all that is left, and all of it arrives."""
+        """On a healthy GitHub the user approves and sends what is left, and it all arrives."""
         self.note("finish")
         for _ in range(8):
             self.restart(needs_work=False)
@@ -543,9 +541,8 @@ class Machine:
         head = self.bench.head()
         for waiting in shown.waiting:
             key = waiting.record.id
-            if waiting.is_for_user_to_say and (approval := self.decided.get(key)):
-                if not self.ledger.lacks(head, approval.claims):
-                    self.command("confirm_patch", [key], head)
+            if waiting.is_for_user_to_say and not self.ledger.lacks(head, self.decided[key].claims):
+                self.command("confirm_patch", [key], head)
 
 
 def _lines(files):
