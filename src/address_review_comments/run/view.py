@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from address_review_comments.agent.events import PermissionAsked
 from address_review_comments.git.places import Place
-from address_review_comments.model.record import UNDECIDED, State
+from address_review_comments.model.record import UNDECIDED, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
 from address_review_comments.run.build.outgoing import Answer, Outgoing, inputs_of
@@ -75,6 +75,10 @@ class View:
         to_draft = run.has_agent and records.count(State.QUEUED)
         to_build = self.outgoing and self.outgoing.has_code
         return bool(to_draft or to_build or records.count(State.CHECKING) or records.opening_code)
+
+    def checkpoint_of(self, record: Record) -> Checkpoint | None:
+        """The open checkpoint at which the item is decided: its own, or its group's."""
+        return self.checkpoints.get(record.lead or record.id)
 
     def has_seen(self, answer: Answer) -> bool:
         """Whether the user has approved this very text since the screen opened."""
