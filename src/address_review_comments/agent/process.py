@@ -2,9 +2,7 @@
 
 import asyncio
 import json
-import os
 import signal
-import subprocess
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
@@ -13,6 +11,7 @@ from typing import Any
 from address_review_comments.agent.output import BoundedOutput
 from address_review_comments.agent.presets import AgentCommand
 from address_review_comments.errors import Problem
+from address_review_comments.watchdog import Watchdog, signal_group
 
 _GRACE_SECONDS = 2
 _LINE_LIMIT_BYTES = 64 * 2**20
@@ -21,11 +20,11 @@ _STRAY_LINE_LIMIT = 200
 
 
 class AgentProcess(asyncio.SubprocessProtocol):
-    """To asyncio a subprocess protocol, and to the ACP library a message transport."""
+    """A running agent. asyncio hands it the output, and the ACP library its messages."""
 
     _transport: asyncio.SubprocessTransport
 
-    def __init__(self, watchdog: subprocess.Popen[bytes]) -> None:
+    def __init__(self, watchdog: Watchdog) -> None:
         self._watchdog = watchdog
         self.on_stray_line: Callable[[str], object] = lambda line: None
         # Why the conversation is over, as in "The agent ___".
@@ -67,8 +66,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.SubprocessTransport)
         self._transport = transport
-        assert self._watchdog.stdin is not None
-        self._watchdog.stdin.write(b"%d\n" % transport.get_pid())
+        self._watchdog.watch(transport.get_pid())
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2:
@@ -119,13 +117,12 @@ class AgentProcess(asyncio.SubprocessProtocol):
     async def _end_group(self) -> None:
         try:
             # Frozen, it cannot exit before the watchdog has found its descendants and sent SIGTERM.
-            _signal(self._transport.get_pid(), signal.SIGSTOP)
+            signal_group(self._transport.get_pid(), signal.SIGSTOP)
             self._stdin.close()
-            assert self._watchdog.stdin is not None
-            self._watchdog.stdin.close()
+            self._watchdog.close()
             await self._wait_until_gone(_GRACE_SECONDS)
         finally:
-            _signal(self._transport.get_pid(), signal.SIGKILL)
+            signal_group(self._transport.get_pid(), signal.SIGKILL)
         # A child that left the group can hold the pipes open for ever.
         await self._wait_until_gone(0.5)
         status = self.status
@@ -133,8 +130,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
             f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         )
         self._messages.put_nowait(None)
-        # The group's number may now be given to a stranger.
-        _dismiss(self._watchdog)
+        self._watchdog.dismiss()
 
     async def _wait_until_gone(self, seconds: float) -> None:
         with suppress(TimeoutError):
@@ -145,25 +141,14 @@ class AgentProcess(asyncio.SubprocessProtocol):
 async def start_process(
     argv: Sequence[str], cwd: Path, env: Mapping[str, str]
 ) -> AsyncIterator[AgentProcess]:
-    # Sessions of their own: neither can draw on our terminal, or gets its Ctrl-C and hang-up.
-    watchdog = subprocess.Popen(
-        ["/bin/sh", Path(__file__).with_name("watchdog.sh")],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env={"PATH": os.environ.get("PATH", os.defpath)},
-        cwd="/",
-        bufsize=0,
-        start_new_session=True,
-    )
-    assert watchdog.stdin is not None
-    with closing(watchdog.stdin):
+    with closing(Watchdog()) as watchdog:
+        # In a session of its own, it cannot draw on our terminal, and gets no Ctrl-C from it.
         try:
             transport, process = await asyncio.get_running_loop().subprocess_exec(
                 lambda: AgentProcess(watchdog), *argv, cwd=cwd, env=env, start_new_session=True
             )
         except BaseException:
-            _dismiss(watchdog)
+            watchdog.dismiss()
             raise
         with closing(transport):
             try:
@@ -186,14 +171,3 @@ async def start_agent(
                 "Check that its command runs in your shell.",
             ) from None
         yield process
-
-
-def _dismiss(watchdog: subprocess.Popen[bytes]) -> None:
-    _signal(watchdog.pid, signal.SIGKILL)
-    watchdog.wait()
-
-
-def _signal(group: int, number: signal.Signals) -> None:
-    # macOS answers "not permitted" for a group of zombies.
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, number)

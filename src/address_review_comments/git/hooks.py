@@ -14,11 +14,12 @@ import termios
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from address_review_comments.git.runner import Git
+from address_review_comments.watchdog import Watchdog, signal_group
 
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|[()].)|\r(?=\n)")
 _JOB_SIGNALS = (signal.SIGTTIN, signal.SIGTTOU, signal.SIGINT)
@@ -26,8 +27,8 @@ _KEPT_BYTES = 64_000
 _POLL_SECONDS = 0.02
 # Each is given this long to work. A hook manager puts back what it stashed on the first.
 _ENDINGS = ((signal.SIGINT, 3), (signal.SIGTERM, 2), (signal.SIGKILL, 1))
-# Leads the job, and ends it if we die: a commit must not be made behind the next run's back.
-_WATCHDOG = "trap '' INT TSTP TTIN TTOU; echo; read -r line || { kill -INT 0; sleep 3; kill 0; }"
+# Makes the job stop at its start, as it would at the terminal.
+_STOP_FIRST = ("/bin/sh", "-c", 'kill -s STOP $$; exec "$@"', "sh")
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ def run_with_hooks(
     with ExitStack() as stack:
         terminal = stack.enter_context(_foreground_terminal())
         output = stack.enter_context(_Output(terminal, watch.on_output))
-        watchdog = stack.enter_context(_start_watchdog())
-        group, is_lent = watchdog.pid, False
+        watchdog = stack.enter_context(closing(Watchdog()))
+        asks, is_lent = will_ask and terminal is not None, False
 
         def lend() -> None:
             nonlocal is_lent
@@ -62,20 +63,19 @@ def run_with_hooks(
                 is_lent = True
                 output.show_on(terminal)
 
-        if will_ask:
-            lend()
         # tmux starts programs with some of these ignored, which the job would inherit.
         are_ignored = signal.SIG_IGN in map(signal.getsignal, _JOB_SIGNALS)
         process = subprocess.Popen(
-            git.command(*arguments),
+            [*(_STOP_FIRST if asks else ()), *git.command(*arguments)],
             # gpg and ssh-keygen look for the terminal on stdin.
-            stdin=None if is_lent else subprocess.DEVNULL,
+            stdin=None if asks else subprocess.DEVNULL,
             stdout=output.far_end,
             stderr=output.far_end,
             env=git.environment(),
-            process_group=group,
+            process_group=0,
             preexec_fn=_heed_job_signals if are_ignored else None,
         )
+        watchdog.watch(group := process.pid)
         while process.returncode is None and not watch.stop.is_set():
             output.read(_POLL_SECONDS)
             pid, status = os.waitpid(process.pid, os.WNOHANG | os.WUNTRACED)
@@ -84,7 +84,7 @@ def run_with_hooks(
             elif pid:
                 lend()
                 # With no terminal to give, it would only stop again.
-                _signal(group, signal.SIGCONT, *([] if is_lent else [signal.SIGINT]))
+                signal_group(group, signal.SIGCONT, *([] if is_lent else [signal.SIGINT]))
         # Only now: macOS drops a pseudo-terminal's unread output when its last writer closes it.
         output.drain()
         output.close_far_end()
@@ -92,9 +92,7 @@ def run_with_hooks(
         if was_stopped:
             _end(group, process, output)
         output.drain()
-        with suppress(BrokenPipeError):
-            assert watchdog.stdin is not None
-            watchdog.stdin.write(b"done\n")
+        watchdog.dismiss()  # a hook's background job goes on
         return HookResult(process.wait() == 0, was_stopped, output.text)
 
 
@@ -158,15 +156,6 @@ class _Output:
             pass
 
 
-def _start_watchdog() -> subprocess.Popen[bytes]:
-    pipe = subprocess.PIPE
-    command = ["sh", "-c", _WATCHDOG]
-    watchdog = subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, process_group=0)
-    assert watchdog.stdout is not None
-    watchdog.stdout.read(1)  # its traps are set
-    return watchdog
-
-
 def _heed_job_signals() -> None:
     for each in _JOB_SIGNALS:
         signal.signal(each, signal.SIG_DFL)
@@ -177,19 +166,13 @@ def _end(group: int, process: subprocess.Popen[bytes], output: _Output) -> None:
     was_interrupted = process.returncode is not None
     for ending, seconds in _ENDINGS:
         if not (was_interrupted and ending == signal.SIGINT):
-            _signal(group, ending, signal.SIGCONT)
+            signal_group(group, ending, signal.SIGCONT)
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             if output.has_ended and process.poll() is not None:
-                _signal(group, signal.SIGTERM)  # whatever ignores SIGINT and prints elsewhere
+                signal_group(group, signal.SIGTERM)  # whatever ignores SIGINT and prints elsewhere
                 return
             output.read(_POLL_SECONDS)
-
-
-def _signal(group: int, *signals: signal.Signals) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        for each in signals:
-            os.killpg(group, each)
 
 
 @contextmanager

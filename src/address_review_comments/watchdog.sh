@@ -1,8 +1,8 @@
-# Ends the agent's processes when its input closes: when we close it, or have ended in any way.
+# Ends a process group when its input closes: when we close it, or have ended in any way.
 read -r group || exit
 read -r _
 
-# An agent may start a command in a group of its own. Frozen, the agent cannot exit and lose it.
+# A member may have started a command in another group. Frozen, it cannot exit and lose that.
 kill -s STOP -- "-$group" || exit
 groups="-$group $(ps -A -o pid= -o ppid= -o pgid= | awk -v root="$group" '
     { parent[$1] = $2; pgid[$1] = $3 }
