@@ -4,8 +4,7 @@ import os
 import re
 import shlex
 import shutil
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from address_review_comments.git.runner import Git
@@ -16,7 +15,6 @@ from address_review_comments.workspace.tracked import TrackedFiles
 Config = list[tuple[str, str]]
 
 _SHARED_FILES = ("shallow", "info/exclude", "info/attributes", "info/grafts")
-_OWN_FILES = ("info/sparse-checkout", "git-crypt/keys")
 _NOT_COPIED = re.compile(
     r"(include|includeif|extensions|maintenance)\..*|lfs\.storage|index\.sparse"
     r"|core\.(bare|worktree|hookspath|repositoryformatversion|fsmonitor|splitindex)"
@@ -33,7 +31,7 @@ class Clone:
         self._folder = files.folder / ".git"
         self._git = Git(files.folder, env={"GIT_DIR": ".git"}, unset=REPOSITORY_VARIABLES)
         self._theirs = _config(self._source)
-        self._last = dict(self._theirs)
+        self._last = {key: value for _, key, value in self._theirs}
         self._common = self._source.folders.common
         self.lfs_store = self._common / self._last.get("lfs.storage", "lfs") / "objects"
 
@@ -52,12 +50,15 @@ class Clone:
             (folder / name).mkdir(parents=True)
         _write(folder / "HEAD", [f"ref: refs/heads/{branch}" if branch else commit])
         _write(folder / "objects/info/alternates", [str(self._common / "objects")])
-        for origin, names in (self._common, _SHARED_FILES), (self._source.folders.own, _OWN_FILES):
-            for name in names:
-                if (origin / name).is_dir():
-                    shutil.copytree(origin / name, folder / name)
-                elif (origin / name).exists():
-                    shutil.copyfile(origin / name, folder / name)
+        own = self._source.folders.own
+        for origin, name in (
+            *((self._common, n) for n in _SHARED_FILES),
+            (own, "info/sparse-checkout"),
+        ):
+            if (origin / name).exists():
+                shutil.copyfile(origin / name, folder / name)
+        if (own / "git-crypt/keys").is_dir() and not self._files.withheld_filters:
+            shutil.copytree(own / "git-crypt/keys", folder / "git-crypt/keys")
         self._write_refs(branch, commit)
         self._write_config(for_build, secrets)
 
@@ -121,31 +122,48 @@ class Clone:
         _write(self._folder / "packed-refs", packed)
 
     def _write_config(self, for_build: bool, secrets: list[str]) -> None:
-        wanted = [(key, value) for key, value in self._theirs if not _NOT_COPIED.fullmatch(key)]
+        wanted = [(file, key, self._placed(key, value)) for file, key, value in self._wanted()]
         if not for_build:
-            wanted = [(key, value) for key, value in wanted if not _PUSH_SETTING.fullmatch(key)]
+            wanted = [entry for entry in wanted if not _PUSH_SETTING.fullmatch(entry[1])]
             for secret in secrets:
-                wanted = [(k.replace(secret, ""), v.replace(secret, "")) for k, v in wanted]
+                wanted = [(f, k.replace(secret, ""), v.replace(secret, "")) for f, k, v in wanted]
         formats = ("extensions.objectformat", "extensions.partialclone")
         extensions = [(key, self._last[key]) for key in formats if key in self._last]
         version = ("core.repositoryformatversion", "1" if extensions else "0")
         # The remotes come first, since the user's global settings can depend on them.
-        urls = [(k, self._placed(k, v)) for k, v in wanted if re.fullmatch(r"remote\..*\.url", k)]
+        urls = [(key, value) for _, key, value in wanted if re.fullmatch(r"remote\..*\.url", key)]
         self._add_config([version, ("core.bare", "false"), *extensions, *urls])
-        present = _values(_config(self._git))
-        added = []
-        for key, values in _values(wanted).items():
-            if key not in dict(urls):
-                has = present[key]
-                missing = values[len(has) :] if values[: len(has)] == has else values
-                added += [(key, self._placed(key, value)) for value in missing]
+        present = _config(self._git)
+        read_anyway = {file for file, _, _ in present}
+        added: Config = []
+        overridden = set()
+        for file, key, value in wanted:
+            if (file not in read_anyway or key in overridden) and (key, value) not in urls:
+                added.append((key, value))
+                overridden.add(key)
         # `pre-commit install` refuses to work where this is set, so it is set only when it must be.
-        if present["core.hookspath"]:
+        if any(key == "core.hookspath" for _, key, _ in present):
             added.append(("core.hookspath", str(self._folder / "hooks")))
         added += [("core.fsmonitor", ""), ("gc.auto", "0"), ("maintenance.auto", "false")]
         # A push needs every file of every commit. An agent's `git lfs prune` must reach none.
         added.append(("lfs.storage", str(self.lfs_store.parent) if for_build else "lfs"))
         self._add_config(added if for_build else added + _drafting_settings(urls))
+
+    def _wanted(self) -> Iterator[tuple[Path, str, str]]:
+        """The checkout's settings. What depends on the branch is left for the clone to work out."""
+        for_branches = set()
+        for file, key, value in self._theirs:
+            if (
+                file in for_branches
+                or key.partition(".")[2].rpartition(".")[0] in self._files.withheld_filters
+            ):
+                continue
+            if key.startswith("includeif.onbranch:"):
+                included = file.parent / Path(value).expanduser()
+                for_branches.add(included)
+                yield file, key, str(included)
+            elif not _NOT_COPIED.fullmatch(key):
+                yield file, key, value
 
     def _placed(self, key: str, value: str) -> str:
         """The value, with what is relative to the checkout made to work from elsewhere."""
@@ -177,16 +195,14 @@ def _drafting_settings(urls: Config) -> Config:
     return settings
 
 
-def _config(git: Git) -> Config:
-    entries = (entry.partition("\n") for entry in git.run("config", "--list", "-z").fields)
-    return [(key, value if has_value else "true") for key, has_value, value in entries]
-
-
-def _values(config: Config) -> defaultdict[str, list[str]]:
-    values = defaultdict(list)
-    for key, value in config:
-        values[key].append(value)
-    return values
+def _config(git: Git) -> list[tuple[Path, str, str]]:
+    """The file, key and value of each setting."""
+    fields, found = git.run("config", "--list", "--show-origin", "-z").fields, []
+    for origin, entry in zip(fields[::2], fields[1::2], strict=True):
+        key, has_value, value = entry.partition("\n")
+        if origin.startswith("file:"):
+            found.append((git.root / origin[5:], key, value if has_value else "true"))
+    return found
 
 
 def _quoted(text: str) -> str:

@@ -46,6 +46,7 @@ class IgnoredFiles:
         self._slot, self._relocation, self._on_file = slot, relocation, on_file
         self._left_out: defaultdict[str, list[str]] = defaultdict(list)
         self._named: set[str] = set()
+        self.was_blocked = False
         # The folders on both sides. Their time stamps show an install, for a fraction of the cost.
         self.watched = [str(slot.checkout)]
 
@@ -72,25 +73,30 @@ class IgnoredFiles:
             if source in (state_dir().resolve(), self._slot.folder.parent.parent):
                 continue
             is_tracked_here = os.path.lexists(copy) and not is_within(path, untracked)
+            self.was_blocked |= is_tracked_here
             if not is_tracked_here and not any(f.is_relative_to(source) for f in ours):
                 found.append(path)
             elif source.is_dir() and not source.is_symlink():
                 pending += [f"{path}/{child.name}" for child in source.iterdir()]
         return found
 
-    def copy(self, paths: Iterable[str]) -> list[str]:
+    def copy(self, paths: list[str]) -> list[str]:
         """Bring the copies up to date, and return the paths that have one."""
-        copied, loose = [], Counter[Path]()
+        checkout, copied, loose = self._slot.checkout, [], Counter[Path]()
+        for file in filter(Path.is_file, (checkout / path for path in paths)):
+            loose[file.parent] += file.lstat().st_size
         for path in paths:
-            source, copy = self._slot.checkout / path, self._slot.path / path
+            source, copy = checkout / path, self._slot.path / path
             # Nothing is written through a link that the pull request has in a folder's place.
             if copy.parent.resolve() != copy.parent or any(map(Path.is_file, copy.parents)):
+                self.was_blocked = True
                 continue
-            most = _most_bytes(source) if not is_within(path, self._named) else float("inf")
-            if source.is_file() and not source.is_symlink():
-                # The loose files of one folder count together.
-                most -= loose[source.parent]
-                loose[source.parent] += source.stat().st_size * (source.stat().st_size <= most)
+            most: float = _most_bytes(source)
+            if is_within(path, self._named):
+                most = float("inf")
+            elif source.is_file() and loose[source.parent] > most:
+                # Of a folder's loose files that are too much together, only the small ones come.
+                most = 10**6
             if self._refresh(path, source, copy, most):
                 copied.append(path)
         return copied

@@ -53,6 +53,8 @@ class Copies:
     paths: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     stamps: dict[str, int] = field(default_factory=dict)
+    # The prefix of each repository that they are from.
+    repositories: list[str] = field(default_factory=list)
 
     def are_current(self) -> bool:
         return bool(self.stamps) and all(_stamp(p) == then for p, then in self.stamps.items())
@@ -92,7 +94,7 @@ class Preparation:
         if self.state.used_for != used_for:
             self.on_progress("Making a workspace")
             slot.clear()
-            self.state, self.copies = State(used_for), Copies()
+            self.state, self.copies = State(used_for, not recipe.with_ignored), Copies()
         self.state.commit = ""
         slot.save(self.state)
         top = TrackedFiles(slot)
@@ -143,7 +145,7 @@ class Preparation:
     def _check_out(self, files: TrackedFiles, commit: str, tree: str) -> str:
         """The repository, and then each submodule that the user has. Returns its index entries."""
         self._end_if_stopped()
-        files.check_out(tree)
+        files.check_out(commit, tree)
         self._repositories.append((files, commit))
         entries = files.entries()
         for path, pointer in files.submodules(entries).items():
@@ -192,6 +194,7 @@ class Preparation:
         all_there = all(
             is_within(path, untracked) for path in (*self.copies.paths, *state.setup_made)
         )
+        all_there &= self.copies.repositories == [files.prefix for files, _ in self._repositories]
         is_current = all_there and not self.needs_setup and self.copies.are_current()
         for path in state.setup_made:
             if is_within(path, untracked) and os.path.lexists(self._original(path)):
@@ -223,7 +226,7 @@ class Preparation:
         if self.recipe.with_ignored:
             chosen = ignored.choose(repositories, untracked, Clone(repositories[0]).hooks)
         caches = remove_all_but(slot.path, untracked, {*chosen, *made})
-        copied = ignored.copy(path for path in chosen if not is_within(path, made))
+        copied = ignored.copy([path for path in chosen if not is_within(path, made)])
         if self.recipe.with_ignored:
             ignored.link_siblings(repositories[0])
             if not self.state.setup_key:
@@ -236,7 +239,9 @@ class Preparation:
             *ignored.watched,
             *(str(slot.path / path) for path in made if (slot.path / path).is_dir()),
         )
-        self.copies = Copies(copied, ignored.notices(), {path: _stamp(path) for path in watched})
+        # Another commit may leave room for what this one's files were in the way of.
+        stamps = {} if ignored.was_blocked else {path: _stamp(path) for path in watched}
+        self.copies = Copies(copied, ignored.notices(), stamps, [f.prefix for f in repositories])
         self.has_copied = True
         return caches
 

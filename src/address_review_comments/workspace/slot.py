@@ -26,6 +26,7 @@ class State:
 
     # Whose code the files were last used for. They are all removed when that changes.
     used_for: str = ""
+    is_strangers: bool = False
     # Empty until `prepare` has finished.
     commit: str = ""
     # Each with a slash at its end, and its commit.

@@ -45,26 +45,46 @@ class TrackedFiles:
         self.index = slot.records / f"index-{hashlib.sha256(os.fsencode(prefix)).hexdigest()[:12]}"
 
     @cached_property
+    def withheld_filters(self) -> list[str]:
+        """What git-crypt has encrypted stays so beside a stranger's code."""
+        keys = self.source.folders.own.glob("git-crypt/keys/*")
+        names = [f"git-crypt-{key.name}".removesuffix("-default") for key in keys]
+        return names if names and self.slot.load().is_strangers else []
+
+    @cached_property
     def git(self) -> Git:
+        settings = dict(_SETTINGS)
+        for name in self.withheld_filters:
+            settings |= {f"filter.{name}.{key}": "" for key in ("clean", "smudge", "required")}
         first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
         env = {
             "GIT_DIR": str(self.source.folders.own),
             "GIT_WORK_TREE": str(self.folder),
             "GIT_INDEX_FILE": str(self.index),
-            "GIT_CONFIG_COUNT": str(first + len(_SETTINGS)),
+            "GIT_CONFIG_COUNT": str(first + len(settings)),
         }
-        for number, (key, value) in enumerate(_SETTINGS.items(), first):
+        for number, (key, value) in enumerate(settings.items(), first):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         return Git(self.folder, env=env, unset=REPOSITORY_VARIABLES)
 
-    def check_out(self, tree: str) -> None:
-        """Writes only the files that differ."""
+    def check_out(self, commit: str, tree: str) -> None:
+        """Writes only the files that differ from those of `tree`."""
         Path(f"{self.index}.lock").unlink(missing_ok=True)
         command = ("read-tree", "--reset", "-u", "--end-of-options", tree)
         if not self.git.attempt(*command).ok:
             # The index may be damaged, or a folder closed. All of it can be written again.
             self.index.unlink(missing_ok=True)
             self.git.run(*command)
+        if self._is_sparse:
+            # What earlier drafts changed is there, whatever the patterns say.
+            options = ("-r", "-z", "--name-only", "--diff-filter=d")
+            paths = self.git.run("diff-tree", *options, commit, tree).stdout
+            self.git.run("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=paths)
+            self.git.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=paths)
+
+    @property
+    def _is_sparse(self) -> bool:
+        return (self.source.folders.own / "info/sparse-checkout").exists()
 
     def has_files(self) -> bool:
         """False for a folder that was emptied, which must not be read as deleting every file."""
@@ -98,7 +118,7 @@ class TrackedFiles:
             try:
                 yield
             finally:
-                git.run("read-tree", "--reset", "-u", tree)
+                git.run("read-tree", "--reset", "-u", "--no-sparse-checkout", tree)
                 for path in self._new_files(git, excluded):
                     remove(self.folder / path)
 
@@ -109,7 +129,7 @@ class TrackedFiles:
             yield self.git.with_env(GIT_INDEX_FILE=shutil.copy2(self.index, f"{folder}/index"))
 
     def _write_tree(self, git: Git, excluded: Container[str]) -> str:
-        if (self.folder / ".git/info/sparse-checkout").exists():
+        if self._is_sparse:
             # An agent may have made a file that the patterns leave out.
             hidden = [f[2:] for f in git.run("ls-files", "-z", "-t").fields if f[0] == "S"]
             present = (path for path in hidden if os.path.lexists(f"{self.folder}/{path}"))

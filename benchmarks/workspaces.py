@@ -1,0 +1,153 @@
+"""What a workspace costs, beside plain git and cp. Exits 1 if a goal is missed.
+
+Run it as `python -m benchmarks.workspaces`.
+"""
+
+import argparse
+import asyncio
+import os
+import platform
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from address_review_comments.git.runner import Git
+from address_review_comments.paths import STATE_DIR_VARIABLE
+from address_review_comments.workspace.pool import Pool
+from address_review_comments.workspace.workspace import Recipe
+from benchmarks.figures import HEADER, Figure
+
+TRACKED_FILES = 20_000
+RECIPE = Recipe("fix")
+TURNS = 7
+
+
+def make_checkout(folder, tracked):
+    """For every two tracked files, five ignored ones of 1 to 13 kB, ten to a folder."""
+    for top, count, size in ("src", tracked, 300), ("node_modules", tracked * 5 // 2, 2000):
+        for number in range(count):
+            file = folder / top / f"a{number // 200}" / f"b{number // 10}" / f"file{number}.js"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(f"{number}\n".rjust(1000 + number % 7 * size, "/"))
+    (folder / ".gitignore").write_text("node_modules/\n")
+    git = Git(folder)
+    git.run("init")
+    git.run("add", "--all")
+    git.run(
+        "-c",
+        "user.name=A",
+        "-c",
+        "user.email=a@example.com",
+        "-c",
+        "gc.auto=0",
+        "commit",
+        "-m",
+        "Start",
+    )
+    git.run("repack", "-ad")
+    return git
+
+
+class Timer:
+    def __init__(self):
+        self.times = []
+
+    def __enter__(self):
+        self._start = time.perf_counter()
+
+    def __exit__(self, *_):
+        self.times.append(time.perf_counter() - self._start)
+
+    @property
+    def median(self):
+        return statistics.median(self.times)
+
+
+def settle():
+    """Let the disk catch up, and the second pass in which git trusts no time stamp."""
+    os.sync()
+    time.sleep(1.1)
+
+
+async def measure(folder, tracked, rounds):
+    git = make_checkout(folder / "checkout", tracked)
+    plain, first, later, status, turn, reading = (Timer() for _ in range(6))
+    for number in range(rounds):
+        copy, pool = folder / f"plain{number}", Pool(git, folder / f"root{number}")
+        settle()
+        with plain:
+            git.run("worktree", "add", "--detach", str(copy))
+            subprocess.run(["cp", "-a", git.root / "node_modules", copy], check=True)
+        settle()
+        with first, pool.lease() as workspace:
+            await workspace.prepare(RECIPE, "HEAD")
+        settle()
+        with pool.lease() as workspace:
+            with later:
+                await workspace.prepare(RECIPE, "HEAD")
+            for step in range(TURNS):
+                with status:
+                    subprocess.run(["git", "status"], cwd=workspace.path, stdout=subprocess.DEVNULL)
+                (workspace.path / f"src/a0/b0/file{step}.js").write_text("changed\n")
+                with reading:
+                    tree = workspace.read()
+                with turn:
+                    await workspace.prepare(RECIPE, "HEAD", files=tree)
+            assert (
+                len(git.run("diff-tree", "-r", "-z", "--name-only", "HEAD", tree).fields) == TURNS
+            )
+    return [
+        _ratio("The first workspace, over `git worktree add` plus `cp -a`", first, plain, 1.3),
+        _ratio("A later run's workspace, over the first", later, first, 0.15),
+        _ratio("From one turn to the next, over `git status` there", turn, status, 5),
+        _ratio("Reading a turn's change, over `git status` there", reading, status, None),
+    ]
+
+
+def _ratio(what, timer, other, most):
+    detail = f"{timer.median:.3f} s over {other.median:.3f} s, medians of {len(timer.times)}"
+    return Figure(what, timer.median / other.median, most, detail=detail)
+
+
+def workspaces(tracked=TRACKED_FILES, rounds=3):
+    """Making a workspace, using it again, and going from turn to turn."""
+    folder, before = Path(tempfile.mkdtemp()).resolve(), dict(os.environ)
+    os.environ[STATE_DIR_VARIABLE] = str(folder / "state")
+    os.environ.pop("VIRTUAL_ENV", None)  # ours, which would be copied too
+    try:
+        return asyncio.run(measure(folder, tracked, rounds))
+    finally:
+        del os.environ[STATE_DIR_VARIABLE]
+        os.environ.update(before)
+        shutil.rmtree(folder)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "tracked",
+        nargs="?",
+        type=int,
+        default=TRACKED_FILES,
+        help="how many tracked files, at least 10; the goals hold at the default, %(default)s",
+    )
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    load = os.getloadavg()[0]
+    figures = workspaces(arguments.tracked, arguments.rounds)
+    if arguments.tracked != TRACKED_FILES:
+        figures = [figure._replace(most=None) for figure in figures]
+    print(
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, load average "
+        f"{load:.1f} at the start and {os.getloadavg()[0]:.1f} at the end.\n"
+    )
+    print(HEADER, *(figure.row() for figure in figures), sep="\n")
+    sys.exit(any(figure.is_missed for figure in figures))
+
+
+if __name__ == "__main__":
+    main()
