@@ -13,7 +13,7 @@ _REFRESH_SECONDS = 60
 
 
 def record_touch(conversation: str, path: Path, now: float | None = None) -> None:
-    """`path` is any file or folder, existing or not. Outside a checkout nothing is recorded."""
+    """Note that a conversation used `path`, which need not exist, if it lies in a checkout."""
     now = time.time() if now is None else now
     checkout = _checkout_of(path)
     if checkout is None:

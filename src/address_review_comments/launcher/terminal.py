@@ -84,7 +84,7 @@ def template_words(template: str) -> list[str]:
 
 
 def _pane_script(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> str:
-    """A new pane has neither our folder nor our variables, and closes when its command ends."""
+    """A script that gives a new pane our folder and variables, and keeps it open on a failure."""
     variables = {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)}
     variables |= {STATE_DIR_VARIABLE: str(state_dir()), **env}
     exports = shlex.join(f"{name}={value}" for name, value in variables.items())
@@ -99,7 +99,7 @@ def _pane_script(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> str:
 
 
 def _fill(words: list[str], command: list[str]) -> list[str]:
-    """As a word of its own the placeholder becomes arguments; inside a word, one shell command."""
+    """Put the command in: as arguments for a bare placeholder, or quoted inside a longer word."""
     if not any(PLACEHOLDER in word for word in words):
         return [*words, *command]
     filled = []

@@ -41,7 +41,7 @@ class ReviewController:
         return not self.is_whole and any(target.seen_head for target in self.review.targets)
 
     def reload(self) -> None:
-        """Another screen may have written to the review, and the agent may have asked again."""
+        """Read the review again: another screen or a new request may have changed it."""
         self.review = local_reviews.load(self.review.id)
 
     def save(self, note: Note) -> None:
@@ -64,7 +64,7 @@ class ReviewController:
         return True
 
     def decide(self, verdict: Verdict, message: str) -> None:
-        """The review stays open if this would approve edits that the user has not been shown."""
+        """Record the verdict, unless it would approve edits that the user has not been shown."""
         if verdict != "approved" or not self.catch_up():
             self.review = local_reviews.decide(self.review, verdict, message)
 

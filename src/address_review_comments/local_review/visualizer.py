@@ -40,7 +40,7 @@ def run_visualizer(review: LocalReview, command: str) -> LocalReview:
 
 
 def _show(review: LocalReview, command: str) -> LocalReview:
-    """It runs once for each checkout with changes, and all must be accepted."""
+    """Run the visualizer for each checkout with changes. An approval needs all accepted."""
     targets = [each for each in review.targets if not is_empty(each)] or review.targets
     if rejected := [label(each, targets) for each in targets if not _accepts(each, command)]:
         message = f"Rejected in the visualizer: {', '.join(rejected)}."

@@ -1,4 +1,4 @@
-"""Outliving the terminal. Once its window is closed, every write to it fails."""
+"""Lets an app finish after its terminal has closed, when every write to the terminal fails."""
 
 import io
 import os
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 
 class _Screen(io.FileIO):
-    """Textual's writer thread dies of a failed write, and the app then hangs on a full queue."""
+    """stderr, where a failed write becomes SIGHUP. It would end Textual's writer and hang it."""
 
     def __init__(self) -> None:
         super().__init__(2, "w", closefd=False)
@@ -30,7 +30,7 @@ class _Screen(io.FileIO):
 
 @contextmanager
 def forgiving_screen() -> Iterator[None]:
-    """Textual draws on `sys.__stderr__`."""
+    """Replace `sys.__stderr__`, on which Textual draws, with one whose writes never fail."""
     screen = io.TextIOWrapper(io.BufferedWriter(_Screen()), "utf-8", errors="replace")
     before = sys.__stderr__
     sys.__stderr__ = screen  # type: ignore[misc]

@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 
 def explained(bindings: Iterable[Binding]) -> list[Binding]:
-    """One for each action that is in the key bar or has a tooltip: what help and reference list."""
+    """The bindings worth listing: one for each action that is in the key bar or has a tooltip."""
     by_action: dict[str, Binding] = {}
     for binding in bindings:
         if (binding.show or binding.tooltip) and not binding.system:

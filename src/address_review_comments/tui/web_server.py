@@ -93,8 +93,10 @@ def _application(host: str, page: ServedPage, session: PageSession) -> web.Appli
         response.headers["Cache-Control"] = "no-store"
 
     async def index(request: web.Request) -> web.Response:
+        nonlocal key
         ticket = request.match_info.get("ticket")
-        is_admitted = ticket is not None and pages.redeem(page, ticket)
+        if is_admitted := ticket is not None and pages.redeem(page, ticket):
+            key = secrets.token_urlsafe(32)  # which shuts out whoever used an earlier ticket
         text = Template(Path(__file__).with_name("web_page.html").read_text("utf-8"))
         # A refusal is the same page without the key, so it works in a browser that has the key.
         return web.Response(

@@ -98,7 +98,7 @@ class ReviewDiff(DiffView, inherit_bindings=False):
         return "\n".join(line.text for line in lines) if self.is_selecting else None
 
     def name_of(self, place: NotePlace) -> str:
-        """With its repository, if the review has several."""
+        """The place's file and lines, after its checkout if the review has several."""
         targets = self.review.targets
         labels = [label(each, targets) for each in targets if each.checkout == place.checkout]
         return one_line(f"{labels[0]} · {place.location}" if targets[1:] else place.location)

@@ -13,7 +13,7 @@ from address_review_comments.tui.widgets.lines import MUTED
 
 
 class FileList(OptionList, can_focus=False):
-    """A file's option has its index as its id."""
+    """The changed files under their groups. Each file's option has its index as its id."""
 
     def show(self, files: Sequence[ChangedFile], targets: Sequence[ReviewTarget]) -> None:
         options = []

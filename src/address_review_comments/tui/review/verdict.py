@@ -43,7 +43,7 @@ class _ClosingWord(TextBox):
 
 
 class VerdictDialog(ModalScreen[str | None]):
-    """Ends with the user's closing words, which may be empty, or with None for going back."""
+    """Asks to confirm a verdict. Its result is the closing words, or None for going back."""
 
     AUTO_FOCUS = "TextBox"
 

@@ -37,14 +37,14 @@ class Arming:
         return self._shown_at != math.inf
 
     def rearm(self) -> None:
-        """Start the rest again, from the next paint."""
+        """Ignore keys again until the next paint has been showing for `REST_SECONDS`."""
         self._showing += 1
         self._shown_at = math.inf
         self._drop_deferred()
         self._widget.refresh()
 
     def painting(self) -> None:
-        """Call this from the widget's `render_lines`."""
+        """Note when the widget reaches the screen. Call this from its `render_lines`."""
         if not self.is_shown:
             # A frame is drawn in one step of the loop, so this runs as soon as it is out.
             asyncio.get_running_loop().call_soon(self._painted, self._showing)
@@ -65,7 +65,7 @@ class Arming:
         return True
 
     def other_key_pressed(self) -> None:
-        """Another key ends a held key's repeats, and a press before it no longer applies."""
+        """Forget earlier presses, because pressing another key ends a held key's repeats."""
         self._drop_deferred()
         self._pressed_at.clear()
 

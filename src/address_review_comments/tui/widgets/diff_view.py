@@ -23,7 +23,7 @@ _CURSOR_BACKGROUND = "$primary 22%"
 
 
 class DiffView(LineView, can_focus=True):
-    """Enter, Esc, digits and most letters are left to the screen."""
+    """Changed files that fold, with a cursor. It leaves Enter, Esc and digits to the screen."""
 
     BINDINGS = [
         Binding("up,k", "move(-1)", "Up", show=False),
@@ -55,7 +55,7 @@ class DiffView(LineView, can_focus=True):
         self.show([])
 
     def show(self, files: Sequence[FileDiff], empty_message: str = "") -> None:
-        """Showing the same files again keeps the place and the folds."""
+        """Show these files. If they are the same as before, the cursor and the folds stay."""
         if list(files) != self.files:
             self.files = list(files)
             self.folded = {index for index in range(len(files)) if self.starts_folded(index)}
@@ -89,7 +89,7 @@ class DiffView(LineView, can_focus=True):
         return index == self.cursor and self.has_focus and bool(self.files)
 
     def go_to(self, index: int, *, lines_above: int | None = None) -> None:
-        """Move the cursor, and scroll just enough, or so as to leave `lines_above` it."""
+        """Move the cursor to a row and scroll to it, leaving `lines_above` if that is given."""
         self.cursor = max(0, min(index, len(self.rows) - 1))
         if self.text_width:
             top, bottom = self._tops[self.cursor : self.cursor + 2]
@@ -102,7 +102,7 @@ class DiffView(LineView, can_focus=True):
         self.post_message(self.CursorMoved())
 
     def bring_cursor_into_view(self) -> None:
-        """The wheel scrolls without the cursor; a key must act on what is in view."""
+        """Move the cursor to the nearest visible row, since the wheel may have left it behind."""
         if not self.text_width:
             return
         y = self.scroll_offset.y

@@ -1,4 +1,4 @@
-"""The keys that work now, in the screen's last line. Textual's Footer mounts a widget for each."""
+"""The keys that work now. Textual's own Footer is slow, because it mounts a widget for each."""
 
 from textual import events
 from textual.binding import Binding

@@ -1,4 +1,4 @@
-"""What the diff and the prose share: lines that scroll, and change with no layout of the screen."""
+"""The base of the diff and prose widgets: scrolling lines that are cheap to replace and paint."""
 
 import re
 from collections.abc import Hashable
@@ -51,11 +51,11 @@ class LineView(ScrollView):
         raise NotImplementedError
 
     def source_of(self, y: int) -> tuple[int, str, slice]:
-        """For a copy: how wide a screen line's margin is, its whole line, and its part of that."""
+        """For copying: a screen line's margin width, its unwrapped text, and the slice it shows."""
         raise NotImplementedError
 
     def look_of(self, y: int) -> Hashable:
-        """A line is painted again when this changes."""
+        """The key under which a painted line is cached. When it changes, the line is repainted."""
         return y
 
     @property

@@ -73,7 +73,7 @@ def part(points: Sequence[int], number: int) -> slice:
 
 @lru_cache(maxsize=2048)
 def coloured(line: str, language: str | None) -> Content:
-    """Each line is lexed alone: a hunk may start inside a string, which would spoil the rest."""
+    """Highlight one line by itself: a hunk may start inside a string, and spoil the rest."""
     if language is None or len(line) > LONGEST_COLOURED:
         return Content(line)
     spans = []
@@ -113,7 +113,7 @@ def _parsed(style: str | Style) -> Style:
 
 
 def _most_cells(text: str) -> int:
-    """Never less than the true width, which takes ten times as long to measure."""
+    """An upper bound on the text's width. The true width takes ten times as long to measure."""
     return len(text) if text.isascii() else 2 * len(text) - len(_MAYBE_WIDE.sub("", text))
 
 

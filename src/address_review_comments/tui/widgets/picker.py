@@ -24,7 +24,7 @@ class Choice(NamedTuple):
 
 
 class Picker(Widget, can_focus=True):
-    """Each effect stands beside its choice. Without room, the selected one's is below the list."""
+    """The choices, each beside its effect. If narrow, only the selected effect shows, below."""
 
     ALLOW_SELECT = False
     DEFAULT_CSS = "Picker { height: auto; }"
@@ -47,7 +47,7 @@ class Picker(Widget, can_focus=True):
     def offer(
         self, choices: Sequence[Choice], recommended: str | None = None, preselect: bool = True
     ) -> None:
-        """Show `choices`, star the one named `recommended`, and start the rest again."""
+        """Show `choices`, star the one named `recommended`, and ignore keys for a moment."""
         height = self._height(self.size.width)
         self.choices, self._recommended = choices, recommended
         first = next((i for i, c in enumerate(choices) if c.name == recommended), 0)
@@ -56,7 +56,7 @@ class Picker(Widget, can_focus=True):
         self.rearm()
 
     def rearm(self) -> None:
-        """Start the rest again, from the next paint."""
+        """Ignore Enter and Esc again until the next paint has been showing for a moment."""
         self.arming.rearm()
 
     def when_meant(self, key: str, act: Callable[[], object]) -> bool:
@@ -64,7 +64,7 @@ class Picker(Widget, can_focus=True):
         return self.arming.when_meant(key, act)
 
     def note_press(self, key: str) -> None:
-        """The key was used for something else, so it has not been at rest."""
+        """Note a press that was used for something else, so that its repeat confirms nothing."""
         self.when_meant(key, lambda: None)
 
     def select_key(self, key: str) -> None:

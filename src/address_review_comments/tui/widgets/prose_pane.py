@@ -14,7 +14,7 @@ from address_review_comments.tui.widgets.prose_markdown import ProseLine
 
 
 class ProsePane(LineView):
-    """Its border, if it has one, holds the title and how many lines are still below."""
+    """Styled lines of text. A border shows the title and how many lines are still below."""
 
     def __init__(
         self, *, id: str | None = None, classes: str | None = None, can_focus: bool = True

@@ -251,7 +251,7 @@ def test_at_a_checkpoint_ctrl_c_copies_and_never_aborts(tmp_path, tab):
         addrev checkpoint --thread-id $thread --analysis Checked --recommended-action post \\
             --draft-reply 'As it should be.' >/dev/null &
         agent=$!
-        trap 'kill $agent $!; wait' TERM
+        trap 'kill $agent $! 2>/dev/null; wait' TERM
         addrev attach --web &
         wait
         """
@@ -377,6 +377,8 @@ def test_an_address_works_once_and_nothing_that_an_agent_reads_opens_the_page(sh
         other.page.goto(addrev("attach", "--web", cwd=shop).stderr.split()[1])
         other.wait_for("Approve")
         assert "another tab" in tab.page.wait_for_selector("#closed").inner_text()
+        tab.page.reload()
+        assert "works once" in tab.page.wait_for_selector("#closed").inner_text()
 
 
 def test_the_server_answers_only_to_its_key_host_and_origin(shop):

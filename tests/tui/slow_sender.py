@@ -30,4 +30,4 @@ if __name__ == "__main__":
         Path("finished").touch()
         sys.exit(left)
     command = [sys.executable, __file__]
-    sys.exit(serve(command, lambda words: print(words, file=sys.stderr), lambda: True))
+    sys.exit(serve(command, lambda words: print(words, file=sys.stderr), Path("finished").exists))

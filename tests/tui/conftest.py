@@ -1,0 +1,3 @@
+from tests.local_review.conftest import shop
+
+__all__ = ["shop"]
