@@ -38,9 +38,12 @@ class FileDiff(ChangedPath):
     patch: bytes
     is_generated: bool = False
 
-    @property
+    @cached_property
     def is_binary(self) -> bool:
-        return b"\0" in self.patch
+        """Git takes a file with any NUL byte for binary, which would let one byte hide code."""
+        if b"\0" not in self.patch:
+            return False
+        return b"\0\0" in self.patch or "\ufffd" in self.patch.decode(errors="replace")
 
     @cached_property
     def lines(self) -> list[DiffLine]:

@@ -79,16 +79,10 @@ def _left_out(git: Git, change: Range, files: list[FileDiff]) -> list[LeftOut]:
     """A file is generated only if the base says so too: a change cannot excuse its own code."""
     before, after = (mark_generated(git, files, end) for end in (change.old, change.new))
     return [
-        LeftOut(file=now.path, why="generated" if _is_text(now) else "binary")
+        LeftOut(file=now.path, why="binary" if now.is_binary else "generated")
         for then, now in zip(before, after, strict=True)
-        if not _is_text(now) or (then.is_generated and now.is_generated)
+        if now.is_binary or (then.is_generated and now.is_generated)
     ]
-
-
-def _is_text(file: FileDiff) -> bool:
-    """Git takes a file with any NUL byte for binary, but source code can hold one."""
-    text = file.patch.decode(errors="replace")
-    return not file.is_binary or ("\ufffd" not in text and "\0\0" not in text)
 
 
 def _section(file: FileDiff) -> list[str]:
