@@ -26,12 +26,17 @@ class Person:
             visible_screen_stack.set(self.app._background_screens)
             return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
+    @property
+    def screen(self):
+        """The run's screen, even while a dialog covers it."""
+        return next(each for each in self.app.screen_stack if isinstance(each, RunScreen))
+
     async def sees(self, *texts):
         def is_there():
             screen = self.text
             return all(text in screen for text in texts)
 
-        await eventually(is_there, lambda: f"no {texts} in\n{self.text}", every=0.03)
+        await eventually(is_there, lambda: f"no {texts} in\n{self.text}", every=0.05)
 
     async def until(self, condition):
         return await eventually(condition, lambda: self.text)
@@ -66,6 +71,23 @@ class Person:
             return shown and shown.record.id == getattr(thread, "id", thread)
 
         await eventually(is_open, lambda: self.text)
+
+    async def sees_what_goes_out(self, *texts):
+        """Its commits are made and checked by then."""
+
+        def is_ready():
+            outgoing = getattr(self.app.screen, "outgoing", None)
+            return outgoing and outgoing.is_ready
+
+        await self.until(is_ready)
+        await self.sees("What goes out", *texts)
+
+    async def sends(self, *texts_after):
+        """Enter on "What goes out", which has opened by itself or with `p`."""
+        await self.sees_what_goes_out()
+        await self.press("enter")
+        await self.until(lambda: (on := self.app.screen) is self.screen and not on.view.is_sending)
+        await self.sees(*texts_after)
 
     async def sees_it_end(self):
         await eventually(lambda: self.app.return_code is not None, lambda: self.text)

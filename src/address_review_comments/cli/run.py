@@ -92,12 +92,16 @@ def show_and_summarize(flow: "Flow", as_json: bool, arguments: str) -> None:
             app.run()
     finally:
         _print_summaries(app, as_json, arguments)
+    if status := exit_status(app):
+        sys.exit(status)
+
+
+def exit_status(app: "RunApp") -> int:
     if app.was_page_closed:  # only a Send that was cut short is a failure: a new tab goes on
-        sys.exit(1 if any(summary.is_partly_sent for summary in app.summaries) else 0)
+        return int(any(summary.is_partly_sent for summary in app.summaries))
     if app.was_cancelled or any(summary.aborted for summary in app.summaries):
-        sys.exit(ANSWER_WAS_NO)
-    if app.return_code or not all(summary.is_complete for summary in app.summaries):
-        sys.exit(1)
+        return ANSWER_WAS_NO
+    return int(bool(app.return_code) or not all(summary.is_complete for summary in app.summaries))
 
 
 def _print_summaries(app: "RunApp", as_json: bool, arguments: str) -> None:

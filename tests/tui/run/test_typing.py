@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from address_review_comments.journal.database import journal_file
-from tests.support.basics import git
+from tests.support.basics import commit
 from tests.support.person import on_screen
 from tests.support.script import FOOTER, fix, propose, replies
 
@@ -43,7 +43,7 @@ async def test_half_typed_texts_outlive_the_screen(script):
         await person.press("ctrl+s")
         await person.sees("Reply as @me", "Fixed. Mine.")
         await person.press("1", "enter")
-        await person.sees("1 resolved")
+        await person.sends("1 resolved")
     assert replies(thread) == ["Fixed. Mine." + FOOTER]
 
 
@@ -55,8 +55,7 @@ async def test_an_edit_is_kept_when_its_thread_goes_back_to_the_agent(script, pr
         await person.press("e")
         await person.sees("the footer is added")
         await person.type(" Mine.")
-        (project.clone / "app.py").write_text("the user's own\n")
-        git(project.clone, "commit", "-am", "Mine")
+        commit(project.clone, {"app.py": "the user's own\n"})
         await person.until(lambda: len(script.prompts) == 2)
         await person.press("ctrl+s")
         await person.sees("Your text is kept")
@@ -78,7 +77,7 @@ async def test_esc_clears_a_filter_before_it_aborts(script):
 
 
 @pytest.mark.parametrize("size", [(40, 10), (60, 15)])
-async def test_a_screen_too_small_for_the_change_approves_nothing(script, project, size):
+async def test_a_screen_too_small_for_the_change_approves_nothing(script, size):
     thread = script.thread(fix())
     async with on_screen(script, size=size) as person:
         await person.at_checkpoint(thread)
@@ -86,7 +85,7 @@ async def test_a_screen_too_small_for_the_change_approves_nothing(script, projec
         await person.press("enter")
         await person.pilot.resize_terminal(80, 24)
         await person.sees("+ fixed", "1 remaining")
-    assert project.github.writes == []
+        assert person.screen.view.decisions == 0
 
 
 async def test_keys_answer_while_another_process_holds_the_journal(script):
@@ -99,5 +98,5 @@ async def test_keys_answer_while_another_process_holds_the_journal(script):
             await person.at_checkpoint(second)
             await person.press("2")
             await person.sees("❯ 2 post")
-            assert replies(first) == []
-        await person.until(lambda: first.is_resolved)
+            assert person.screen.view.records[first.id].state == "proposed"
+        await person.sees("1 to send")

@@ -24,7 +24,8 @@ SCREENS = {
     "by-hand": (FIX, ["resolve ★", ("e",), "Commit message", "^s Save"]),
     "help": (FIX, ["resolve ★", ("question_mark",), "Keys"]),
     "which-agent": (FIX, ["Which agent"]),
-    "summary": (FIX, ["resolve ★", ("enter",), "1 resolved", "CI: no checks", "p Push"]),
+    "what-goes-out": (FIX, ["resolve ★", ("enter",), "❯ ⏎ send"]),
+    "summary": (FIX, ["resolve ★", ("enter",), "❯ ⏎ send", ("enter",), "Pushed", "CI: no checks"]),
 }
 
 

@@ -14,6 +14,8 @@ from tests.support.basics import addrev, git, require, wait_until, write
 from tests.support.script import FOOTER, fix, replies
 from tests.support.terminal import Terminal
 
+READY_TO_SEND = "❯ ⏎ send"
+
 
 @pytest.fixture(autouse=True)
 def tmux():
@@ -41,10 +43,11 @@ def test_the_mock_runs_to_its_summary_with_no_token_and_no_git_identity(tmp_path
     with Terminal(own_command("mock"), tmp_path, size=(80, 24)) as terminal:
         terminal.choose("resolve ★", "Enter")
         terminal.choose("post ★", "Enter")
+        terminal.choose(READY_TO_SEND, "Enter")
         terminal.wait_for("1 resolved, 1 posted")
         terminal.press("q")
         terminal.wait_for("[exit 0]")
-        assert "1 commit not pushed" in terminal.screen()
+        assert "Pushed 1 commit" in terminal.screen()
     mock = tmp_path / ".mock"
     logged = [json.loads(line) for line in (mock / "actions.jsonl").read_text().splitlines()]
     assert [entry["action"] for entry in logged] == ["resolve", "post"]
@@ -85,7 +88,6 @@ def test_the_mocks_shell_has_its_flags_and_every_command_the_repositorys_setting
         ("unknown pull request", "number", 1),
         ("broken settings", "config.toml cannot be read", 1),
         ("nothing to address", "--author-comments", 0),
-        ("dirty on another branch", "uncommitted", 1),
     ],
 )
 def test_bad_input_gets_its_cause_and_changes_nothing(script, project, home, fault, said, status):
@@ -95,8 +97,6 @@ def test_bad_input_gets_its_cause_and_changes_nothing(script, project, home, fau
         project.pull.number = 41
     elif fault == "broken settings":
         write(home, {".config/address-review-comments/config.toml": "agent = claude"})
-    elif fault == "dirty on another branch":
-        write(project.clone, {"app.py": "mine\n"})
     env = {"GH_TOKEN": ""} if fault == "no token" else None
     with run(script, env=env) as terminal:
         terminal.wait_for(f"[exit {status}]")
@@ -120,12 +120,15 @@ def test_what_cannot_start_says_why(project, arguments, said, status):
 
 
 def test_a_burst_of_enters_approves_one_draft_only(script):
-    first, second = script.thread(fix(reply="First.")), script.thread(fix("b", reply="Second."))
-    with run(script, "--jobs", "2") as terminal:
+    script.thread(fix(reply="First."))
+    script.thread(fix("b", reply="Second."))
+    with run(script) as terminal:
         terminal.choose("2 ready", *["Enter"] * 20)
         terminal.choose("1 remaining", "6", "Enter")
         terminal.wait_for("[exit 3]")
-    assert len(replies(first) + replies(second)) == 1
+        assert "1 not posted yet, 1 undecided" in terminal.screen()
+        assert "To go on, run: address-review-comments 42 --agent" in terminal.screen()
+    assert script.project.github.writes == []
 
 
 @pytest.mark.parametrize("ending", ["closed terminal", "kill -9"])
@@ -141,9 +144,10 @@ def test_a_second_run_is_refused_and_an_ended_one_leaves_no_orphan(script, proje
     wait_until(lambda: has_ended(product) and has_ended(agent))
     with run(script) as terminal:
         terminal.choose("resolve ★", "Enter")
+        terminal.choose(READY_TO_SEND, "Enter")
         terminal.wait_for("1 resolved")
-    assert git(project.clone, "show", "HEAD:fix.txt") == "kept"
-    assert replies(thread) == ["Fixed." + FOOTER]
+    assert git(project.remote, "show", "feature:fix.txt") == "kept"
+    assert len(replies(thread)) == 1
 
 
 def test_a_full_disk_gets_a_clear_message_and_the_next_run_goes_on(script, project):
@@ -159,7 +163,7 @@ def test_a_full_disk_gets_a_clear_message_and_the_next_run_goes_on(script, proje
     assert replies(thread) == []
     with run(script) as terminal:
         terminal.choose("resolve ★", "Enter")
-        terminal.wait_for("1 resolved")
+        terminal.wait_for(READY_TO_SEND)
     assert len(script.prompts) == 1
 
 
@@ -187,25 +191,33 @@ def test_signing_may_ask_for_a_passphrase_and_the_editor_may_take_the_screen(scr
         terminal.choose("Commit message", "C-s")
         terminal.choose("Decide", "Enter")
         terminal.choose("passphrase", "open sesame", "Enter")
+        terminal.choose(READY_TO_SEND, "Enter")
         terminal.wait_for("1 resolved")
-    assert "SSH SIGNATURE" in git(project.clone, "cat-file", "commit", "HEAD")
-    assert replies(thread) == ["By hand." + FOOTER]
+    assert "SSH SIGNATURE" in git(project.remote, "cat-file", "commit", "feature")
+    assert replies(thread) == [f"By hand.\n\nFixed in {project.remote_head()}.{FOOTER}"]
 
 
-def test_a_hook_may_ask_on_the_terminal(script, project):
-    hook = project.clone / ".git/hooks/prepare-commit-msg"
-    hook.write_text('#!/bin/sh\nexec </dev/tty; printf "Subject? "; read -r x; echo "$x" >"$1"\n')
-    hook.chmod(0o755)
+def test_v_and_the_hooks_of_commit_and_push_may_use_the_terminal(script, project, home):
+    hooks = project.clone / ".git/hooks"
+    programs = {
+        home / "editor": 'printf "At $1: "; read -r x; echo "$x" >>"$2"',
+        hooks / "prepare-commit-msg": 'exec </dev/tty; printf "Subject? "; read x; echo "$x" >"$1"',
+        hooks / "pre-push": 'exec </dev/tty; printf "Really? "; read -r x; [ "$x" = yes ]',
+    }
+    for path, text in programs.items():
+        path.write_text(f"#!/bin/sh\n{text}\n")
+        path.chmod(0o755)
     script.thread(fix())
-    with run(script) as terminal:
-        terminal.choose("resolve ★", "Enter")
+    with run(script, env={"EDITOR": str(home / "editor")}) as terminal:
+        terminal.choose("resolve ★", "v")
+        terminal.choose("At +1:", "# by hand", "Enter")
+        terminal.choose("2 files", "1", "Enter")
         terminal.choose("Subject?", "Mine", "Enter")
+        terminal.wait_for(READY_TO_SEND)
+        assert "Mine" in terminal.screen()
+        assert git(project.clone, "status", "--porcelain") == ""
+        terminal.choose(READY_TO_SEND, "Enter")
+        terminal.choose("Really?", "yes", "Enter")
         terminal.wait_for("1 resolved")
-    assert git(project.clone, "log", "-1", "--format=%s") == "Mine"
-
-
-def test_the_command_to_go_on_with_keeps_the_flags(script):
-    script.thread()
-    with Terminal(own_command("42", "--agent", "none"), script.project.clone) as terminal:
-        terminal.choose("This is wrong.", "Escape")
-        terminal.wait_for("To go on, run: address-review-comments 42 --agent none")
+    assert git(project.remote, "log", "-1", "--format=%s", "feature") == "Mine"
+    assert git(project.remote, "show", "feature:app.py").endswith("\n# by hand")

@@ -3,7 +3,7 @@
 from address_review_comments.journal.runs import latest_run
 from address_review_comments.journal.store import Store
 from address_review_comments.model.events import Cautioned
-from tests.support.basics import eventually, git
+from tests.support.basics import git
 from tests.support.person import on_screen
 from tests.support.script import FOOTER, fix, install_agents, propose, replies
 
@@ -14,25 +14,22 @@ async def test_resolve_commits_posts_and_resolves_and_post_leaves_the_thread_ope
     second = script.thread([propose("It is right as it is.", "post")])
     script.save(via="mcp")
     async with on_screen(script, whole=True) as person:
-        await person.sees("❯ 1 resolve ★", "Fix the home", "+ fixed", "2 remaining", "not pushed")
-        assert project.github.writes == []
+        await person.sees("❯ 1 resolve ★", "Fix the home", "+ fixed", "2 remaining", "<commit>")
         await person.press("enter")
         await person.sees("❯ 2 post ★", "No change", "1 remaining")
         await person.press("enter")
-        await person.sees("1 resolved, 1 posted", "1 commit not pushed", "Fix the home")
-        await person.press("p")
-        await person.sees("Pushed 1 commit")
+        await person.sees_what_goes_out("Fix the home", "one push, one review with 2 answers")
+        assert project.github.writes == []
+        await person.sends("1 resolved, 1 posted", "Pushed 1 commit")
         await person.press("q")
         (summary,) = await person.sees_it_end()
-    assert replies(first) == [draft + FOOTER]
+    assert replies(first) == [f"{draft}\n\nFixed in {project.remote_head()}.{FOOTER}"]
     assert replies(second) == ["It is right as it is." + FOOTER]
     assert (first.is_resolved, second.is_resolved) == (True, False)
     assert git(project.clone, "show", "--format=%s", "--name-only") == "Fix the home\n\nfix.txt"
     assert git(project.clone, "status", "--porcelain") == ""
     assert project.remote_head() == git(project.clone, "rev-parse", "HEAD")
     assert summary.is_complete and not summary.aborted
-    first_write, second_write = (write.at for write in project.github.writes[:2])
-    assert second_write - first_write >= 1
 
 
 async def test_edit_and_feedback_go_back_to_the_agent_and_one_commit_holds_it_all(script, project):
@@ -55,8 +52,8 @@ async def test_edit_and_feedback_go_back_to_the_agent_and_one_commit_holds_it_al
         await person.press("enter")
         await person.sees("Reworked: add more", "2 files")
         await person.press("enter")
-        await person.sees("1 resolved")
-    assert replies(thread) == ["Reworked: add more" + FOOTER]
+        await person.sends("1 resolved")
+    assert replies(thread) == [f"Reworked: add more\n\nFixed in {project.remote_head()}.{FOOTER}"]
     assert git(project.clone, "show", "--format=", "--name-only") == "fix.txt\nmore.txt"
     assert ["Request: edit" in prompt for prompt in script.prompts] == [False, True, False]
     assert "Request: feedback" in script.prompts[2]
@@ -67,18 +64,18 @@ async def test_skip_takes_the_change_back_and_reopen_brings_it_back(script, proj
     async with on_screen(script) as person:
         await person.at_checkpoint(thread)
         await person.press("5", "enter")
-        await person.sees("1 skipped", "git cherry-pick -n refs/")
+        await person.sees("1 skipped", "git cherry-pick refs/")
         assert git(project.clone, "status", "--porcelain") == ""
         assert project.github.writes == []
         await person.press("o")
         await person.sees("❯ 1 resolve ★", "+ fixed")
         await person.press("enter")
-        await person.sees("1 resolved")
+        await person.sends("1 resolved")
     assert git(project.clone, "show", "HEAD:fix.txt") == "fixed"
     assert len(script.prompts) == 1
 
 
-async def test_abort_finishes_what_was_approved_and_the_next_run_goes_on(script, project):
+async def test_abort_sends_nothing_and_the_next_run_goes_on(script, project):
     first, second = script.thread(fix()), script.thread(fix("second.txt", reply="Second."))
     async with on_screen(script) as person:
         await person.at_checkpoint(first)
@@ -87,16 +84,16 @@ async def test_abort_finishes_what_was_approved_and_the_next_run_goes_on(script,
         await person.press("6", "enter")
         (summary,) = await person.sees_it_end()
     assert summary.aborted
-    assert [thread.outcome for thread in summary.threads] == ["resolved", "undecided"]
-    assert git(project.clone, "status", "--porcelain") == "?? second.txt"
+    assert [thread.outcome for thread in summary.threads] == ["not posted yet", "undecided"]
+    assert git(project.clone, "status", "--porcelain") == ""
 
     async with on_screen(script) as person:
-        await person.sees("Second.", "❯ 1 resolve ★", "1 remaining")
+        await person.sees("Second.", "❯ 1 resolve ★", "1 remaining", "1 to send")
         await person.press("escape")
         (summary,) = await person.sees_it_end()
     assert summary.aborted
     assert len(script.prompts) == 2
-    assert (len(replies(first)), replies(second)) == (1, [])
+    assert project.github.writes == []
 
 
 async def test_e_edits_reply_and_message_and_an_empty_reply_only_resolves(script, project):
@@ -117,18 +114,20 @@ async def test_e_edits_reply_and_message_and_an_empty_reply_only_resolves(script
         await person.press("2", "enter")
         await person.sees("nothing to post")
         await person.press("1", "enter")
-        await person.sees("2 resolved")
-    assert (replies(first), replies(second)) == (["Fixed. Mine." + FOOTER], [])
+        await person.sends("2 resolved")
+    assert replies(first) == [f"Fixed. Mine.\n\nFixed in {project.remote_head()}.{FOOTER}"]
+    assert replies(second) == []
     assert second.is_resolved
     assert git(project.clone, "log", "-1", "--format=%s") == "Fixed by hand"
 
 
-async def test_the_mouse_selects_and_turns_to_another_thread(script, project):
-    first, _ = script.thread(), script.thread(body="The other one.")
+async def test_the_mouse_selects_and_turns_to_another_thread(script, tmp_path):
+    first = script.thread()
+    script.thread([{"wait_for": str(tmp_path / "never")}], body="The other one.")
     async with on_screen(script) as person:
         await person.at_checkpoint(first)
         await person.pilot.click("ThreadList", offset=(5, 2))
-        await person.sees("The other one.", "Queued")
+        await person.sees("The other one.", "is working")
         await person.pilot.click("ThreadList", offset=(5, 0))
         await person.at_checkpoint(first)
         await person.pilot.pause()
@@ -136,8 +135,8 @@ async def test_the_mouse_selects_and_turns_to_another_thread(script, project):
         await person.sees("❯ 2 post")
         await person.rest()
         await person.pilot.click("KeyBar", offset=(3, 0))
-        await eventually(lambda: replies(first))
-    assert not first.is_resolved
+        decision = await person.until(lambda: person.screen.view.records[first.id].decision)
+    assert decision.action == "post"
 
 
 async def test_a_stalled_agent_is_reminded_once_and_can_be_retried_or_skipped(script, project):
@@ -145,20 +144,22 @@ async def test_a_stalled_agent_is_reminded_once_and_can_be_retried_or_skipped(sc
     dying = script.thread([{"write": "half.txt", "text": "x"}, {"stderr": "Boom"}, {"die": 7}])
     async with on_screen(script, acp=True) as person:
         await person.sees("no proposal", "1 retry", "5 skip", "6 abort")
-        assert len(script.prompts) == 2
+        await person.sees("2 ready")
+        assert len(script.prompts) == 3
         assert f"Thread ID: {silent.id}\nRequest: reminder" in script.prompts[1]
-        await person.press("enter")
-        await person.at_checkpoint(silent)
         await person.press("enter")
         await person.sees("exited with status 7", "Boom", "1 retry")
         await person.press("5", "enter")
-        await person.sees("1 resolved, 1 skipped")
+        await person.at_checkpoint(silent)
+        await person.press("enter")
+        await person.sends("1 resolved, 1 skipped")
     assert replies(dying) == []
+    assert git(project.clone, "show", "--format=", "--name-only") == "fix.txt"
     assert git(project.clone, "status", "--porcelain") == ""
 
 
 async def test_the_agent_is_seen_at_work_asks_permission_and_can_be_interrupted(script, project):
-    script.thread(
+    thread = script.thread(
         [
             {"say": "Looking at [/tmp] now."},
             {"ask": "gh pr diff 42", "then": [{"write": "guarded", "text": ""}]},
@@ -175,7 +176,8 @@ async def test_the_agent_is_seen_at_work_asks_permission_and_can_be_interrupted(
         await person.sees("Looking at [/tmp] now.", "Write allowed", "authored.diff")
         await person.press("x")
         await person.sees("You interrupted the agent.", "1 retry")
-    assert git(project.clone, "status", "--porcelain") == "?? allowed"
+        change = person.screen.view.records[thread.id].change
+    assert git(project.clone, "diff", "--name-only", change.old, change.new) == "allowed"
 
 
 async def test_an_outsiders_text_reaches_the_agent_only_after_the_user_has_seen_it(script):
@@ -192,22 +194,23 @@ async def test_an_outsiders_text_reaches_the_agent_only_after_the_user_has_seen_
     assert body in script.prompts[0]
 
 
-async def test_markup_escapes_and_secrets_are_shown_and_never_obeyed(script, project):
+async def test_markup_and_escapes_are_shown_and_never_obeyed(script, project):
     hostile = "[/tmp] [@click=app.quit]x[/] \x1b]52;c;aGk=\x07 \u202egnp.exe list[int]"
     project.pull.title = hostile
-    draft = f"{hostile}\n{project.github.token}"
     thread = script.thread(
-        fix("a\x1b[31m.txt", f"{hostile}\n", draft, analysis=hostile, commit_message=hostile),
+        fix("a\x1b[31m.txt", f"{hostile}\n", hostile, analysis=hostile, commit_message=hostile),
         body=hostile,
         path="[b]\x1b[2J.py",
     )
     async with on_screen(script, size=(170, 50)) as person:
-        await person.sees("holds your GitHub token", "a␛[31m.txt", "[b]␛[2J.py")
+        await person.sees("❯ 1 resolve", "a␛[31m.txt", "[b]␛[2J.py")
         assert person.text.count("[@click=app.quit]x[/] ␛]52;c;aGk=␇") == 6
         assert "\x1b" not in person.text and "\u202e" not in person.text
         await person.press("enter")
-        await person.sees("1 resolved")
-    assert replies(thread) == [draft + FOOTER]
+        await person.sees_what_goes_out("[b]␛[2J.py")
+        assert person.text.count("[@click=app.quit]x[/] ␛]52;c;aGk=␇") == 2
+        await person.sends("1 resolved")
+    assert replies(thread) == [f"{hostile}\n\nFixed in {project.remote_head()}.{FOOTER}"]
 
 
 async def test_a_long_diff_leaves_reply_and_picker_in_view_at_80_by_24(script):
@@ -233,9 +236,8 @@ async def test_the_list_is_narrowed_and_skipped_at_once(script, project):
         await person.press("enter")
         await person.sees("1 remaining", "❯ 1 resolve")
         await person.press("enter")
-        await person.sees("1 resolved, 3 skipped")
+        await person.sends("1 resolved, 3 skipped")
     assert [replies(nit) for nit in nits] == [[], [], []]
-    assert len(script.prompts) == 1
 
 
 async def test_i_asks_for_a_follow_up_issue_which_is_shown_and_then_created(script, project):
@@ -246,13 +248,13 @@ async def test_i_asks_for_a_follow_up_issue_which_is_shown_and_then_created(scri
         "follow_up_labels": ["debt"],
     }
     thread = script.thread(fix(), [{"delete": "fix.txt"}, propose("Not <issue> now.", **issue)])
-    script.save(via="mcp")
-    async with on_screen(script, size=(120, 50), acp=True) as person:
+    async with on_screen(script, size=(120, 50)) as person:
         await person.at_checkpoint(thread)
         await person.press("i", "enter")
         await person.sees("Tracked in <issue>.", "Title:  Cache it", "Labels: debt", "Later.")
         await person.press("enter")
-        await person.sees("1 resolved", "issue #43")
+        await person.sees_what_goes_out("It opens the issue “Cache it”.")
+        await person.sends("1 resolved", "issue #43")
     (created,) = project.repository.issues
     assert (created.title, [label.name for label in created.labels]) == ("Cache it", ["debt"])
     assert all(
