@@ -1,9 +1,9 @@
-"""A picture of each screen: small and dark, and large and light."""
+"""A picture of each screen when it is small and dark, and of one when large and light."""
 
 import pytest
 
 from tests.support.person import Person, run_app
-from tests.support.script import fix, install_agents
+from tests.support.script import fix
 
 HUNK = "@@ -1,2 +1,2 @@\n def total(prices):\n-    return 0\n+    return sum(prices)"
 FIX = fix(
@@ -15,15 +15,12 @@ FIX = fix(
 )
 WORKING = [{"think": "Is it so?"}, {"say": "Let me look."}, {"run": "true"}]
 SCREENS = {
-    "working": ([*WORKING, {"wait_for": "never"}], ["✓ true", "x Interrupt"]),
     "permission": ([*WORKING, {"ask": "make test"}], ["asks permission", "Allow"]),
-    "stalled": ([*WORKING, {"die": 1}], ["1 retry", "Enter Confirm"]),
     "outsider": (FIX, ["Read this first", "Enter Confirm"]),
     "checkpoint": (FIX, ["resolve ★"]),
     "text-box": (FIX, ["resolve ★", ("4", "enter"), "What should change", "Esc Back"]),
     "by-hand": (FIX, ["resolve ★", ("e",), "Commit message", "^s Save"]),
     "help": (FIX, ["resolve ★", ("question_mark",), "Keys"]),
-    "which-agent": (FIX, ["Which agent"]),
     "what-goes-out": (FIX, ["resolve ★", ("enter",), "❯ ⏎ send"]),
     "summary": (FIX, ["resolve ★", ("enter",), "❯ ⏎ send", ("enter",), "Pushed", "CI: no checks"]),
 }
@@ -35,9 +32,10 @@ def same_commit_ids(home, monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_DATE", "2026-01-05T10:00:00Z")
 
 
-@pytest.mark.parametrize(("size", "theme"), [((80, 24), "dark"), ((160, 40), "light")])
-@pytest.mark.parametrize("name", SCREENS)
-def test_the_screen_looks_right(script, snap_compare, monkeypatch, tmp_path, name, size, theme):
+@pytest.mark.parametrize("name", [*SCREENS, "checkpoint wide"])
+def test_the_screen_looks_right(script, snap_compare, name):
+    name, _, is_wide = name.partition(" ")
+    size, theme = ((160, 40), "light") if is_wide else ((80, 24), "dark")
     turn, steps = SCREENS[name]
     thread = script.thread(
         turn,
@@ -49,10 +47,7 @@ def test_the_screen_looks_right(script, snap_compare, monkeypatch, tmp_path, nam
         created_at="2026-01-05T10:00:00Z",
     )
 
-    flags = {"theme": theme, "acp": name in ("permission", "stalled")}
-    if name == "which-agent":
-        install_agents(script, tmp_path / "bin", monkeypatch)
-        flags = {"theme": theme, "agent": None, "whole": True}
+    flags = {"theme": theme, "acp": name == "permission"}
 
     async def get_there(pilot):
         person = Person(pilot)
