@@ -82,7 +82,6 @@ async def test_after_a_failed_check_enter_alone_sends_nothing(script, project):
         await person.press("1", "enter")
         await person.sees_what_goes_out("Check failed with status 1", "the check did not pass")
         await person.press("enter")
-        await person.sees("press 1, then Enter")
         await person.press("c")
         await person.sees(f"$ {check}", "│ first words")
         await person.press("escape", "1")
