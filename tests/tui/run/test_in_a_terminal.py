@@ -87,6 +87,7 @@ def test_the_mocks_shell_has_its_flags_and_every_command_the_repositorys_setting
         ("no token", "GH_TOKEN", 1),
         ("unknown pull request", "number", 1),
         ("broken settings", "config.toml cannot be read", 1),
+        ("flags that exclude each other", "Drop one", 2),
         ("nothing to address", "--author-comments", 0),
     ],
 )
@@ -98,7 +99,8 @@ def test_bad_input_gets_its_cause_and_changes_nothing(script, project, home, fau
     elif fault == "broken settings":
         write(home, {".config/address-review-comments/config.toml": "agent = claude"})
     env = {"GH_TOKEN": ""} if fault == "no token" else None
-    with run(script, env=env) as terminal:
+    flags = ["--stack", "--no-commit"] if fault.startswith("flags") else []
+    with run(script, *flags, env=env) as terminal:
         terminal.wait_for(f"[exit {status}]")
         assert said in terminal.screen() and "Traceback" not in terminal.screen()
     assert git(project.clone, "branch", "--show-current") == "main"
@@ -109,7 +111,6 @@ def test_bad_input_gets_its_cause_and_changes_nothing(script, project, home, fau
     ("arguments", "said", "status"),
     [
         (["42"], "needs a terminal", 1),
-        (["42", "--push-first", "--no-commit"], "Drop one", 2),
         (["fetsh"], "fetch", 2),
         (["attach"], "Nothing waits", 0),
     ],
@@ -137,7 +138,7 @@ def test_a_second_run_is_refused_and_an_ended_one_leaves_no_orphan(script, proje
     with run(script) as terminal:
         terminal.wait_for("Write fix.txt")
         with run(script) as second:
-            second.wait_for("Another run is already using")
+            second.wait_for("Another run is already working on")
         product, agent = child_of(terminal), script.seen("start")[0]["pid"]
         if ending == "kill -9":
             os.kill(product, signal.SIGKILL)
