@@ -88,18 +88,35 @@ def copy_file(source: str, target: str, mode: int) -> None:
     """By copy-on-write where there is any. A hard link would let writes reach the original."""
     if sys.platform == "darwin" and _clone_on_macos(source, target):
         return
-    with open(source, "rb", 0) as old, open(target, "xb", 0) as new:  # noqa: PTH123 (Path is slow)
-        os.fchmod(new.fileno(), stat.S_IMODE(mode))
+    # Bare descriptors, since file objects double the time that a node_modules takes.
+    old = os.open(source, os.O_RDONLY)
+    try:
+        new = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         try:
-            fcntl.ioctl(new, _FICLONE, old.fileno())
-        except OSError:
-            while chunk := memoryview(old.read(2**17)):
-                while chunk:
-                    chunk = chunk[new.write(chunk) :]
+            os.fchmod(new, stat.S_IMODE(mode))
+            _copy_content(old, new)
+        finally:
+            os.close(new)
+    finally:
+        os.close(old)
+
+
+def _copy_content(old: int, new: int) -> None:
+    try:
+        fcntl.ioctl(new, _FICLONE, old)
+    except OSError:
+        while chunk := os.read(old, 2**16):
+            while chunk:
+                chunk = chunk[os.write(new, chunk) :]
 
 
 def _clone_on_macos(source: str, target: str) -> bool:
     return bool(ctypes.CDLL(None).clonefile(os.fsencode(source), os.fsencode(target), 0) == 0)
+
+
+def is_reachable(path: Path) -> bool:
+    """False if a file or a link is where one of its folders should be. A link may lead anywhere."""
+    return path.parent.resolve() == path.parent and not any(map(Path.is_file, path.parents))
 
 
 def remove(path: Path) -> None:

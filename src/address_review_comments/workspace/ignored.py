@@ -17,13 +17,14 @@ from address_review_comments.workspace.copying import (
     UNREADABLE,
     Listing,
     copy_file,
+    is_reachable,
     is_within,
     list_files,
     outermost,
     remove,
     with_parents,
 )
-from address_review_comments.workspace.relocation import HOLDS_PATHS, Relocation
+from address_review_comments.workspace.relocation import Relocation, holds_paths
 from address_review_comments.workspace.slot import Slot
 from address_review_comments.workspace.tracked import TrackedFiles
 
@@ -87,8 +88,7 @@ class IgnoredFiles:
             loose[file.parent] += file.lstat().st_size
         for path in paths:
             source, copy = checkout / path, self._slot.path / path
-            # Nothing is written through a link that the pull request has in a folder's place.
-            if copy.parent.resolve() != copy.parent or any(map(Path.is_file, copy.parents)):
+            if not is_reachable(copy):
                 self.was_blocked = True
                 continue
             most: float = _most_bytes(source)
@@ -147,7 +147,7 @@ class IgnoredFiles:
         present = list_files(Path(copy))
         strays = [path for path, why in present.skipped.items() if why != CACHE]
         for path in (*strays, *(present.files.keys() - wanted.files.keys())):
-            if Path(copy + path).parent.resolve() == Path(copy + path).parent:
+            if is_reachable(Path(copy + path)):
                 remove(Path(copy + path))
         back = 0 if _holds_dependencies(Path(source)) else _BACKDATING_NS
         for done, (path, (mode, size, time)) in enumerate(wanted.files.items()):
@@ -170,7 +170,7 @@ class IgnoredFiles:
             Path(copy).mkdir()
         elif stat.S_ISLNK(mode):
             Path(copy).symlink_to(self._relocation.link(source, copy))
-        elif size < 2**20 and HOLDS_PATHS.search(source):
+        elif size < 2**20 and holds_paths(source):
             data = self._relocation.content(source, Path(source).read_bytes())
             with Path(copy).open("xb") as file:
                 os.fchmod(file.fileno(), stat.S_IMODE(mode))

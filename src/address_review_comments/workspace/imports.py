@@ -36,7 +36,7 @@ class Imports:
         for python in await asyncio.to_thread(self._interpreters, command, env) if roots else ():
             if not (astray := await self._astray(python, roots, with_python_path(env, path))):
                 continue
-            path += dict.fromkeys(root for _, root in astray.values() if root not in path)
+            path += dict.fromkeys(root for _, root in astray.values() if root not in ("", *path))
             for name, (place, _) in (
                 await self._astray(python, roots, with_python_path(env, path))
             ).items():
@@ -127,18 +127,20 @@ class Imports:
     ) -> dict[str, tuple[Path, str]]:
         astray = {}
         for name, places in found.items():
-            for place in (Path(place).resolve() for place in places):
+            for place in (Path(place).resolve() for place in places if place.startswith("/")):
                 if place.parent.name in ("site-packages", "dist-packages"):
-                    if self._is_installed_copy(place):
-                        astray[name] = place, str(self._slot.path / roots[name])
+                    if files := self._installed_copy(place):
+                        # Sources alone cannot stand in for compiled code.
+                        root = "" if ".so," in files else str(self._slot.path / roots[name])
+                        astray[name] = place, root
                 elif (checkout := self._users(place)) and not re.search(
                     r"/lib/python\d", str(place)
                 ):
                     astray[name] = place, str(self._slot.path / place.relative_to(checkout).parent)
         return astray
 
-    def _is_installed_copy(self, place: Path) -> bool:
-        """Whether `pip install .` put it there, which leaves the code as it was at the time."""
+    def _installed_copy(self, place: Path) -> str | None:
+        """Its list of files, if `pip install .` put it there, and so froze the user's code."""
         for file in place.parent.glob("*.dist-info/direct_url.json"):
             with suppress(OSError, ValueError, KeyError):
                 origin = Path(unquote(urlparse(json.loads(file.read_bytes())["url"]).path))
@@ -147,8 +149,8 @@ class Imports:
                 ):
                     record = (file.parent / "RECORD").read_text()
                     if re.search(rf"(?m)^{re.escape(place.name)}[/,]", record):
-                        return True
-        return False
+                        return record
+        return None
 
 
 def with_python_path(env: Mapping[str, str], first: list[str]) -> dict[str, str]:

@@ -14,6 +14,7 @@ from address_review_comments.errors import Problem
 from address_review_comments.workspace.clone import Clone
 from address_review_comments.workspace.copying import (
     empty,
+    is_reachable,
     is_within,
     list_files,
     outermost,
@@ -78,7 +79,7 @@ class Preparation:
     _entries: str = ""
     _is_same_tree: bool = True
     _setup_key: str = ""
-    _told_at: float = 0
+    _told_at: float = field(default_factory=time.monotonic)
     _before_setup: dict[str, object] = field(default_factory=dict)
 
     @property
@@ -93,6 +94,7 @@ class Preparation:
         used_for = repr(sorted(self.relocation.venvs) if recipe.with_ignored else recipe.branch)
         if self.state.used_for != used_for:
             self.on_progress("Making a workspace")
+            self._told_at = 0
             slot.clear()
             self.state, self.copies = State(used_for, not recipe.with_ignored), Copies()
         self.state.commit = ""
@@ -150,7 +152,7 @@ class Preparation:
         entries = files.entries()
         for path, pointer in files.submodules(entries).items():
             inner = TrackedFiles(self.slot, f"{files.prefix}{path}/")
-            if not inner.folder.is_dir():
+            if not inner.folder.is_dir() or inner.folder.resolve() != inner.folder:
                 continue
             if (inner.source.root / ".git").exists():
                 fetch = ("fetch", "--no-write-fetch-head", "--no-tags", "--refmap=", "--no-auto-gc")
@@ -212,7 +214,8 @@ class Preparation:
         self.notices += self.copies.notices
 
     def _is_setup_whole(self, untracked: set[str]) -> bool:
-        return all(
+        venvs = self.relocation.venvs.values() if self.recipe.with_ignored else ()
+        return all(map(Path.is_dir, venvs)) and all(
             is_within(path, untracked) and len(list_files(self.slot.path / path).files) >= count
             for path, count in self.state.setup_made.items()
         )
@@ -292,9 +295,10 @@ class Preparation:
 
 
 def _copy_over(source: Path, copy: Path) -> None:
-    remove(copy)
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy2(source, copy, follow_symlinks=False)
+    if is_reachable(copy):
+        remove(copy)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(source, copy, follow_symlinks=False)
 
 
 def _stamp(path: str) -> int:

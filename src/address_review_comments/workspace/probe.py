@@ -22,6 +22,6 @@ def places(name: str) -> "list[str]":
 
 
 if __name__ == "__main__":
-    del sys.path[0]
+    sys.path[:] = [folder for folder in sys.path if Path(folder) != Path(__file__).parent]
     file = Path(sys.argv[1])
     file.write_text(json.dumps({name: places(name) for name in json.loads(file.read_text())}))

@@ -25,11 +25,8 @@ REPOSITORY_VARIABLES = frozenset(
 _USERS_VARIABLE = re.compile(r"HOME|TMPDIR|(XDG|ADDREV|GIT|GH|SSH|GNUPG)\w+")
 _VENV_VARIABLES = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
 VENV_NAMES = (".venv", "venv")
-_IMPORT_FILE = r"\.pth$|\.egg-link$|/site-packages/_[^/]*\.py$|/direct_url\.json$"
-# Files that installers write with absolute paths in them.
-HOLDS_PATHS = re.compile(
-    rf"/\.?bin/[^/]+$|{_IMPORT_FILE}|/(pyvenv\.cfg|\.modules\.yaml|\.pnpm-[^/]*\.json|\.env[^/]*)$"
-)
+_IMPORT_FILE = re.compile(r".*\.(pth|egg-link)|direct_url\.json|_.*editable.*\.py")
+_SETTINGS_FILE = re.compile(r"pyvenv\.cfg|\.modules\.yaml|\.pnpm-.*\.json|\.env.*")
 
 
 class Relocation:
@@ -68,7 +65,7 @@ class Relocation:
     def content(self, file: str, data: bytes) -> bytes:
         if b"\0" in data:
             return data
-        moves = self._import_moves if re.search(_IMPORT_FILE, file) else self.moves
+        moves = self._import_moves if _IMPORT_FILE.fullmatch(Path(file).name) else self.moves
         old = os.fsdecode(data)
         new = self._replace(old, moves)
         first, _, rest = new.partition("\n")
@@ -117,7 +114,9 @@ class Relocation:
         if not any(old in text for old in moves):
             return text
         choices = "|".join(map(re.escape, sorted(moves, key=len, reverse=True)))
-        return re.sub(rf"(?<![\w.])(?:{choices})(?![\w.+@~-])", lambda old: moves[old[0]], text)
+        return re.sub(
+            rf"(?<![\w.*~)}}])(?:{choices})(?![\w.+@~-])", lambda old: moves[old[0]], text
+        )
 
     def _venv_candidates(self) -> list[Path]:
         checkout = self._slot.checkout
@@ -134,6 +133,14 @@ class Relocation:
                 ours = {folder.as_uri(): "" for folder in self.checkouts}
                 return any(self._replace(text, ours) != text for text in map(Path.read_text, files))
         return False
+
+
+def holds_paths(file: str) -> bool:
+    """Whether it is of a kind that installers write with absolute paths in it."""
+    folder, _, name = file.rpartition("/")
+    if folder.endswith(("/bin", "/.bin")) or (folder.endswith("/site-packages") and name[0] == "_"):
+        return True
+    return bool(_IMPORT_FILE.fullmatch(name) or _SETTINGS_FILE.fullmatch(name))
 
 
 def _main_worktree(checkout: Path) -> list[Path]:

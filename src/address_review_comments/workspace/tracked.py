@@ -20,8 +20,9 @@ from address_review_comments.workspace.copying import is_within, remove
 from address_review_comments.workspace.relocation import REPOSITORY_VARIABLES
 from address_review_comments.workspace.slot import Slot
 
-# Each of these could write to the user's git directory, or hide an edit.
 _SETTINGS = {
+    "checkout.workers": "0",
+    # Otherwise each of these could write to the user's git directory, or hide an edit.
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "",
     "core.splitIndex": "false",
