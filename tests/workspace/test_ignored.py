@@ -71,6 +71,14 @@ async def test_a_copy_that_only_the_checkouts_branch_ignores_is_in_no_change(rep
     assert changes(repo, ws.read(), head) == []
 
 
+async def test_an_environment_comes_along_even_if_it_is_not_ignored(repo, ws):
+    write(repo, {".venv/pyvenv.cfg": "", ".venv/a.log": "", "node_modules/a.js": "", "notes": ""})
+    assert await ws.prepare(FIX, "HEAD") == ()
+    assert {".venv", "node_modules", "notes"} - set(names(ws.path)) == {"notes"}
+    assert names(ws.path / ".venv") == ["a.log", "pyvenv.cfg"]
+    assert changes(repo, ws.read()) == []
+
+
 async def test_a_new_file_beside_ignored_ones_is_part_of_the_change(repo, ws):
     write(repo, {"logs/old.log": ""})
     await ws.prepare(FIX, "HEAD")

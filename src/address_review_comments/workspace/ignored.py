@@ -56,8 +56,13 @@ class IgnoredFiles:
     ) -> list[str]:
         """What is to be copied. A folder stands for all that is in it."""
         checkout = self._slot.checkout
-        ignored = [f.prefix + path for f in repositories for path in ignored_by(f.source)]
-        chosen = set(ignored)
+        ignored = {f.prefix + path for f in repositories for path in ignored_by(f.source)}
+        # Not every project ignores these, and `.venv/` does not match a link.
+        for path in (*self._relocation.inner_venvs, "node_modules"):
+            listing = ("--literal-pathspecs", "ls-files", "--", path)
+            if (checkout / path).is_dir() and not repositories[0].source.run(*listing).stdout:
+                ignored.add(path)
+        chosen = ignored = outermost(ignored)
         if (checkout / _INCLUDE_FILE).is_file():
             self._named = ignored_by(repositories[0].source, f"--exclude-from={_INCLUDE_FILE}")
             if hooks.is_relative_to(checkout) and hooks.is_dir():

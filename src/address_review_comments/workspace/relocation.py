@@ -38,11 +38,17 @@ class Relocation:
         self._poetry = _poetry_environment(checkout)
         # The environments outside the checkout, each with the place of its copy.
         self.venvs: dict[Path, Path] = {}
+        # Those inside it, relative to it.
+        self.inner_venvs = {
+            name for name in VENV_NAMES if (checkout / name / "pyvenv.cfg").exists()
+        }
         self.moves = {str(checkout): str(slot.path), str(slot.folder): str(slot.folder)}
         for named in self._venv_candidates():
             venv = named.resolve()
             if venv.is_relative_to(checkout):
                 self.moves[str(named)] = str(slot.path / venv.relative_to(checkout))
+                if venv != checkout and (venv / "pyvenv.cfg").exists():
+                    self.inner_venvs.add(str(venv.relative_to(checkout)))
             elif (venv / "pyvenv.cfg").is_file() and not venv.is_relative_to(slot.folder):
                 copy = slot.venvs / hashlib.sha256(bytes(venv)).hexdigest()[:8]
                 self.venvs[venv] = copy

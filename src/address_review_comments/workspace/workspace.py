@@ -4,6 +4,7 @@ import asyncio
 import errno
 import os
 import shlex
+import shutil
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import (
     AbstractContextManager,
@@ -197,7 +198,11 @@ def disk_errors_as_problems(folder: Path) -> Iterator[None]:
     except DiskFull:
         raise
     except (OSError, Problem) as error:
-        if not any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT)):
+        is_full = any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT))
+        # Of a file that does not fit, git says only that it is unable to write it.
+        with suppress(OSError):
+            is_full = is_full or shutil.disk_usage(folder).free < 10**7
+        if not is_full:
             raise as_problem(error) from None
         raise DiskFull(
             f"The disk is full, so the workspace in {folder} cannot be used.",
