@@ -14,6 +14,8 @@ _NOBODY = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", NAME), ("EMAIL", ""))
 }
+# By repository, tree and base. With it, each draft's commit is the parent of the next one's.
+_commits: dict[tuple[Git, str, str], str] = {}
 
 
 def drafts_folder(run_key: str) -> str:
@@ -25,6 +27,7 @@ def drafts_folder(run_key: str) -> str:
 def keep_change(git: Git, run_key: str, base: str, change: Change, message: str) -> Change:
     """The change, with a ref from which it can be cherry-picked. `base` is a commit near it."""
     commit = private_commit(git, change.new, commit_with(git, change.old, base), message)
+    _commits[git, change.new, base] = commit
     ref = f"{drafts_folder(run_key)}/{commit[:10]}"
     git.run("update-ref", ref, commit)
     return replace(change, commit=commit, ref=ref)
@@ -32,8 +35,11 @@ def keep_change(git: Git, run_key: str, base: str, change: Change, message: str)
 
 def commit_with(git: Git, tree: str, base: str) -> str:
     """A commit that has this tree: `base` itself, or a private one on top of it."""
-    is_same = tree == tree_of(git, base)
-    return base if is_same else private_commit(git, tree, base, "Drafts for other review comments")
+    if tree == tree_of(git, base):
+        return base
+    if (git, tree, base) not in _commits:
+        _commits[git, tree, base] = private_commit(git, tree, base, "Drafts for other comments")
+    return _commits[git, tree, base]
 
 
 def private_commit(git: Git, tree: str, parent: str, message: str) -> str:

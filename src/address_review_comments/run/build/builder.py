@@ -60,6 +60,8 @@ class Builder:
         context, store, live = self._context, self._store, self._live
 
         def is_outdated() -> bool:
+            if live.sending:  # each of its steps would change the answer
+                return False
             return not live.outgoing or live.outgoing.inputs != inputs_of(store.run, store.records)
 
         while await live.updates.until(is_outdated):
