@@ -134,7 +134,10 @@ class Round:
                 continue
             approval = self.approvals.get(number)
             assert approval and self.ledger.has_posted(approval), f"once: {number} is not posted"
-            assert thread.is_resolved == approval.resolves, f"once: not as decided: {approval}"
+            # A force-push between the review and the resolve leaves the thread open.
+            is_left_open = number in self.unsettled and not thread.is_resolved
+            is_as_decided = thread.is_resolved == approval.resolves
+            assert is_as_decided or is_left_open, f"once: not as decided: {approval}"
             self.counts["replies"] += 1
         self.counts.update(self.checkout.seen, push=self.ledger.pushes)
 
@@ -224,7 +227,8 @@ class Round:
             screen = terminal.screen()
             assert time.monotonic() < deadline, f"stuck at\n{screen}"
             if "[exit" in screen:
-                is_over = "[exit 0]" in screen or self.is_dead.wait(5)
+                # With decisions still unsent, the status is 1.
+                is_over = "[exit 0]" in screen or "They are kept" in screen or self.is_dead.wait(5)
                 assert is_over, f"it ended by itself:\n{screen}"
                 return self.is_idle.set()
             if "What goes out as" in screen:

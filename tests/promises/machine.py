@@ -85,6 +85,8 @@ class Machine:
         self.boxes = {}
         # The threads for which there is a reason to draft or decide again.
         self.unsettled = set()
+        # Those whose pushed change a force-push may have removed after the reply was posted.
+        self.force_pushed = set()
 
     def play(self, rules):
         try:
@@ -118,13 +120,8 @@ class Machine:
     def user_undoes(self):
         approved = [key for key, decision in self.decided.items() if decision]
         unsent = [key for key in approved if not self.ledger.has_posted(self.decided[key])]
-        if unsent and self.command("undo", unsent[-1]):
-            self.note("undone", unsent[-1])
-            records, _ = self.picker.call(picker.look)
-            for key in self.bench.related[unsent[-1]]:
-                if key == unsent[-1] or (key in records and records[key].state in UNDECIDED):
-                    self.decided.pop(key, None)
-                    self.ledger.expire(thread_id=key)
+        if unsent:
+            self.undo(unsent[-1])
         self.until_sent()
 
     @rule()
@@ -203,10 +200,8 @@ class Machine:
         assert hang.arrived.wait(picker.PATIENCE_SECONDS)
         try:
             self.approve(shown, waits=False)
-            self.command("undo", shown.record.id)
-            for each in shown.group:
-                self.decided.pop(each.record.id, None)
-            self.give_feedback(self.picker.call(picker.checkpoint, shown.record.id))
+            if self.undo(shown.record.id):
+                self.give_feedback(self.picker.call(picker.checkpoint, shown.record.id))
             self.command("keep_text", (shown.record.id, "edit"), "Still typing")
         except AssertionError as error:
             raise AssertionError(f"no waiting: {error}") from None
@@ -278,6 +273,7 @@ class Machine:
             marks = (f"file-{number}.txt", f"suggested-{number}.")
             if len(self.ledger.lacks(before, marks)) < len(marks):  # its change was pushed
                 self.unsettle(thread.id)
+                self.force_pushed |= self.bench.related[thread.id]
 
     @rule()
     def reviewer_writes(self):
@@ -341,6 +337,17 @@ class Machine:
             for each in shown.group:
                 self.ledger.expire(thread_id=each.record.id)
         return self.until_sent() if waits else None
+
+    def undo(self, thread_id):
+        """Whether it was in time. Its group comes back with it."""
+        if not self.command("undo", thread_id):
+            return False
+        self.note("undone", thread_id)
+        for key in self.bench.related[thread_id] & self.decided.keys():
+            if key == thread_id or self.picker.call(picker.record, key).state in UNDECIDED:
+                del self.decided[key]
+                self.ledger.expire(thread_id=key)
+        return True
 
     def agree(self, approvals):
         self.decided |= {each.thread_id: each for each in approvals}
@@ -534,7 +541,9 @@ class Machine:
                 is_posted = not approval.body or self.ledger.has_posted(approval)
                 assert is_posted, f"once: never posted: {approval}"
                 assert reviewers_comments(thread) == approval.comment_ids, f"unanswered: {thread}"
-                assert thread.is_resolved == approval.resolves, f"once: not as decided: {approval}"
+                is_as_decided = thread.is_resolved == approval.resolves
+                is_left_open = thread.id in self.force_pushed and not thread.is_resolved
+                assert is_as_decided or is_left_open, f"once: not as decided: {approval}"
 
     def settle_patches(self, shown):
         """Where the run cannot tell that the head holds a patch, the user looks, and says."""

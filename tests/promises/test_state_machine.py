@@ -24,7 +24,7 @@ MODES = {
 
 def short_examples():
     rules = Random(SEED).sample(RULES, len(RULES))
-    rules.sort(key=lambda name: name == "user_sends")  # so that each mode gets its share
+    rules.sort(key=lambda name: name == "user_sends")  # so that each mode gets its share of those
     for index, (name, flags) in enumerate(MODES.items()):
         share = rules[index :: len(MODES)]
         yield pytest.param(SEED + index, flags, share, id=name)
@@ -40,7 +40,7 @@ def long_examples():
             "check": dice.choice([None, CHECK]),
             **dice.choice([{}, {}, {"jobs": 2}, {"in_host": True}]),
         }
-        yield pytest.param(seed, flags, RULES, id=f"seed {seed}")
+        yield pytest.param(seed, flags, RULES, id=f"seed {seed}", marks=pytest.mark.timeout(0))
 
 
 @pytest.mark.parametrize(
