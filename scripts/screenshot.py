@@ -12,8 +12,8 @@ from address_review_comments.tui.run.flows import Standalone
 from address_review_comments_mock.demo import open_demo
 
 ROOT = Path(__file__).resolve().parents[1]
-TOUR_FLAGS = {"check": "python3 -m unittest", "one_review": True}
-SIZE = (120, 38)
+TOUR_FLAGS = {"check": "python3 -m unittest"}
+SIZE = (120, 36)
 
 
 async def take_tour(clone: Path, pull_request: str) -> None:
@@ -48,8 +48,7 @@ async def take_tour(clone: Path, pull_request: str) -> None:
         await answer_and_approve("A full refund must still go through.", "checkpoint")
         await person.sees("Only you know this")
         await answer_and_approve("Our terms of sale say so.")
-        await person.sees("Nothing has been sent yet")
-        await person.press("p")
+        await person.sees_what_goes_out()
         await picture("publication", "one push, one review")
         await person.press("enter")
         await person.sees("That was the tour")

@@ -5,6 +5,8 @@ from contextlib import asynccontextmanager
 from textual import events
 from textual._context import visible_screen_stack
 
+from address_review_comments.model.events import Drafted
+from address_review_comments.model.record import Draft, Proposal
 from address_review_comments.tui.run.app import RunApp
 from address_review_comments.tui.run.flows import Standalone, show_session
 from address_review_comments.tui.run.screen import RunScreen
@@ -36,7 +38,7 @@ class Person:
             screen = self.text
             return all(text in screen for text in texts)
 
-        await eventually(is_there, lambda: f"no {texts} in\n{self.text}", every=0.05)
+        await eventually(is_there, lambda: f"no {texts} in\n{self.text}", every=0.1)
 
     async def until(self, condition):
         return await eventually(condition, lambda: self.text)
@@ -94,12 +96,18 @@ class Person:
         return self.app.summaries
 
 
-def run_app(script, *, whole=False, theme=None, **flags):
-    """With `whole`, it starts as the command does: it chooses its agent, and runs it over ACP."""
+def run_app(script, *, whole=False, theme=None, drafts=None, **flags):
+    """With `whole`, it starts as the command does: it chooses its agent, and runs it over ACP.
+
+    With `drafts`, every item has that reply ready at the start.
+    """
 
     async def flow(app):
         app.use_theme(theme)
         async with open_session(script, **flags) as session:
+            if drafts:
+                drafted = Drafted(Draft(Proposal("", drafts, "resolve", "Fix it")))
+                session.store.apply_all(lambda records: [(each.id, drafted) for each in records])
             await show_session(app, session, (1, 1))
 
     whole_flags = {"agent": script.command, "theme": theme, **flags}

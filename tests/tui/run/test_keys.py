@@ -121,6 +121,26 @@ async def test_e_edits_reply_and_message_and_an_empty_reply_only_resolves(script
     assert git(project.clone, "log", "-1", "--format=%s") == "Fixed by hand"
 
 
+async def test_a_held_enter_approves_one_draft_only(script):
+    first, second = script.thread(), script.thread()
+    async with on_screen(script, drafts="Done.") as person:
+        now = 0.0
+        person.app.keyboard.clock = lambda: now
+        await person.sees("2 ready")
+        await person.until(lambda: person.screen.stage.picker.arming.is_shown)
+        now = 100.0
+        person.screen.action_confirm()
+        await person.at_checkpoint(second)
+        await person.sees("1 to send")
+        await person.until(lambda: person.screen.stage.picker.arming.is_shown)
+        # A held key pauses, and then repeats quickly.
+        for now in (100.5, 100.53, 100.56):  # noqa: B007
+            person.screen.action_confirm()
+        await person.sees("too soon")
+        view = person.screen.controller.view()
+    assert (view.records[first.id].state, view.needing_user) == ("approved", {second.id})
+
+
 async def test_the_mouse_selects_and_turns_to_another_thread(script, tmp_path):
     first = script.thread()
     script.thread([{"wait_for": str(tmp_path / "never")}], body="The other one.")
@@ -131,7 +151,7 @@ async def test_the_mouse_selects_and_turns_to_another_thread(script, tmp_path):
         await person.pilot.click("ThreadList", offset=(5, 0))
         await person.at_checkpoint(first)
         await person.pilot.pause()
-        await person.pilot.click("#picker", offset=(4, 2))
+        await person.pilot.click("#picker", offset=(18, 1))
         await person.sees("❯ 2 post")
         await person.rest()
         await person.pilot.click("KeyBar", offset=(3, 0))
@@ -219,7 +239,7 @@ async def test_a_long_diff_leaves_reply_and_picker_in_view_at_80_by_24(script):
     async with on_screen(script, size=(80, 24)) as person:
         await person.sees("The short reply.", "supervised by @me", "1 resolve", "6 abort", "line 0")
         await person.press("pagedown", "pagedown")
-        await person.sees("line 7", "The short reply.", "6 abort")
+        await person.sees("line 20", "The short reply.", "6 abort")
 
 
 async def test_the_list_is_narrowed_and_skipped_at_once(script, project):

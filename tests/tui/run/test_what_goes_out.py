@@ -51,6 +51,21 @@ async def test_it_opens_by_itself_and_u_esc_and_q_send_nothing(script, project):
     assert (project.github.writes, project.remote_head()) == ([], head)
 
 
+async def test_fourteen_answers_take_a_line_each_and_one_enter_sends_them(script):
+    threads = [script.thread() for _ in range(14)]
+    async with on_screen(
+        script, size=(80, 24), drafts="**Done**, see:\n\n- this\n- that"
+    ) as person:
+        await person.sees("14 ready")
+        for shown in person.screen.view.checkpoints.values():
+            person.screen.controller.decide(shown, "resolve")
+        await person.sees_what_goes_out("one review with 14 answers", "Enter Send")
+        assert person.text.count("  **Done**, see: - this - that") == 14
+        assert "more line" not in person.text
+        await person.sends("14 resolved")
+    assert all(thread.is_resolved for thread in threads)
+
+
 async def test_e_edits_a_message_and_l_leaves_the_users_commits_out(script, project):
     head = project.remote_head()
     mine = commit(project.clone, {"mine.txt": "mine\n"}, "Unfinished work")
@@ -82,6 +97,7 @@ async def test_after_a_failed_check_enter_alone_sends_nothing(script, project):
         await person.press("1", "enter")
         await person.sees_what_goes_out("Check failed with status 1", "the check did not pass")
         await person.press("enter")
+        await person.sees("press 1, then Enter")
         await person.press("c")
         await person.sees(f"$ {check}", "│ first words")
         await person.press("escape", "1")
@@ -96,9 +112,9 @@ async def test_text_from_an_earlier_run_must_be_read_before_it_is_sent(script, p
         await run.decide(thread, "resolve")
         await run.finish()
     async with on_screen(script, size=(80, 24)) as person:
-        await person.sees_what_goes_out("Point 0.")
+        await person.sees_what_goes_out("Point 0.", "❯ ⏎ read on", "Enter Read on")
         await person.press("enter")
-        await person.sees("Point 24.", "supervised by")
+        await person.sees("Point 24.", "agent using", "❯ ⏎ send", "Enter Send")
         assert project.github.writes == []
         await person.sends("1 resolved")
 

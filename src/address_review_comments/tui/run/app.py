@@ -6,8 +6,9 @@ import signal
 import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from textual import events
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import Binding
 from textual.content import Content
@@ -17,6 +18,7 @@ from textual.worker import Worker
 from address_review_comments.program import NAME
 from address_review_comments.text import visible
 from address_review_comments.tui.base import BaseApp
+from address_review_comments.tui.widgets.notice_line import NoticeLine
 
 if TYPE_CHECKING:
     from address_review_comments.run.summary import Summary
@@ -64,7 +66,7 @@ class RunApp(BaseApp[None]):
         self._status = Static(Content(f"{NAME}\n\nReading the pull request…"), id="starting")
 
     def compose(self) -> ComposeResult:
-        yield self._status
+        yield from (self._status, NoticeLine())
 
     def on_mount(self) -> None:
         if not (self.is_headless or self.is_web):
@@ -75,6 +77,17 @@ class RunApp(BaseApp[None]):
 
     def show_status(self, text: str) -> None:
         self._status.update(Content(f"{NAME}\n\n{visible(text)}"))
+
+    def notify(self, message: str, **how: Any) -> None:
+        """Say it in the top screen's last line, since a toast would cover what is being read."""
+        for line in self.screen.children:
+            if isinstance(line, NoticeLine):
+                line.say(message)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            self.notify("")
+        await super().on_event(event)
 
     def action_leave(self) -> None:
         if self.on_leave:

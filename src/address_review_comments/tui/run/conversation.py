@@ -1,13 +1,16 @@
-"""What the reviewer wrote, and the code that it is about."""
+"""What the reviewer wrote, the code that it is about, and the agent's analysis."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
-from textual.content import Content, Span
+from textual.content import Span
 
 from address_review_comments.git.places import Place
 from address_review_comments.model.record import Record
 from address_review_comments.model.review import Comment, ReviewThread
+from address_review_comments.run.view import View
 from address_review_comments.text import one_line
+from address_review_comments.tui.run.text_lines import styled_line
 from address_review_comments.tui.widgets.hunk import hunk_lines
 from address_review_comments.tui.widgets.lines import (
     LONGEST_COLOURED,
@@ -20,35 +23,56 @@ from address_review_comments.tui.widgets.prose_pane import ProsePane
 
 # Past this, parsing Markdown would hold up the screen.
 _MOST_PARSED_CHARACTERS = 30_000
+_LEAD_IN = 3
 
 
 class Conversation(ProsePane):
+    """The code, the comments in their order, and last what the agent makes of them."""
+
     def __init__(self) -> None:
         super().__init__(id="conversation", classes="pane")
+        self.is_raw = False
         self._shown: tuple[object, ...] = ()
+        # The lines at which the newest comment and the analysis start.
+        self._newest = self._analysis = 0
 
-    def show_item(
-        self, record: Record, place: Place | None, login: str, *, is_raw: bool, is_tight: bool
-    ) -> None:
-        """It opens at the newest comment. Where room is tight, the code has no lead-in."""
-        item = record.item
-        if (shown := (item, place, is_raw, is_tight)) == self._shown:
+    def show_item(self, view: View, record: Record) -> None:
+        """It opens at the newest comment."""
+        item, place, lead = (
+            record.item,
+            view.places.get(record.id),
+            view.records[record.lead or record.id],
+        )
+        draft = None if lead.needs_agent else lead.draft
+        if (shown := (item, place, draft, self.is_raw)) == self._shown:
             return
-        self._shown, unread = shown, _unread(record, login)
-        lines: list[ProseLine] = []
-        starts, room = [], _MOST_PARSED_CHARACTERS
+        self._shown, unread = shown, _unread(record, view.run.login)
+        lines, room = [*_code(item, place)], _MOST_PARSED_CHARACTERS
         for comment in item.comments:
             lines += [ProseLine("")] if lines else []
-            starts.append(len(lines))
-            if len(item.comments) > 1 or not comment.author_is_trusted:
-                lines.append(_heading(comment, comment.id in unread))
+            # The title names the first comment's author, so its heading may be out of view.
+            self._newest = len(lines) + (comment is item.comments[0] and comment.author_is_trusted)
+            lines.append(_heading(comment, comment.id in unread))
             room -= len(comment.body)
-            lines += _body(comment, item.path, is_raw=is_raw, is_plain=is_raw or room < 0)
-            if comment is item.comments[0] and (
-                code := list(_code(item, place, 0 if is_tight else 3))
-            ):
-                lines += code if is_tight else [ProseLine(""), *code]
-        self.show(lines, _title(item, place, is_raw), at=starts[-1])
+            lines += _body(comment, item.path, is_raw=self.is_raw, is_plain=self.is_raw or room < 0)
+        self._analysis = len(lines)
+        if draft and draft.proposal.analysis:
+            heading = styled_line((one_line(f"{draft.agent}'s analysis"), "bold $text-accent"))
+            lines += [ProseLine(""), heading, *prose_lines(draft.proposal.analysis)]
+        self.show(lines, _title(item, place, self.is_raw), at=self._newest)
+
+    def heights(self, width: int) -> tuple[int, int, int]:
+        """The rows that the newest comment needs, the same with the analysis, and those of all."""
+        whole = self._wrap_to(max(width, 10))
+        newest, analysis = (
+            bisect_left(self._pieces, line, key=lambda piece: piece[0])
+            for line in (self._newest, self._analysis)
+        )
+        return analysis - newest, whole - newest, whole
+
+    def caption_for(self, title: str) -> str:
+        above = self.scroll_offset.y
+        return super().caption_for(f"{title} · ↑ {above}" if above else title)
 
 
 def _unread(record: Record, login: str) -> set[str]:
@@ -62,7 +86,7 @@ def _unread(record: Record, login: str) -> set[str]:
     return {comment.id for comment in comments[read[-1] + 1 :]} if read else set()
 
 
-def _code(item: ReviewThread, place: Place | None, lead_in: int) -> Iterator[ProseLine]:
+def _code(item: ReviewThread, place: Place | None) -> Iterator[ProseLine]:
     if place is None or not place.is_intact:
         yield from hunk_lines(item.path, item.diff_hunk, item.lines, item.diff_side)
     if place is None:
@@ -72,7 +96,7 @@ def _code(item: ReviewThread, place: Place | None, lead_in: int) -> Iterator[Pro
             now := "Those lines have changed. Now:", (Span(0, len(now), f"italic {MUTED}"),)
         )
     digits, language = len(str(place.last)), language_of_file(place.path)
-    for number, text in place.around(max(lead_in - place.last + place.first, 0), 0, 40):
+    for number, text in place.around(max(_LEAD_IN - place.last + place.first, 0), 0, 40):
         margin = f"{'▶' if number >= place.first else ' '}{number:>{digits}}   "
         yield ProseLine(printable(text[:LONGEST_COLOURED]), margin=margin, language=language)
 
@@ -109,9 +133,8 @@ def _heading(comment: Comment, is_unread: bool) -> ProseLine:
         "outsider": not comment.author_is_trusted,
         one_line(comment.created_at[:10]): bool(comment.created_at),
     }
-    heading = Content.assemble(
+    return styled_line(
         (one_line(comment.author), "bold $text-primary"),
         (f"  {' · '.join(fact for fact, holds in facts.items() if holds)}", MUTED),
         ("  ● new" if is_unread else "", "bold $text-accent"),
     )
-    return ProseLine(heading.plain, tuple(heading.spans))

@@ -1,7 +1,7 @@
 """Questions that cover the screen: a choice, the reply to edit by hand, or text to read."""
 
 import tempfile
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from textual.app import ComposeResult, SuspendNotSupported
@@ -12,9 +12,12 @@ from textual.screen import ModalScreen
 from textual.widgets import SelectionList, Static
 
 from address_review_comments.errors import Problem
+from address_review_comments.journal.unsent import Box
 from address_review_comments.launcher.editor import open_in_editor
+from address_review_comments.run.controller import Controller
 from address_review_comments.text import one_line, visible
 from address_review_comments.tui.widgets.key_bar import KeyBar
+from address_review_comments.tui.widgets.notice_line import NoticeLine
 from address_review_comments.tui.widgets.picker import Choice, Picker
 from address_review_comments.tui.widgets.prose_markdown import ProseLine
 from address_review_comments.tui.widgets.prose_pane import ProsePane
@@ -50,6 +53,7 @@ class ChoiceDialog(ModalScreen[int | None]):
             with VerticalScroll(id="detail"):
                 yield Static(Content(visible(self._detail)))
             yield self.picker
+        yield NoticeLine()
 
     def on_mount(self) -> None:
         self.picker.offer(self._choices)
@@ -78,21 +82,21 @@ class EditDialog(ModalScreen[Texts | None]):
 
     def __init__(
         self,
+        controller: Controller,
+        boxes: tuple[Box, Box],
         original: Texts,
-        texts: Texts,
-        keep: Callable[[Texts | None], object],
-        *,
-        has_change: bool,
-        has_reply: bool = True,
+        shows: tuple[bool, bool],
     ) -> None:
-        """`keep` gets the texts at each edit, and None once there is nothing to keep."""
+        """Each pair is for the reply and the message. Every edit is kept in `boxes`."""
         super().__init__()
-        self._original, self._keep = original, keep
+        self._controller, self._boxes, self._original = controller, boxes, original
         self._is_warned = False
+        reply, message = map(controller.unsent_text, boxes)
+        texts = original if reply is None or message is None else (reply, message)
         self._reply = TextBox(texts[0], enter_sends=False, id="reply-text")
         self._message = TextBox(texts[1], enter_sends=False, id="message-text")
-        self._reply.display, self._message.display = has_reply, has_change
-        self._reply.can_focus = has_reply
+        self._reply.display, self._message.display = shows
+        self._reply.can_focus = self._reply.display
 
     @property
     def _texts(self) -> Texts:
@@ -104,13 +108,17 @@ class EditDialog(ModalScreen[Texts | None]):
         with Vertical(id="editors"):
             yield self._reply
             yield self._message
-        yield KeyBar()
+        yield from (KeyBar(), NoticeLine())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not (action == "open_editor" and self.app.is_web)
 
     def on_text_area_changed(self) -> None:
         self._keep(None if self._texts == self._original else self._texts)
+
+    def _keep(self, texts: Texts | None) -> None:
+        for box, text in zip(self._boxes, texts or (None, None), strict=True):
+            self._controller.keep_text(box, text)
 
     def action_save(self) -> None:
         self.on_text_area_changed()
@@ -122,7 +130,7 @@ class EditDialog(ModalScreen[Texts | None]):
             self.dismiss(None)
         else:
             self._is_warned = True
-            self.notify("Esc again discards your edits. Ctrl+S keeps them.", severity="warning")
+            self.notify("Esc again discards your edits. Ctrl+S keeps them.")
 
     def action_open_editor(self) -> None:
         area = self._message if self._message.has_focus else self._reply
@@ -134,7 +142,7 @@ class EditDialog(ModalScreen[Texts | None]):
                     open_in_editor(file)
                 area.set_text(file.read_text("utf-8-sig").rstrip())
             except (SuspendNotSupported, Problem, OSError, ValueError) as error:
-                self.notify(f"Nothing was changed: {error}", severity="error", markup=False)
+                self.notify(f"Nothing was changed: {error}")
 
 
 class _Names(SelectionList[str]):
@@ -158,7 +166,7 @@ class ListDialog(ModalScreen[list[str] | None]):
         self._list.border_subtitle = f"Space marks · Enter {does} · Esc goes back"
 
     def compose(self) -> ComposeResult:
-        yield self._list
+        yield from (self._list, NoticeLine())
 
     def action_confirm(self) -> None:
         current = [] if self._marked is not None else [self._names[self._list.highlighted or 0]]
@@ -175,7 +183,7 @@ class TextDialog(ModalScreen[None]):
         self._shown = lines, title
 
     def compose(self) -> ComposeResult:
-        yield from (self._pane, KeyBar())
+        yield from (self._pane, KeyBar(), NoticeLine())
 
     def on_mount(self) -> None:
         self._pane.show(*self._shown)

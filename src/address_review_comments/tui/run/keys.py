@@ -1,10 +1,14 @@
-"""The run's keys, declared once for the footer and the help."""
+"""The run's keys, declared once for the key bar and the help, and when each applies."""
 
 from functools import partial
 
 from textual.binding import Binding, BindingType
 
-from address_review_comments.tui.run.choices import AT_CHECKPOINT
+from address_review_comments.run.offers import commands_for
+from address_review_comments.run.view import View
+from address_review_comments.tui.run.cursor import Cursor
+from address_review_comments.tui.run.decision_bar import AT_CHECKPOINT
+from address_review_comments.tui.run.stage import Stage
 
 # A key with priority overtakes those without. So that `5`, Enter can never act as Enter, `5`,
 # all keys that bear on a decision have it.
@@ -72,3 +76,25 @@ KEYS: list[BindingType] = [
     _Scroll("j", "read(1)"),
     Binding("space", "fold", "Fold", show=False, tooltip="Unfold or fold the generated files."),
 ]
+
+
+def actions_that_apply(view: View, stage: Stage, cursor: Cursor, *, is_last: bool) -> set[str]:
+    """The core says which commands can be given. The other keys depend on what is on screen."""
+    record, shown, summary = stage.record, stage.checkpoint, view.summary
+    can_go_back = view.run.narrowing or (summary and record)
+    applies = {
+        **dict.fromkeys(commands_for(view, record), True),
+        **dict.fromkeys(("go", "narrow", "skip_listed", "raw", "list", "page", "read"), True),
+        **dict.fromkeys(("confirm", "select"), stage.picker.display),
+        **dict.fromkeys(("fold", "zoom"), shown and (shown.files or shown.committed_files)),
+        **({"open_code": False} if stage.app.is_web else {}),
+        "escape": not (summary or can_go_back),
+        "back": can_go_back,
+        "group": cursor.marked and view.run.has_agent,
+        "show_commands": shown
+        and (shown.check or (shown.draft.turn and shown.draft.turn.commands)),
+        "browse": record and record.item.url,
+        "finish": summary and is_last,
+        "next_pull_request": summary and not is_last,
+    }
+    return {action for action, holds in applies.items() if holds}

@@ -1,6 +1,5 @@
 """The screen "What goes out", on which one Enter sends all that it lists."""
 
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -11,15 +10,17 @@ from textual.screen import ModalScreen
 from address_review_comments.model.record import UNDECIDED
 from address_review_comments.run.build.outgoing import Outgoing
 from address_review_comments.run.controller import Controller
+from address_review_comments.run.offers import commands_for
 from address_review_comments.run.view import View
 from address_review_comments.text import one_line
 from address_review_comments.tui.run import tour
 from address_review_comments.tui.run.dialogs import ChoiceDialog, EditDialog, TextDialog, Texts
 from address_review_comments.tui.run.outgoing_lines import outgoing_lines, totals
-from address_review_comments.tui.run.panes import plain_lines
 from address_review_comments.tui.run.reply_pane import ReplyPane
+from address_review_comments.tui.run.text_lines import plain_lines
 from address_review_comments.tui.widgets.arming import TOO_EARLY
 from address_review_comments.tui.widgets.key_bar import KeyBar
+from address_review_comments.tui.widgets.notice_line import NoticeLine
 from address_review_comments.tui.widgets.picker import Choice, Picker
 
 # What the run's screen is to do next.
@@ -32,7 +33,8 @@ class OutgoingDialog(ModalScreen[Then]):
     CSS_PATH = Path(__file__).with_name("dialogs.tcss")
     AUTO_FOCUS = "ReplyPane"
     BINDINGS = [
-        Binding("enter", "confirm", "Send", key_display="Enter", priority=True),
+        Binding("enter", "confirm('send')", "Send", key_display="Enter", priority=True),
+        Binding("enter", "confirm('read on')", "Read on", key_display="Enter", priority=True),
         Binding("1", "select", show=False, priority=True),
         Binding("escape", "dismiss", "Back", key_display="Esc"),
         Binding("t", "toggle_text", "Full text", tooltip="Show every text exactly as it is sent."),
@@ -55,7 +57,7 @@ class OutgoingDialog(ModalScreen[Then]):
         self._pane, self.picker = ReplyPane(), Picker()
 
     def compose(self) -> ComposeResult:
-        yield from (self._pane, self.picker, KeyBar())
+        yield from (self._pane, self.picker, KeyBar(), NoticeLine())
 
     def on_mount(self) -> None:
         self._controller.want_to_send(True)
@@ -71,6 +73,10 @@ class OutgoingDialog(ModalScreen[Then]):
     def on_screen_resume(self) -> None:
         self.picker.rearm()
 
+    def on_reply_pane_all_seen(self) -> None:
+        if self.picker.choices and self.picker.choices[0].name == "read on":
+            self._offer()
+
     def show(self, view: View) -> None:
         """Enter is armed anew whenever what it would send has changed."""
         earlier, self._view = self.outgoing, view
@@ -85,33 +91,29 @@ class OutgoingDialog(ModalScreen[Then]):
             self._shown = shown
             self._pane.forget_what_was_seen()
             self._pane.show(lines, f"What goes out as @{view.run.login}")
-            choice = Choice("⏎", "send", totals(outgoing))
-            if outgoing.is_ready and not outgoing.is_preselected:
-                choice = Choice("1", "send", f"though the check did not pass: {totals(outgoing)}")
-            self.picker.offer([choice], preselect=outgoing.is_preselected)
-            self.refresh_bindings()
+            self._offer()
         return None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         outgoing, run = self.outgoing, self._view.run
-        last = self._view.last_decided
         applies = {
+            "confirm": (parameters == ("read on",)) == self._must_read_on(),
             "edit_message": outgoing and outgoing.pushes and outgoing.plan.steps,
             "local_commits": run.leaves_local_commits_out
             if parameters == (False,)
             else outgoing and outgoing.pushes and outgoing.plan.base.local_commits,
             "show_check": outgoing and outgoing.build and outgoing.build.check,
             "confirm_patch": outgoing and any(w.is_for_user_to_say for w in outgoing.waiting),
-            "dismiss": parameters != ("undo",) or (last and self._view.records[last].can_undo),
+            "dismiss": parameters != ("undo",) or "undo" in commands_for(self._view, None),
         }
         return bool(applies.get(action, True))
 
     def action_select(self) -> None:
         self.picker.select_key("1")
 
-    def action_confirm(self) -> None:
+    def action_confirm(self, _: str) -> None:
         if not self.picker.when_meant("enter", self._send):
-            self._warn(TOO_EARLY)
+            self.notify(TOO_EARLY)
 
     def action_toggle_text(self) -> None:
         self._in_full = not self._in_full
@@ -154,38 +156,49 @@ class OutgoingDialog(ModalScreen[Then]):
         self.app.push_screen(ChoiceDialog(question, listed, ["Not yet", "Yes, it does"]), answer)
 
     def _edit(self, item_ids: tuple[str, ...], message: str) -> None:
-        box = item_ids[0], "message of its commit"
-
-        def keep(texts: Texts | None) -> None:
-            self._controller.keep_text(box, texts and texts[1])
+        boxes = (item_ids[0], "no reply"), (item_ids[0], "message of its commit")
 
         def save(texts: Texts | None) -> None:
             if texts:
                 self._controller.edit_message(item_ids, texts[1])
-                keep(None)
+                for box in boxes:
+                    self._controller.keep_text(box, None)
 
-        typed = self._controller.unsent_text(box) or message
-        editor = partial(EditDialog, has_change=True, has_reply=False)
-        self.app.push_screen(editor(("", message), ("", typed), keep), save)
+        editor = EditDialog(self._controller, boxes, ("", message), (False, True))
+        self.app.push_screen(editor, save)
+
+    def _offer(self) -> None:
+        """The one choice says what Enter would do now."""
+        if (outgoing := self.outgoing) is None:
+            return
+        choice, is_preselected = Choice("⏎", "send", totals(outgoing)), outgoing.is_preselected
+        if self._must_read_on():
+            choice, is_preselected = Choice("⏎", "read on", "you have not seen all of this"), True
+        elif outgoing.is_ready and not is_preselected:
+            choice = Choice("1", "send", f"though the check did not pass: {totals(outgoing)}")
+        self.picker.offer([choice], preselect=is_preselected)
+        self.refresh_bindings()
+
+    def _must_read_on(self) -> bool:
+        """Whether a text that no checkpoint has shown, or a commit of the user's, may be unseen."""
+        if (outgoing := self.outgoing) is None or self._pane.first_unseen is None:
+            return False
+        has_many = len(outgoing.plan.base.local_commits) > _LOCAL_COMMITS_IN_VIEW
+        return has_many or not all(map(self._view.has_seen, outgoing.replies))
 
     def _send(self) -> None:
-        outgoing = self.outgoing
-        if outgoing is None or not outgoing.is_ready or self._view.outgoing is None:
-            return self._warn("It cannot be sent until its commits are made.")
-        if self.picker.selected is None:
-            return self._warn("The check did not pass. To send all the same, press 1, then Enter.")
-        has_news = len(outgoing.plan.base.local_commits) > _LOCAL_COMMITS_IN_VIEW
-        has_news = has_news or not all(map(self._view.has_seen, outgoing.replies))
-        if has_news and self._pane.scroll_to_unseen():
-            self.picker.rearm()
-            return self._warn("There is more that you have not seen. Enter sends once you have.")
-        self._controller.send(outgoing)
-        return self._close()
+        outgoing, choice = self.outgoing, self.picker.selected
+        if self._must_read_on() or (choice and choice.name == "read on"):
+            self._pane.scroll_to_unseen()
+            self._offer()
+        elif outgoing is None or not outgoing.is_ready or self._view.outgoing is None:
+            self.notify("It cannot be sent until its commits are made.")
+        elif choice is None:
+            self.notify("The check did not pass. To send all the same, press 1, then Enter.")
+        else:
+            self._controller.send(outgoing)
+            self._close()
 
     def _close(self) -> None:
         if self.is_active:
             self.dismiss(None)
-
-    def _warn(self, text: str) -> None:
-        self.app.clear_notifications()
-        self.notify(text, severity="warning", timeout=3)

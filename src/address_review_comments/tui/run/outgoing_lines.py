@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from textual.content import Content
-
 from address_review_comments.model.record import Record, State
 from address_review_comments.run.build.outgoing import Answer, Outgoing
 from address_review_comments.run.summary import OUTCOME_UNKNOWN
@@ -11,8 +9,8 @@ from address_review_comments.run.view import View
 from address_review_comments.text import count, one_line
 from address_review_comments.triage.titles import shortened
 from address_review_comments.tui.run import wording
-from address_review_comments.tui.run.panes import plain_lines
-from address_review_comments.tui.run.reply_pane import issue_lines, text_lines
+from address_review_comments.tui.run.reply_pane import issue_lines, reply_lines
+from address_review_comments.tui.run.text_lines import plain_lines, styled_line
 from address_review_comments.tui.widgets.lines import MUTED
 from address_review_comments.tui.widgets.prose_markdown import ProseLine
 
@@ -38,11 +36,13 @@ def outgoing_lines(view: View, outgoing: Outgoing, width: int, *, in_full: bool)
         lines += plain_lines("\nOne review", _HEADING)
     elif view.run.own_review:
         lines += plain_lines("\nThe review that was begun here is deleted.", _HEADING)
+    column = min(max((len(_name(each.record)) for each in replies), default=0), width // 2)
     for each in replies:
-        lines += _answer_lines(each, width, in_full or not view.has_seen(each))
+        how = "exactly" if in_full else "a line" if view.has_seen(each) else "all"
+        lines += _answer_lines(each, column, width, how)
     if silent := [each for each in outgoing.answers if not each.posts]:
         lines += plain_lines("\nWith no reply", _HEADING)
-        lines += [line for each in silent for line in _answer_lines(each, width, False)]
+        lines += [line for each in silent for line in _answer_lines(each, 0, width, "a line")]
     if outgoing.waiting:
         lines += plain_lines("\nNot yet", _HEADING)
     for record, reason in outgoing.waiting:
@@ -80,19 +80,21 @@ def _code_lines(view: View, outgoing: Outgoing, in_full: bool) -> Iterator[Prose
             yield from plain_lines(notice.text, notice.style, margin=f"  {notice.mark} ")
 
 
-def _answer_lines(answer: Answer, width: int, in_full: bool) -> Iterator[ProseLine]:
+def _answer_lines(answer: Answer, column: int, width: int, how: str) -> Iterator[ProseLine]:
+    """`how` much of its text is given: "a line", "all", or "exactly" as it is sent."""
     record, reply = answer.record, answer.reply
     action = "resolve" if record.resolves else "post" if answer.posts else "done"
-    start = Content.assemble((f"  {action:<8}", "$text-primary"), (_name(record), "bold"))
-    if answer.posts and not in_full and record.draft:
-        words = " ".join(record.draft.proposal.reply.split())
-        start += Content(f"  {one_line(shortened(words, max(width - start.cell_length - 3, 10)))}")
-    yield ProseLine(start.plain, tuple(start.spans))
+    start, words = f"{_name(record):<{column}}", ""
+    if answer.posts and how == "a line" and record.draft:
+        words = one_line(" ".join(record.draft.proposal.reply.split()))
+        words = f"  {shortened(words, max(width - len(start) - 13, 10))}"
+    yield styled_line((f"  {action:<8}", "$text-primary"), (start, "bold"), words)
     if record.state == State.SENDING:
         yield from plain_lines(f"{OUTCOME_UNKNOWN} It is not posted twice.", _WARNING, "    ")
     opens = reply.issue if answer.posts and record.issue_number is None else None
-    if answer.posts and in_full:
-        whole = [*text_lines(reply.body()), *(issue_lines(opens) if opens else ())]
+    if answer.posts and how != "a line":
+        text = plain_lines(reply.body()) if how == "exactly" else reply_lines(reply, width - 4)
+        whole = [*text, *(issue_lines(opens) if opens else ())]
         yield from (line._replace(margin=f"    {line.margin}") for line in whole)
     elif opens:
         yield from plain_lines(f"It opens the issue “{one_line(opens.title)}”.", MUTED, "    ")

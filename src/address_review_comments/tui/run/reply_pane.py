@@ -1,35 +1,67 @@
 """What will be posted: one reply, or every reply of a group."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
-from textual.content import Content
 from textual.geometry import Region
+from textual.message import Message
 from textual.strip import Strip
 
 from address_review_comments.git.places import Place
 from address_review_comments.model.record import FollowUp
 from address_review_comments.run.decide.checkpoint import Checkpoint
+from address_review_comments.run.decide.reply import Reply
 from address_review_comments.text import one_line
-from address_review_comments.tui.run.panes import plain_lines
+from address_review_comments.tui.run.text_lines import plain_lines, styled_line
 from address_review_comments.tui.widgets.lines import MUTED
 from address_review_comments.tui.widgets.prose_markdown import ProseLine
 from address_review_comments.tui.widgets.prose_pane import ProsePane
 
 
 class ReplyPane(ProsePane):
+    """It knows which of its lines have been on screen."""
+
+    class AllSeen(Message):
+        pass
+
     def __init__(self) -> None:
         super().__init__(id="reply", classes="pane")
-        self.places: Mapping[str, Place] = {}
         self._seen: set[int] = set()
+        self._identity: object = None
 
-    def show_group(self, shown: Checkpoint, current: str, actions: Mapping[str, str]) -> None:
+    @property
+    def first_unseen(self) -> int | None:
+        return next((y for y in range(self.virtual_size.height) if y not in self._seen), None)
+
+    def show_replies(
+        self,
+        shown: Checkpoint,
+        current: str,
+        actions: Mapping[str, str],
+        places: Mapping[str, Place],
+        width: int,
+    ) -> None:
+        """In a group each reply stands under its item and action, and it opens at `current`."""
+        if shown.identity != self._identity:
+            self._identity = shown.identity
+            self.forget_what_was_seen()
         if not shown.members:
-            self.show(*reply_lines(shown))
+            self.show([*_lines_of(shown, width)], _title_of(shown))
             return
-        lines, starts = group_lines(shown, current, actions, self.places)
-        at = next(
-            n for n, each in zip(starts, shown.group, strict=True) if each.record.id == current
-        )
+        lines, at = list[ProseLine](), 0
+        for each in shown.group:
+            item, is_current = each.record.item, each.record.id == current
+            at = len(lines) if is_current else at
+            name = one_line(f"{places.get(item.id, item).location} · {item.reviewer}")
+            lines.append(
+                styled_line(
+                    ("❯ " if is_current else "  ", "$text-accent"),
+                    (f"{actions[item.id]:<8}", "bold $text-primary"),
+                    (name, "bold" if is_current else ""),
+                    ("" if each.reply.text else " · no reply", MUTED),
+                )
+            )
+            if each.reply.text:
+                lines += [line._replace(margin="  ") for line in _lines_of(each, width - 2)]
         self.show(lines, f"{len(shown.group)} items · ←→ one by one · m takes it out", at=at)
 
     def forget_what_was_seen(self) -> None:
@@ -38,66 +70,51 @@ class ReplyPane(ProsePane):
 
     def scroll_to_unseen(self) -> bool:
         """False if every line has been on screen."""
-        unseen = (y for y in range(self.virtual_size.height) if y not in self._seen)
-        if (first := next(unseen, None)) is not None:
+        if (first := self.first_unseen) is not None:
             self.scroll_to(y=first, animate=False, immediate=True)
             self.refresh()
         return first is not None
 
     def render_lines(self, crop: Region) -> list[Strip]:
         strips = super().render_lines(crop)
-        top = self.scroll_offset.y
+        top, had_unseen = self.scroll_offset.y, self.first_unseen is not None
         self._seen.update(range(top, top + self.scrollable_content_region.height))
+        if had_unseen and self.first_unseen is None:
+            self.post_message(self.AllSeen())
         return strips
 
 
-def group_lines(
-    shown: Checkpoint, current: str, actions: Mapping[str, str], places: Mapping[str, Place]
-) -> tuple[list[ProseLine], list[int]]:
-    """Every reply under its item and action, and the line at which each starts."""
-    lines, starts = list[ProseLine](), []
-    for each in shown.group:
-        item, is_current = each.record.item, each.record.id == current
-        where = places.get(item.id, item).location
-        starts.append(len(lines))
-        heading = Content.assemble(
-            ("❯ " if is_current else "  ", "$text-accent"),
-            (f"{actions[item.id]:<8}", "bold $text-primary"),
-            (one_line(f"{where} · {item.reviewer}"), "bold" if is_current else ""),
-            ("" if each.reply.text else " · no reply", MUTED),
-        )
-        lines.append(ProseLine(heading.plain, tuple(heading.spans)))
-        if each.reply.text:
-            lines += [line._replace(margin="  ") for line in reply_lines(each)[0]]
-    return lines, starts
+def reply_lines(reply: Reply, width: int) -> Iterator[ProseLine]:
+    """The text as it is, and then a line for each paragraph that is added, such as the footer."""
+    yield from plain_lines(reply.text)
+    for added in filter(None, reply.body().removeprefix(reply.text).split("\n")):
+        yield from plain_lines(added if len(added) <= width else f"{added[: width - 1]}…", MUTED)
 
 
-def reply_lines(checkpoint: Checkpoint) -> tuple[list[ProseLine], str]:
-    """The lines, and their pane's title."""
-    reply = checkpoint.reply
-    if checkpoint.record.item.kind == "check":
-        return list(plain_lines("A failing check takes no reply.", f"italic {MUTED}")), "Reply"
-    if not reply.text:
-        return list(plain_lines("No reply. e writes one.", f"italic {MUTED}")), "Reply"
-    lines = text_lines(reply.body())
-    if checkpoint.record.is_answered:
-        return lines, "Reply, posted already"
-    if reply.issue and checkpoint.record.issue_number is None:
-        return [*lines, *issue_lines(reply.issue)], f"Reply as @{reply.login}, and a new issue"
-    kind = "Reply" if checkpoint.record.item.has_thread else "Comment"
-    return lines, f"{kind} as @{reply.login}" + (", after the push" if reply.names_commit else "")
-
-
-def text_lines(body: str) -> list[ProseLine]:
-    """A text that ends in a footer."""
-    text, _, footer = body.rpartition("\n")
-    return [*plain_lines(text), *plain_lines(footer, MUTED)]
-
-
-def issue_lines(issue: FollowUp, where: str = "") -> list[ProseLine]:
+def issue_lines(issue: FollowUp) -> list[ProseLine]:
     return [
-        *plain_lines(f"\nFollow-up issue, which becomes <issue>{where}", "bold $text-accent"),
+        *plain_lines("\nFollow-up issue, which becomes <issue>", "bold $text-accent"),
         *plain_lines(issue.title, "bold", margin="Title:  "),
         *plain_lines(", ".join(issue.labels) or "none", margin="Labels: "),
         *plain_lines(f"\n{issue.body}"),
     ]
+
+
+def _lines_of(shown: Checkpoint, width: int) -> Iterator[ProseLine]:
+    if shown.reply.text:
+        yield from reply_lines(shown.reply, width)
+    if shown.reply.issue and shown.record.issue_number is None and not shown.record.is_answered:
+        yield from issue_lines(shown.reply.issue)
+
+
+def _title_of(shown: Checkpoint) -> str:
+    record, reply = shown.record, shown.reply
+    unchanged = "" if shown.files or record.commit or record.patch else " · No change to the code"
+    if record.item.kind == "check":
+        return f"A failing check takes no reply{unchanged}"
+    if not reply.text:
+        return f"No reply; e writes one{unchanged}"
+    if record.is_answered:
+        return "Reply, posted already"
+    title = f"{'Reply' if record.item.has_thread else 'Comment'} as @{reply.login}"
+    return title + ", and a new issue" * bool(reply.issue and not record.issue_number) + unchanged

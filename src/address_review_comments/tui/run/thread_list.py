@@ -1,4 +1,4 @@
-"""The threads and their states: a list where there is room, and one line where there is none."""
+"""The list of items and their states. A narrow screen hides it until `t` is pressed."""
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
@@ -10,7 +10,6 @@ from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.widget import Widget
 
 from address_review_comments.git.places import Place
 from address_review_comments.model.record import Record, State
@@ -144,42 +143,3 @@ class ThreadList(ScrollView, can_focus=False):
         if self._rows.current >= 0:
             around = Region(0, _ROWS * max(self._rows.current - 1, 0), 1, 3 * _ROWS)
             self.scroll_to_region(around, animate=False, immediate=True)
-
-
-class ThreadStrip(Widget):
-    """The current thread's neighbours."""
-
-    ALLOW_SELECT = False
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._rows = Rows()
-        self._ends: list[tuple[int, str]] = []
-
-    def show(self, rows: Rows) -> None:
-        self._rows = rows
-        self.refresh()
-
-    def on_click(self, event: events.Click) -> None:
-        if chosen := next((key for end, key in self._ends if event.x < end), None):
-            self.post_message(ThreadChosen(chosen))
-
-    def render_line(self, y: int) -> Strip:
-        first, width = max(self._rows.current - 1, 0), self.size.width
-        line = Content.styled(f"‹{first}" if first else "", MUTED)
-        self._ends = []
-        for index in range(first, len(self._rows.records)):
-            row = self._rows.row(index)
-            record, (mark, word, style) = row.record, row.look
-            name = Content(row.location).truncate(20, ellipsis=True)
-            entry = Content.assemble((f" {mark} ", style), name, (f" {word} ", style))
-            if line.cell_length + entry.cell_length > width - 5 and index > self._rows.current:
-                line += Content.styled(f" {len(self._rows.records) - index}›", MUTED)
-                break
-            line += (
-                entry.stylize_before(f"bold on {_CURRENT}")
-                if index == self._rows.current
-                else entry
-            )
-            self._ends.append((line.cell_length, record.id))
-        return paint(self, line, width)

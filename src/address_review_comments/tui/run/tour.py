@@ -2,16 +2,29 @@
 
 import os
 
+from textual.content import Content
+from textual.widgets import Static
+
 from address_review_comments.model.record import State
 from address_review_comments.run.decide.checkpoint import Checkpoint
 from address_review_comments.run.view import View
+
+
+class Tip(Static):
+    def __init__(self) -> None:
+        super().__init__(id="tip")
+        self.display = is_on_tour()
+
+    def show(self, view: View, shown: Checkpoint | None, *, is_typing: bool) -> None:
+        if self.display:
+            self.update(Content(f"Tour: {_tip_for(view, shown, is_typing)}"), layout=False)
 
 
 def is_on_tour() -> bool:
     return "ADDREV_TOUR" in os.environ
 
 
-def tip_for(view: View, shown: Checkpoint | None, is_typing: bool) -> str:
+def _tip_for(view: View, shown: Checkpoint | None, is_typing: bool) -> str:
     if is_typing:
         return "Type a few words, and press Enter. This agent is a script: any will do."
     if shown:

@@ -1,18 +1,18 @@
-"""What the screen says about a thread: its choices, its notices, and what is happening to it."""
+"""What the screen says about an item: its notices, and what is happening to it."""
 
-import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from address_review_comments.model.record import UNDECIDED, CheckResult, Record, State
+from address_review_comments.model.record import CheckResult, RanCommand, Record, State
 from address_review_comments.program import NAME
-from address_review_comments.run.decide import warnings
 from address_review_comments.run.decide.checkpoint import Checkpoint
-from address_review_comments.run.open import PENDING_REVIEW
+from address_review_comments.run.offers import warnings_for
 from address_review_comments.run.view import View
 from address_review_comments.text import one_line
 from address_review_comments.triage.titles import shortened
+from address_review_comments.tui.run.text_lines import plain_lines, styled_line
 from address_review_comments.tui.widgets.lines import MUTED
+from address_review_comments.tui.widgets.prose_markdown import ProseLine
 
 _COMMANDS_LISTED = 4
 
@@ -23,7 +23,22 @@ class Notice(NamedTuple):
     style: str = "$text-warning"
 
 
-def evidence_for(checkpoint: Checkpoint, output_lines: int) -> Iterator[Notice]:
+def notice_lines(view: View, record: Record, *, is_small: bool, has_edit: bool) -> list[ProseLine]:
+    """Each warning, and last what is in order, which shares a line if that saves room."""
+    shown = view.checkpoint_of(record)
+    notices = [*_evidence(shown, 1 if is_small else 5)] if shown else []
+    notices += [Notice("!", "Your unsaved edit of the reply is kept: e opens it.")] * has_edit
+    notices += [Notice("!", text) for text in warnings_for(view, record)]
+    in_order = [notice for notice in notices if notice.mark in "✓$"]
+    notices = [notice for notice in notices if notice not in in_order]
+    shared = styled_line(*((f"{n.mark} {one_line(n.text)}  ", n.style) for n in in_order))
+    is_shared = is_small and 0 < len(shared.text) <= 80
+    notices += [] if is_shared else in_order
+    lines = [line for n in notices for line in plain_lines(n.text, n.style, f"{n.mark} ")]
+    return [*lines, shared] if is_shared else lines
+
+
+def _evidence(checkpoint: Checkpoint, output_lines: int) -> Iterator[Notice]:
     """What the approval rests on, and first of all the agent's question."""
     if question := checkpoint.draft.proposal.question:
         yield Notice("?", f"The agent asks you: {question} Press 4 to answer.", "bold $text-accent")
@@ -63,36 +78,17 @@ def check_notices(check: CheckResult, output_lines: int) -> Iterator[Notice]:
         yield from (Notice(" ", line[:300], "") for line in said[-output_lines:])
 
 
-def evidence_in_full(checkpoint: Checkpoint) -> Iterator[tuple[str, bool, str]]:
-    """Each command, whether it failed, and its output."""
-    if (check := checkpoint.check) and not check.not_checked:
+def command_lines(shown: Checkpoint) -> Iterator[ProseLine]:
+    """The check and each command that the agent ran, with all their output."""
+    ran = list(shown.draft.turn.commands) if shown.draft.turn else []
+    if check := shown.check:
         how = "timed out" if check.status is None else f"status {check.status}"
-        yield f"Check ({how}): {check.command}", not check.has_passed, check.output
-    for ran in checkpoint.draft.turn.commands if checkpoint.draft.turn else ():
-        yield ran.command, ran.has_failed, ran.output
-
-
-def notices_for(view: View, record: Record, checkpoint: Checkpoint | None) -> list[str]:
-    # A stalled item's message is the question itself.
-    notices = [None if record.state == State.STALLED else record.message]
-    for each in checkpoint.group if checkpoint else ():
-        notices += [each.objection, *each.doubts, *each.record.cautions, *each.notices]
-        notices += warnings.about_thread(each.record.item)
-    notices += [*record.cautions, *record.doubts] if record.state in UNDECIDED else []
-    if record.state in UNDECIDED:
-        notices += warnings.about_thread(record.item)
-        known = view.records.by_id
-        if others := [
-            known[key].item
-            for key in record.item.same_lines_as
-            if key in known
-            and not known[key].lead
-            and known[key].state in UNDECIDED
-            and key != record.lead
-        ]:
-            named = ", ".join(f"{other.reviewer} ({other.location})" for other in others[:3])
-            notices.append(f"On the same lines: {named}{', …' if len(others) > 3 else ''}.")
-    return list(dict.fromkeys(filter(None, notices)))
+        output = check.not_checked or check.output
+        ran.insert(0, RanCommand(f"Check ({how}): {check.command}", not check.has_passed, output))
+    for each in ran:
+        mark, style = ("✗ ", "bold $text-error") if each.has_failed else ("✓ ", "bold")
+        yield from plain_lines(each.command, style, mark)
+        yield from plain_lines(f"{each.output.rstrip()}\n", margin="  ")
 
 
 def status_of(view: View, record: Record) -> tuple[str, str]:
@@ -138,39 +134,3 @@ def status_of(view: View, record: Record) -> tuple[str, str]:
             return "Skipped", "Press o to reopen it, with its draft and its change."
     reply = record.draft.proposal.reply if record.draft else ""
     return record.state.capitalize(), "\n\n".join(filter(None, [reply, record.reply_url]))
-
-
-def what_would_run(view: View) -> str:
-    """For the question whether an outsider's code may run."""
-    run, pull = view.run, view.run.pull_request
-    things = ["your agent, which reads the settings in their tree"] if run.has_agent else []
-    things += [f"the set-up, `{view.setup}`"] if view.setup else []
-    things += [f"the check, `{run.options.check}`"] if run.options.check else []
-    things.append("with choice 3, your git hooks, which may call scripts in their tree")
-    return "\n".join(
-        [
-            f"@{pull.author} is no member or collaborator. Their code at {run.base.head[:7]} would "
-            "be copied, and these would run in it, as you:",
-            *(f"  - {thing}" for thing in things),
-        ]
-    )
-
-
-def banners_for(view: View) -> list[str]:
-    banners, hold = list(view.run.warnings) if view.decisions == 0 else [], view.hold
-    if hold and hold.until is None:
-        banners.insert(0, hold.reason)
-    elif hold and hold.until and (left := round(hold.until - time.time())) >= 0:
-        banners.insert(0, f"{hold.reason} {left // 60}:{left % 60:02} to go.")
-    elif view.run.has_pending_review:
-        banners.insert(0, PENDING_REVIEW)
-    banners += filter(None, [view.watch_news, view.progress])
-    if view.decisions == 0:
-        banners += filter(None, [view.run.base.note, *view.run.workspace_notes])
-    if view.send_news and not view.summary:
-        banners.insert(0, view.send_news)
-    if lines := view.hook_output.strip().splitlines():
-        banners.insert(0, f"Hook: {lines[-1]}")
-    if view.is_ending and view.is_sending:
-        banners.insert(0, "Finishing the Send… Ctrl+Q leaves now, and the next run goes on.")
-    return banners

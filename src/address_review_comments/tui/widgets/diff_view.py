@@ -16,7 +16,7 @@ from address_review_comments.text import one_line
 from address_review_comments.tui.widgets import diff_view_rows as rows
 from address_review_comments.tui.widgets.diff_view_rows import Gutter, Row
 from address_review_comments.tui.widgets.line_view import LineView
-from address_review_comments.tui.widgets.lines import MUTED, language_of_file, paint, part
+from address_review_comments.tui.widgets.lines import MUTED, paint, part
 
 _CURSOR = Content.styled("▌", "$accent")
 _CURSOR_BACKGROUND = "$primary 22%"
@@ -180,8 +180,8 @@ class DiffView(LineView, can_focus=True):
     def paint_line(self, y: int) -> Strip:
         index = self.row_at(y)
         row, number = self.rows[index], y - self._tops[index]
-        language = None if row.file is None else language_of_file(self.files[row.file].path)
-        line = rows.screen_line(row, part(self._points[index], number), self._gutter, language)
+        file = None if row.file is None else self.files[row.file]
+        line = rows.screen_line(row, part(self._points[index], number), self._gutter, file)
         if self.is_marked(index):
             return paint(self, _CURSOR + line, self.text_width, _CURSOR_BACKGROUND)
         return paint(self, line.pad_left(1), self.text_width, rows.background(row))

@@ -8,16 +8,19 @@ from textual.content import Content
 
 from address_review_comments.git.diff import DiffLine, FileDiff
 from address_review_comments.text import UNSEEN, one_line
+from address_review_comments.tui.widgets.changed_words import changed_words
 from address_review_comments.tui.widgets.lines import (
     LONGEST_COLOURED,
     MUTED,
     coloured,
+    language_of_file,
     printable,
     wrap_points,
 )
 
 HEADER_BACKGROUND = "$foreground 12%"
 BACKGROUNDS = {"added": "$success 16%", "removed": "$error 16%", "hunk": "$primary 10%"}
+_CHANGED_WORDS = {"added": "bold on $success 40%", "removed": "bold on $error 40%"}
 _MARKS = {"added": ("+", "bold $text-success"), "removed": ("-", "bold $text-error")}
 _STATUSES = {"A": "new", "D": "deleted", "R": "renamed", "T": "type changed"}
 _MODES = {"100644": "file", "100755": "executable", "120000": "symlink", "160000": "submodule"}
@@ -98,7 +101,7 @@ def wrap(row: Row, gutter: Gutter, width: int) -> Sequence[int]:
     return wrap_points(row.text, width - gutter.width)
 
 
-def screen_line(row: Row, piece: slice, gutter: Gutter, language: str | None) -> Content:
+def screen_line(row: Row, piece: slice, gutter: Gutter, file: FileDiff | None) -> Content:
     if row.line is None:
         return row.margin + (row.content or Content(""))[piece]
     if row.line.kind in ("hunk", "note"):
@@ -106,7 +109,11 @@ def screen_line(row: Row, piece: slice, gutter: Gutter, language: str | None) ->
     elif len(row.text) > LONGEST_COLOURED:
         body = Content(row.text[piece])
     else:
-        body = _code(row.text, row.line.text, language)[piece]
+        body = _code(row.text, row.line.text, language_of_file(file.path) if file else None)
+        if file and row.position is not None:
+            for start, end in changed_words(file.lines, row.position):
+                body = body.stylize(_CHANGED_WORDS[row.line.kind], start, end)
+        body = body[piece]
     return gutter.beside(row.line, piece.start == 0) + body
 
 

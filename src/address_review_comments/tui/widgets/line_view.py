@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.content import Content
 from textual.geometry import Offset, Region, Size
 from textual.reactive import Reactive
 from textual.scroll_view import ScrollView
@@ -40,6 +41,8 @@ class LineView(ScrollView):
         # What the text is wrapped to; 0 until the first layout.
         self.text_width = 0
         self._painted: dict[Hashable, Strip] = {}
+        # It stands in the border, if there is one.
+        self.title = self._caption = ""
         self._is_painting = False
         self._blank = Style()
 
@@ -67,6 +70,11 @@ class LineView(ScrollView):
         more = f"↓ {count(self.lines_below, 'more line')}" if self.lines_below else ""
         return " · ".join(filter(None, [one_line(title), more]))
 
+    def write_caption(self) -> None:
+        if (caption := self.caption_for(self.title)) != self._caption:
+            self._caption = caption
+            self.border_title = Content(f" {caption} ") if caption else None
+
     def rewrap(self) -> None:
         self.text_width = self.scrollable_content_region.width if self.is_mounted else 0
         self._painted = {}
@@ -92,6 +100,7 @@ class LineView(ScrollView):
     def render_lines(self, crop: Region) -> list[Strip]:
         # Textual sends no Resize if anything asked for a size between our showing and its layout.
         self.on_resize()
+        self.write_caption()
         self._is_painting, self._blank = True, self.rich_style  # too slow to ask for each line
         lines = super().render_lines(crop)
         self._is_painting = False

@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Literal
 
-from textual.content import Content
 from textual.geometry import Region, Size
 from textual.strip import Strip
 
@@ -22,13 +21,12 @@ class ProsePane(LineView):
         super().__init__(id=id, classes=classes)
         self.can_focus = can_focus
         self.lines: Sequence[ProseLine] = ()
-        self.title = ""
         # For each screen line: the index of its line, and which part of that it holds.
         self._pieces: list[tuple[int, slice]] = []
         self._wrapped_to = 0
-        # The line to put at the top, once there is a size to scroll in.
+        # The line to keep at the top until the user scrolls, and how far that has scrolled it.
         self._opening: int | None = None
-        self._caption = ""
+        self._opened_at: int | None = None
 
     def show(
         self, lines: Sequence[ProseLine], title: str = "", *, at: int | Literal["end"] = 0
@@ -39,16 +37,19 @@ class ProsePane(LineView):
         """
         self.title = title
         if lines != self.lines:
+            self._opened_at = None
             if at != "end":
                 self._opening = at
             elif self.lines_below == 0:
                 self._opening = len(lines)
+            else:
+                self._opening = None
             height, self.lines, self._wrapped_to = self.virtual_size.height, lines, 0
             self.rewrap()
             is_auto = self.styles.height is not None and self.styles.height.is_auto
             if is_auto and (height != self.virtual_size.height or not self.text_width):
                 self.refresh(layout=True)
-        self._write_caption()
+        self.write_caption()
 
     def wrap(self) -> int:
         return self._wrap_to(self.text_width) if self.text_width else 0
@@ -58,11 +59,15 @@ class ProsePane(LineView):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self.on_resize()
-        if self._opening is not None and self.text_width:
-            top = bisect_left(self._pieces, self._opening, key=lambda piece: piece[0])
-            self.scroll_y = self.scroll_target_y = min(top, self.max_scroll_y)
+        last = self.max_scroll_y
+        if self._opened_at is not None and min(self.scroll_target_y, last) != min(
+            self._opened_at, last
+        ):
             self._opening = None
-        self._write_caption()
+        if self._opening is not None and self.text_width:
+            self.wrap()
+            top = bisect_left(self._pieces, self._opening, key=lambda piece: piece[0])
+            self.scroll_y = self.scroll_target_y = self._opened_at = min(top, last)
         return super().render_lines(crop)
 
     def paint_line(self, y: int) -> Strip:
@@ -83,8 +88,3 @@ class ProsePane(LineView):
                 points = wrap_points(line.text, room, at_words=True)
                 self._pieces += [(index, part(points, n)) for n in range(len(points))]
         return len(self._pieces)
-
-    def _write_caption(self) -> None:
-        if (caption := self.caption_for(self.title)) != self._caption:
-            self._caption = caption
-            self.border_title = Content(f" {caption} ") if caption else None

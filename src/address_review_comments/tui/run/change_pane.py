@@ -1,0 +1,61 @@
+"""A draft's change: its commit message and its diff."""
+
+from collections.abc import Iterator
+
+from textual.content import Content
+
+from address_review_comments.run.decide.checkpoint import Checkpoint
+from address_review_comments.text import count
+from address_review_comments.tui.widgets.diff_view import DiffView
+from address_review_comments.tui.widgets.diff_view_rows import Row, words
+from address_review_comments.tui.widgets.lines import MUTED, printable
+
+
+class ChangePane(DiffView):
+    """On a small screen it leaves out most unchanged lines, and puts the message's body last."""
+
+    _message = ""
+    _is_small = False
+
+    def show_change(self, shown: Checkpoint, *, makes_commits: bool, is_small: bool) -> None:
+        files = sorted(shown.files or shown.committed_files, key=lambda file: file.is_generated)
+        message = shown.commit_message if shown.files and makes_commits else ""
+        what = "Suggestion" if shown.draft.source == "suggestion" else "Change"
+        added, removed = sum(f.added for f in files), sum(f.removed for f in files)
+        self.title = f"{what} · {count(len(files), 'file')} +{added} −{removed}"
+        if shown.record.commit and not shown.files:
+            self.title = f"Change · committed as {shown.record.commit[:7]}; only the reply is open"
+        if (files, message, is_small) != (self.files, self._message, self._is_small):
+            self._message, self._is_small = message, is_small
+            self.show(files)
+        self.write_caption()
+
+    def toggle_generated(self) -> None:
+        generated = {index for index, file in enumerate(self.files) if file.is_generated}
+        self.folded = set() if self.folded else generated
+        self.rebuild()
+
+    def build_rows(self) -> Iterator[Row]:
+        rows, said = list(super().build_rows()), filter(None, self._message.split("\n"))
+        message = [
+            words(Content.styled(printable(line), "" if number else "bold"))._replace(
+                margin=Content.styled("commit: " if number <= self._is_small else " " * 8, MUTED)
+            )
+            for number, line in enumerate(said)
+        ]
+        if self._is_small:
+            return iter([*message[:1], *_with_little_context(rows), *message[1:]])
+        return iter([*message, *rows])
+
+
+def _with_little_context(rows: list[Row]) -> Iterator[Row]:
+    """The changed lines, and one line after each run of them."""
+    is_changed = [bool(row.line and row.line.kind in ("added", "removed")) for row in rows]
+    for index, row in enumerate(rows):
+        if row.line is None:
+            yield row
+        elif row.line.kind == "hunk":
+            if row.position:
+                yield words(Content.styled("  ⋯", MUTED), row.file)
+        elif row.line.kind == "note" or any(is_changed[index - 1 : index + 1]):
+            yield row

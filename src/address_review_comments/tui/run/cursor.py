@@ -1,0 +1,73 @@
+"""Which items are listed, and which of them the screen shows."""
+
+from address_review_comments.model.record import UNDECIDED, Record, State
+from address_review_comments.run.decide.narrowing import matcher
+from address_review_comments.run.view import View
+
+_WORTH_WATCHING = (State.DRAFTING, State.CHECKING, State.PROPOSED, State.QUEUED)
+
+
+class Cursor:
+    def __init__(self) -> None:
+        self.listed: list[Record] = []
+        # The item that the user turned to, where the screen stays.
+        self.visiting: str | None = None
+        self.marked = frozenset[str]()
+
+    def follow(self, view: View, shown: Record | None, *, is_held: bool) -> Record | None:
+        """The item to show after `shown`, or None for the summary. `is_held` keeps `shown`."""
+        records = view.records
+        self.listed = listed_by(view, view.run.narrowing)
+        self.marked = frozenset(key for key in self.marked if records[key].state in UNDECIDED)
+        shown = records[shown.id] if shown else None
+        if self.visiting:
+            return records[self.visiting]
+        return shown if shown and is_held else self._most_pressing(view, shown)
+
+    def neighbour(self, shown: Record | None, step: int, *, has_summary: bool) -> str | None:
+        """The items form a ring, with the summary as None if there is one."""
+        ring: list[str | None] = [record.id for record in self.listed]
+        ring += [None] if has_summary or not ring else []
+        here = shown.id if shown else None
+        return ring[(ring.index(here) + step) % len(ring)] if here in ring else ring[0]
+
+    def next_undecided(self, shown: Record) -> str | None:
+        later = (r for r in self.listed if r.position > shown.position and r.state in UNDECIDED)
+        return next((record.id for record in later), None)
+
+    def _most_pressing(self, view: View, shown: Record | None) -> Record | None:
+        records, lead = view.records, shown and (shown.lead or shown.id)
+        if ready := [r for r in self.listed if (r.lead or r.id) in view.needing_user]:
+            return shown if any(lead == (r.lead or r.id) for r in ready) else ready[0]
+        undecided = [record for record in self.listed if record.state in UNDECIDED]
+        # A host's agent waits for the decision on its draft, even if the list hides that.
+        if view.needing_user and (view.run.host or not undecided):
+            needing = (record for record in records if record.id in view.needing_user)
+            return shown if lead in view.needing_user else next(needing)
+        if view.summary:
+            return None
+        # With no agent, the next item is the user's, whatever is being checked.
+        is_users_turn = not view.run.has_agent and records.count(State.QUEUED)
+        for state in [State.QUEUED] if is_users_turn else _WORTH_WATCHING:
+            found = [r for r in undecided or records.listed if r.state == state]
+            if found := [r for r in found if not (is_users_turn and r.id in view.deciding)]:
+                return shown if any(shown is record for record in found) else found[0]
+        return undecided[0] if undecided and view.run.narrowing else shown
+
+
+def listed_by(view: View, narrowing: str) -> list[Record]:
+    """The items that match, in order, with those of a group together."""
+    records, listed = view.records, view.records.listed
+    if order := {r.id: records[r.lead].position + 0.5 for r in listed if r.lead}:
+        listed = sorted(listed, key=lambda r: order.get(r.id, r.position))
+    is_wanted = matcher(narrowing)
+    return [record for record in listed if is_wanted(record.item)] if narrowing else listed
+
+
+def first_match(view: View, narrowing: str) -> Record | None:
+    """One that is ready if there is one, and failing that one that is undecided."""
+    return min(
+        listed_by(view, narrowing),
+        key=lambda r: ((r.lead or r.id) not in view.needing_user, r.state not in UNDECIDED),
+        default=None,
+    )
