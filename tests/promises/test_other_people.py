@@ -1,11 +1,14 @@
 """What reviewers, and the user in another window, do on GitHub during a run and between runs."""
 
+from functools import partial
+
 import pytest
 
 from address_review_comments.errors import NothingToDo
 from address_review_comments_mock.github import faults
+from tests.support.basics import git
 from tests.support.runs import REPLY, drafted, running
-from tests.support.script import FOOTER, replies
+from tests.support.script import FOOTER, fix, replies
 
 BOT = "coderabbitai[bot]"
 
@@ -60,6 +63,19 @@ async def test_a_request_that_crosses_a_write_stays_open_and_is_offered(script, 
         assert await run.send() is None
         assert (await run.finish()).new_threads == 1
     assert replies(thread) == [REPLY] and not thread.is_resolved
+
+
+async def test_a_force_push_that_crosses_the_review_leaves_the_thread_open(script, project):
+    thread, head = script.thread(fix()), project.remote_head()
+    project.pull.remote = project.remote
+    move_back = partial(git, project.remote, "update-ref", "refs/heads/feature", head)
+    project.github.inject(faults.before(move_back), on="SubmitReview")
+    async with running(script) as run:
+        await run.decide(thread, "resolve")
+        assert await run.send() is None
+        (outcome,) = (await run.finish()).threads
+    assert outcome.outcome == "posted" and "has left the branch" in outcome.note
+    assert not thread.is_resolved
 
 
 @pytest.mark.parametrize("is_early", [True, False], ids=["before the run", "during the Send"])

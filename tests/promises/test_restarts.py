@@ -9,8 +9,9 @@ import pytest
 from address_review_comments.journal.database import journal_file
 from address_review_comments.model.record import RESOLVE_OWED, UNSENT, FollowUp, State
 from address_review_comments_mock.github import faults
+from tests.support.basics import git
 from tests.support.runs import REPLY, drafted, running
-from tests.support.script import replies
+from tests.support.script import fix, replies
 
 
 def edit_journal(thread, change):
@@ -84,6 +85,26 @@ async def test_a_submit_that_lands_after_the_restart_is_not_followed_by_another(
         await run.until(lambda: not script.project.pull.pending_review)
         assert await run.send(going) is None
     assert replies(thread) == [REPLY] and thread.is_resolved
+
+
+async def test_a_late_review_resolves_nothing_whose_change_is_unpushed_again(script, project):
+    thread, head, slow = script.thread(fix()), project.remote_head(), faults.Hold()
+    project.pull.remote = project.remote
+    project.github.inject(slow, on="SubmitReview")
+    async with running(script) as run:
+        await run.decide(thread, "resolve")
+        run.controller.send(await run.outgoing())
+        await run.until(slow.arrived.is_set)
+    git(project.remote, "update-ref", "refs/heads/feature", head)
+    async with running(script) as run:
+        await run.decide(thread, "resolve")
+        going = await run.outgoing()
+        slow.release()
+        await run.until(lambda: not project.pull.pending_review)
+        await run.send(going)
+        await run.send()
+    assert len(replies(thread)) == 1
+    assert thread.is_resolved == (project.remote_head() != head)
 
 
 async def test_an_issue_opened_unheard_is_found_and_not_opened_again(script, project):

@@ -304,6 +304,9 @@ def _returned(r: Record, reason: str) -> Record:
         return replace(_moved(r, State.QUEUED), decision=None)
     if decision and (decision.action == "resolve" or decision.action == "post"):
         draft = replace(draft, proposal=replace(draft.proposal, recommended_action=decision.action))
+    if r.patch:  # the user may have thrown it away, so a new approval writes it again
+        written = "Its change was written into your files. A skip does not take it out of them."
+        r = replace(r, patch=None, cautions=_with(r.cautions, written))
     state = State.GROUPED if r.lead else State.PROPOSED
     return replace(_moved(r, state, reason), draft=draft, decision=None)
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from address_review_comments.errors import Problem
 from address_review_comments.git.checkout import fast_forward, write_patch
+from address_review_comments.git.diff import fingerprint
 from address_review_comments.git.history import is_in
 from address_review_comments.git.push import note_push, push, remote_head
 from address_review_comments.github.writes import Writes
@@ -186,7 +187,9 @@ class Sender:
 
     def _is_in_head(self, record: Record) -> bool:
         git, head = self.context.git, self.context.store.run.base.head
-        return all(is_in(git, commit, head) for commit in record.needed_commits)
+        # A late review can answer an item whose commit was lost, and whose change is unsent again.
+        is_unsent = record.change is not None and record.approved_diff != fingerprint([])
+        return not is_unsent and all(is_in(git, commit, head) for commit in record.needed_commits)
 
     async def _close_threads(self, shown: Outgoing, review: Review) -> None:
         store, to_resolve = self.context.store, []
@@ -200,7 +203,11 @@ class Sender:
                 continue
             # As it was shown: the journal may have been written to since.
             if (is_due or record.state == State.RESOLVING) and answer.record.resolves:
-                to_resolve += [record.id] if self._is_in_head(record) else []
+                if self._is_in_head(record):
+                    to_resolve.append(record.id)
+                elif record.is_answered:
+                    why = "The commit that its reply rests on has left the branch, so it is open."
+                    await in_thread(store.apply, record.id, events.LeftOpen(why))
         await Resolver(store, self.writes, self.pacer, self._read).resolve(to_resolve, review)
 
     def _fast_forward(self) -> None:
