@@ -134,7 +134,7 @@ def test_a_burst_of_enters_approves_one_draft_only(script):
 
 @pytest.mark.parametrize("ending", ["closed terminal", "kill -9"])
 def test_a_second_run_is_refused_and_an_ended_one_leaves_no_orphan(script, project, ending):
-    thread = script.thread([{"write": "fix.txt", "text": "kept\n"}, {"hang": True}], fix("b"))
+    thread = script.thread([{"write": "fix.txt", "text": "half\n"}, {"hang": True}], fix("b"))
     with run(script) as terminal:
         terminal.wait_for("Write fix.txt")
         with run(script) as second:
@@ -147,7 +147,8 @@ def test_a_second_run_is_refused_and_an_ended_one_leaves_no_orphan(script, proje
         terminal.choose("resolve ★", "Enter")
         terminal.choose(READY_TO_SEND, "Enter")
         terminal.wait_for("1 resolved")
-    assert git(project.remote, "show", "feature:fix.txt") == "kept"
+    # The turn that was cut off is made again, and leaves nothing in the commit.
+    assert git(project.remote, "show", "--format=", "--name-only", "feature") == "b"
     assert len(replies(thread)) == 1
 
 
@@ -190,7 +191,7 @@ def test_signing_may_ask_for_a_passphrase_and_the_editor_may_take_the_screen(scr
         terminal.choose("Commit message", "C-o")
         terminal.choose("Your words:", "By hand.", "Enter")
         terminal.choose("Commit message", "C-s")
-        terminal.choose("Decide", "Enter")
+        terminal.choose("Reply as @me", "Enter")
         terminal.choose("passphrase", "open sesame", "Enter")
         terminal.choose(READY_TO_SEND, "Enter")
         terminal.wait_for("1 resolved")

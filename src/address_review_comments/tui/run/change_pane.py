@@ -12,12 +12,12 @@ from address_review_comments.tui.widgets.lines import MUTED, printable
 
 
 class ChangePane(DiffView):
-    """On a small screen it leaves out most unchanged lines, and puts the message's body last."""
+    """Where room is tight it leaves out most unchanged lines, and puts the message's body last."""
 
     _message = ""
-    _is_small = False
+    _is_tight = False
 
-    def show_change(self, shown: Checkpoint, *, makes_commits: bool, is_small: bool) -> None:
+    def show_change(self, shown: Checkpoint, makes_commits: bool, *, is_tight: bool) -> None:
         files = sorted(shown.files or shown.committed_files, key=lambda file: file.is_generated)
         message = shown.commit_message if shown.files and makes_commits else ""
         what = "Suggestion" if shown.draft.source == "suggestion" else "Change"
@@ -25,8 +25,8 @@ class ChangePane(DiffView):
         self.title = f"{what} · {count(len(files), 'file')} +{added} −{removed}"
         if shown.record.commit and not shown.files:
             self.title = f"Change · committed as {shown.record.commit[:7]}; only the reply is open"
-        if (files, message, is_small) != (self.files, self._message, self._is_small):
-            self._message, self._is_small = message, is_small
+        if (files, message, is_tight) != (self.files, self._message, self._is_tight):
+            self._message, self._is_tight = message, is_tight
             self.show(files)
         self.write_caption()
 
@@ -39,11 +39,11 @@ class ChangePane(DiffView):
         rows, said = list(super().build_rows()), filter(None, self._message.split("\n"))
         message = [
             words(Content.styled(printable(line), "" if number else "bold"))._replace(
-                margin=Content.styled("commit: " if number <= self._is_small else " " * 8, MUTED)
+                margin=Content.styled("commit: " if number <= self._is_tight else " " * 8, MUTED)
             )
             for number, line in enumerate(said)
         ]
-        if self._is_small:
+        if self._is_tight:
             return iter([*message[:1], *_with_little_context(rows), *message[1:]])
         return iter([*message, *rows])
 

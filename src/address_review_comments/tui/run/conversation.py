@@ -3,10 +3,10 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from textual.content import Span
+from textual.content import Content, Span
 
 from address_review_comments.git.places import Place
-from address_review_comments.model.record import Record
+from address_review_comments.model.record import Draft, Record
 from address_review_comments.model.review import Comment, ReviewThread
 from address_review_comments.run.view import View
 from address_review_comments.text import one_line
@@ -57,8 +57,7 @@ class Conversation(ProsePane):
             lines += _body(comment, item.path, is_raw=self.is_raw, is_plain=self.is_raw or room < 0)
         self._analysis = len(lines)
         if draft and draft.proposal.analysis:
-            heading = styled_line((one_line(f"{draft.agent}'s analysis"), "bold $text-accent"))
-            lines += [ProseLine(""), heading, *prose_lines(draft.proposal.analysis)]
+            lines += [ProseLine(""), *_analysis(draft)]
         self.show(lines, _title(item, place, self.is_raw), at=self._newest)
 
     def heights(self, width: int) -> tuple[int, int, int]:
@@ -73,6 +72,16 @@ class Conversation(ProsePane):
     def caption_for(self, title: str) -> str:
         above = self.scroll_offset.y
         return super().caption_for(f"{title} · ↑ {above}" if above else title)
+
+
+def _analysis(draft: Draft) -> list[ProseLine]:
+    """Its label starts its first line if that is plain text, which saves a row."""
+    label = one_line(f"{draft.agent}'s analysis:"), "bold $text-accent"
+    match prose_lines(draft.proposal.analysis):
+        case [ProseLine(text, spans, "", None, ""), *rest]:
+            return [styled_line(label, " ", Content(text, list(spans))), *rest]
+        case lines:
+            return [styled_line(label), *lines]
 
 
 def _unread(record: Record, login: str) -> set[str]:

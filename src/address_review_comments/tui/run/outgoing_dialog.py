@@ -143,9 +143,8 @@ class OutgoingDialog(ModalScreen[Then]):
     def action_confirm_patch(self) -> None:
         if (outgoing := self.outgoing) is None:
             return
-        head, records = outgoing.plan.base.head, self._view.records
+        head = outgoing.plan.base.head
         unsure = [each.record for each in outgoing.waiting if each.is_for_user_to_say]
-        unsure = [record for record in unsure if records[record.id].patch]
 
         def answer(index: int | None) -> None:
             if index == 1:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from textual.content import Content
+
 from address_review_comments.model.record import Record, State
 from address_review_comments.run.build.outgoing import Answer, Outgoing
 from address_review_comments.run.summary import OUTCOME_UNKNOWN
@@ -36,7 +38,7 @@ def outgoing_lines(view: View, outgoing: Outgoing, width: int, *, in_full: bool)
         lines += plain_lines("\nOne review", _HEADING)
     elif view.run.own_review:
         lines += plain_lines("\nThe review that was begun here is deleted.", _HEADING)
-    column = min(max((len(_name(each.record)) for each in replies), default=0), width // 2)
+    column = min(max((len(_name(each.record)) for each in replies), default=0), width * 2 // 5)
     for each in replies:
         how = "exactly" if in_full else "a line" if view.has_seen(each) else "all"
         lines += _answer_lines(each, column, width, how)
@@ -84,10 +86,11 @@ def _answer_lines(answer: Answer, column: int, width: int, how: str) -> Iterator
     """`how` much of its text is given: "a line", "all", or "exactly" as it is sent."""
     record, reply = answer.record, answer.reply
     action = "resolve" if record.resolves else "post" if answer.posts else "done"
-    start, words = f"{_name(record):<{column}}", ""
+    start, words = _name(record), ""
     if answer.posts and how == "a line" and record.draft:
+        start = Content(start).truncate(column, ellipsis=True, pad=True).plain
         words = one_line(" ".join(record.draft.proposal.reply.split()))
-        words = f"  {shortened(words, max(width - len(start) - 13, 10))}"
+        words = f"  {shortened(words, max(width - column - 13, 10))}"
     yield styled_line((f"  {action:<8}", "$text-primary"), (start, "bold"), words)
     if record.state == State.SENDING:
         yield from plain_lines(f"{OUTCOME_UNKNOWN} It is not posted twice.", _WARNING, "    ")

@@ -44,7 +44,8 @@ class Popups:
 
     def open_outgoing(self) -> None:
         def closed(then: Then) -> None:
-            self._outgoing, self._offered_at = None, _standing(self._controller.view())
+            view = self._controller.view()
+            self._outgoing, self._offered_at = None, (view.decisions, view.outdated_sends)
             self._then(then)
 
         if self._outgoing is None:
@@ -53,8 +54,8 @@ class Popups:
 
     def _is_time_to_send(self, view: View) -> bool:
         """After the last decision, and again if a Send found that something had changed."""
-        is_busy = view.is_sending or view.is_ending
-        return view.is_time_to_send and not is_busy and _standing(view) != self._offered_at
+        is_new = (view.decisions, view.outdated_sends) != self._offered_at
+        return view.is_time_to_send and is_new and not (view.is_sending or view.is_ending)
 
     def _ask_permission(self, record: Record, asked: PermissionAsked) -> None:
         def answer(index: int | None) -> None:
@@ -93,7 +94,3 @@ class Popups:
         options = ["Run nothing, and leave", "Run it", "Run it, with my ignored files and hooks"]
         self._asked_about = head
         self._app.push_screen(ChoiceDialog("Run an outsider's code?", detail, options), answer)
-
-
-def _standing(view: View) -> tuple[int, int]:
-    return view.decisions, view.outdated_sends

@@ -23,6 +23,8 @@ from address_review_comments.tui.widgets.prose_pane import ProsePane
 WIDE, _TALL = 160, 30
 # With its title, its message and a file's name, this is eight lines of diff.
 _ROWS_OF_CHANGE = 11
+# About what all the rest takes at a usual checkpoint.
+_ROWS_BESIDE_CHANGE = 16
 _WITH_ACTIVITY = (State.DRAFTING, State.STALLED, State.CHECKING)
 
 
@@ -78,7 +80,7 @@ class Stage(Vertical):
             self._share_rows()
         elif view.summary:
             self.notices.display = False
-            self.summary.show(lines_of_summary(view.summary), "Every thread is decided")
+            self.summary.show([*lines_of_summary(view.summary)], "Every thread is decided")
 
     def _show_item(self, view: View, record: Record, shown: Checkpoint | None) -> None:
         is_small = self.screen.size.height < _TALL
@@ -87,8 +89,11 @@ class Stage(Vertical):
         has_change = shown and (shown.files or shown.committed_files)
         self.change.display = bool(has_change) and self.zoom != "conversation"
         if shown:
-            makes_commits, is_tight = not view.run.options.no_commit, is_small and not self.zoom
-            self.change.show_change(shown, makes_commits=makes_commits, is_small=is_tight)
+            room = self.screen.size.height - _ROWS_BESIDE_CHANGE
+            changed = sum(file.added + file.removed + 2 for file in shown.files)
+            fits_only_tight = changed <= room < sum(len(file.lines) + 1 for file in shown.files)
+            is_tight = (is_small or fits_only_tight) and not self.zoom
+            self.change.show_change(shown, not view.run.options.no_commit, is_tight=is_tight)
             width = max(self.size.width - 2, 20)
             self.reply.show_replies(shown, record.id, self.picker.actions, view.places, width)
         else:

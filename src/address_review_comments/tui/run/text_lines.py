@@ -22,7 +22,7 @@ def plain_lines(text: str, style: str = "", margin: str = "") -> Iterator[ProseL
         margin = " " * len(margin)
 
 
-def styled_line(*parts: str | tuple[str, str]) -> ProseLine:
+def styled_line(*parts: str | Content | tuple[str, str]) -> ProseLine:
     """Each part is a text, or a text and its style."""
     content = Content.assemble(*parts)
     return ProseLine(content.plain, tuple(content.spans))
@@ -37,10 +37,10 @@ def entry_lines(entry: Entry) -> Iterator[ProseLine]:
         yield from plain_lines(entry.text.strip("\n"), style)
 
 
-def lines_of_summary(summary: Summary) -> list[ProseLine]:
-    return [
-        line
-        for tone, text in summary_lines(summary)
-        for rest in [text.lstrip(" ")]
-        for line in plain_lines(rest, _TONES.get(tone, ""), " " * (len(text) - len(rest)))
-    ]
+def lines_of_summary(summary: Summary) -> Iterator[ProseLine]:
+    """Its closing lines, on the Send and CI, come before the list, which may not fit."""
+    heading, *lines = summary_lines(summary)
+    gap = max(number for number, line in enumerate(lines) if not line.text)
+    for tone, text in (heading, *lines[gap + 1 :], lines[gap], *lines[:gap]):
+        rest = text.lstrip(" ")
+        yield from plain_lines(rest, _TONES.get(tone, ""), " " * (len(text) - len(rest)))

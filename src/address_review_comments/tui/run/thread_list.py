@@ -1,6 +1,7 @@
 """The list of items and their states. A narrow screen hides it until `t` is pressed."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -39,10 +40,9 @@ _CURRENT = "$primary 25%"
 _ROWS = 2
 
 
+@dataclass
 class ThreadChosen(Message):
-    def __init__(self, thread_id: str) -> None:
-        super().__init__()
-        self.thread_id = thread_id
+    thread_id: str
 
 
 class Row(NamedTuple):
@@ -62,14 +62,10 @@ class Row(NamedTuple):
     @property
     def location(self) -> str:
         item, where = self.record.item, self.place or self.record.item
+        if item.kind == "check":
+            return "CI"
         if where.path is None:
-            return (
-                "CI"
-                if item.kind == "check"
-                else "summary"
-                if item.comments[0].review_state
-                else "comment"
-            )
+            return "summary" if item.comments[0].review_state else "comment"
         return one_line(PurePosixPath(where.path).name + where.location.removeprefix(where.path))
 
 

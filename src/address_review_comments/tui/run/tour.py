@@ -9,19 +9,17 @@ from address_review_comments.model.record import State
 from address_review_comments.run.decide.checkpoint import Checkpoint
 from address_review_comments.run.view import View
 
+_ON_TOUR = "ADDREV_TOUR"
+
 
 class Tip(Static):
     def __init__(self) -> None:
         super().__init__(id="tip")
-        self.display = is_on_tour()
+        self.display = _ON_TOUR in os.environ
 
     def show(self, view: View, shown: Checkpoint | None, *, is_typing: bool) -> None:
         if self.display:
             self.update(Content(f"Tour: {_tip_for(view, shown, is_typing)}"), layout=False)
-
-
-def is_on_tour() -> bool:
-    return "ADDREV_TOUR" in os.environ
 
 
 def _tip_for(view: View, shown: Checkpoint | None, is_typing: bool) -> str:
@@ -41,7 +39,7 @@ def _tip_for(view: View, shown: Checkpoint | None, is_typing: bool) -> str:
 
 
 def tip_for_sending() -> str:
-    return "Tour: nothing has been sent yet. Enter sends all of this." if is_on_tour() else ""
+    return "Tour: nothing has been sent yet. Enter sends all of this." * (_ON_TOUR in os.environ)
 
 
 def _at_checkpoint(shown: Checkpoint) -> str:

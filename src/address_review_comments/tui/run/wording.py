@@ -96,10 +96,7 @@ def status_of(view: View, record: Record) -> tuple[str, str]:
     run = view.run
     match record.state:
         case State.DRAFTING if record.turn:
-            return (
-                f"{record.turn.agent} is working",
-                "It has a copy of its own. Your files are yours.",
-            )
+            return f"{record.turn.agent} is working", "It has its own copy of your files."
         case State.SCREENING:
             return "Read this first", (
                 "An outsider has written here, and the agent has a shell. "
@@ -116,10 +113,8 @@ def status_of(view: View, record: Record) -> tuple[str, str]:
         case State.INFORMATION:
             return "For information", "It asks for nothing. Press o to make work of it."
         case State.GROUPED if record.lead:
-            return (
-                "Grouped",
-                f"It is answered with {view.records[record.lead].item.location}. m takes it out.",
-            )
+            lead = view.records[record.lead].item
+            return "Grouped", f"It is answered with {lead.location}. m takes it out."
         case State.QUEUED if not run.has_agent:
             return "Yours to answer", "e writes a reply, and v opens the code."
         case State.QUEUED if record.revision and record.revision.kind == "instructions":

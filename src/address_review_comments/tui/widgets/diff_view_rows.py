@@ -20,7 +20,10 @@ from address_review_comments.tui.widgets.lines import (
 
 HEADER_BACKGROUND = "$foreground 12%"
 BACKGROUNDS = {"added": "$success 16%", "removed": "$error 16%", "hunk": "$primary 10%"}
-_CHANGED_WORDS = {"added": "bold on $success 40%", "removed": "bold on $error 40%"}
+_CHANGED_WORDS = {
+    "added": "bold $foreground on $success 40%",
+    "removed": "bold $foreground on $error 40%",
+}
 _MARKS = {"added": ("+", "bold $text-success"), "removed": ("-", "bold $text-error")}
 _STATUSES = {"A": "new", "D": "deleted", "R": "renamed", "T": "type changed"}
 _MODES = {"100644": "file", "100755": "executable", "120000": "symlink", "160000": "submodule"}
