@@ -6,6 +6,7 @@ Set `pull.remote`, and each request first looks whether the branch has moved the
 import os
 import re
 import subprocess
+from pathlib import Path
 
 from address_review_comments_mock.github import timeline
 from address_review_comments_mock.github.state import (
@@ -36,9 +37,9 @@ def follow(pull: PullRequest) -> None:
     """Take a new head as GitHub does. A pull request that is not open keeps its last one."""
     if pull.remote is None:
         return
-    ref = f"refs/heads/{pull.head_ref_name}"
-    listed = run_git(pull.remote, "for-each-ref", "--format=%(refname) %(objectname)", ref)
-    head = dict(line.split() for line in listed.splitlines()).get(ref)
+    refs = [f"refs/heads/{name}" for name in (pull.head_ref_name, pull.base_ref_name)]
+    listed = run_git(pull.remote, "for-each-ref", "--format=%(refname) %(objectname)", *refs)
+    head, pull.base_tip = map(dict(line.split() for line in listed.splitlines()).get, refs)
     pull.is_head_deleted = head is None
     if pull.state != "OPEN" or head == pull.head_ref_oid:
         return
@@ -48,6 +49,7 @@ def follow(pull: PullRequest) -> None:
         return
     run_git(pull.remote, "update-ref", f"refs/pull/{pull.number}/head", head)
     before, pull.head_ref_oid, pull.checks = pull.head_ref_oid, head, []
+    pull.base_ref_oid = pull.base_tip or pull.base_ref_oid
     changed = run_git(pull.remote, "diff", "--name-only", "-z", before, head).split("\0")
     diffs = {
         path: run_git(pull.remote, "diff", "-U0", "--text", before, head, "--", f":(literal){path}")
@@ -59,15 +61,45 @@ def follow(pull: PullRequest) -> None:
         pull.on_push(pull)
 
 
-def merge(pull: PullRequest, *, delete_branch: bool = False) -> None:
-    """At the head that has been pushed so far. The base branch is left where it is."""
+def merge(pull: PullRequest, method: str = "MERGE", *, delete_branch: bool = False) -> None:
+    """At the head that has been pushed so far. With a remote, the base branch moves."""
     with pull.repository.site.lock:
         follow(pull)
+        if pull.remote and pull.base_tip:
+            merged = _merge_commit(pull, pull.remote, pull.base_tip, method)
+            run_git(pull.remote, "update-ref", f"refs/heads/{pull.base_ref_name}", merged)
         timeline.merge(pull, timestamp())
         pull.has_auto_merge = pull.is_in_merge_queue = False
         pull.is_head_deleted = delete_branch
         if delete_branch and pull.remote:
             run_git(pull.remote, "update-ref", "-d", f"refs/heads/{pull.head_ref_name}")
+
+
+def merged_tree(remote: Path, base: str, head: str) -> str | None:
+    """None if they conflict."""
+    try:
+        return run_git(remote, "merge-tree", "--write-tree", base, head)
+    except subprocess.CalledProcessError as failed:
+        if failed.returncode != 1:
+            raise
+        return None
+
+
+def _merge_commit(pull: PullRequest, remote: Path, base: str, method: str) -> str:
+    head, number = pull.head_ref_oid, pull.number
+    steps = [(head, f"Merge pull request #{number} from {pull.head_ref_name}")]
+    if method == "SQUASH":
+        steps = [(head, f"{pull.title} (#{number})")]
+    elif method == "REBASE":
+        commits = run_git(remote, "rev-list", "--reverse", f"{base}..{head}").split()
+        steps = [(one, run_git(remote, "log", "-1", "--format=%B", one)) for one in commits]
+    tip, who = base, ("-c", "user.name=GitHub", "-c", "user.email=noreply@example.com")
+    for commit, message in steps:
+        tree = merged_tree(remote, base, commit)
+        assert tree, f"#{number} conflicts with its base"
+        parents = ("-p", tip, "-p", head) if method == "MERGE" else ("-p", tip)
+        tip = run_git(remote, *who, "commit-tree", *parents, "-m", message, tree)
+    return tip
 
 
 def _move(thread: PullRequestReviewThread, diff: str) -> None:

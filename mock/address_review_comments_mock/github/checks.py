@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from address_review_comments_mock.github.exchange import Refusal, Request, Response
+from address_review_comments_mock.github.exchange import Refusal, Request, Response, json_response
 from address_review_comments_mock.github.queries import Json
 from address_review_comments_mock.github.resolving import connection, resolves
 from address_review_comments_mock.github.rest import not_found, route
-from address_review_comments_mock.github.state import Node, PullRequest, timestamp
+from address_review_comments_mock.github.state import Node, PullRequest, Write, timestamp
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -31,6 +31,8 @@ class CheckRun(Node):
     started_at: str | None = field(default_factory=timestamp)
     # True plays a fine-grained token, which gets null and an error in its place.
     is_forbidden: bool = False
+    # How it ends when it is run again. None: as it did before.
+    reruns_as: str | None = None
     # Set by `finish_later`.
     reads_left: int = 0
     outcome: dict[str, Any] = field(default_factory=dict)
@@ -62,9 +64,11 @@ class StatusContext(Node):
     created_at: str = field(default_factory=timestamp)
 
 
-def add_check(pull: PullRequest, name: str, conclusion: str | None, **fields: Any) -> CheckRun:
+def add_check(
+    pull: PullRequest, name: str, conclusion: str | None, *, on_base: bool = False, **fields: Any
+) -> CheckRun:
     check = CheckRun(pull_request=pull, name=name, conclusion=conclusion, **fields)
-    pull.repository.site.add(check, pull.checks)
+    pull.repository.site.add(check, pull.base_checks if on_base else pull.checks)
     return check
 
 
@@ -158,6 +162,27 @@ def job_log(request: Request, job: str) -> Response:
     # The same server under another name, as the blob store is another host.
     store = request.origin.replace("127.0.0.1", "localhost")
     return Response(302, headers={"Location": f"{store}/blobs/{job}"})
+
+
+@route("POST", r"/repos/[^/]+/[^/]+/actions/runs/(\d+)/rerun-failed-jobs")
+def rerun_failed_jobs(request: Request, run: str) -> Response:
+    """All the jobs of a pull request are one workflow run here, which has that one's id."""
+    pulls = (pull for one in request.site.repositories for pull in one.pull_requests)
+    if (pull := next((one for one in pulls if one.database_id == int(run)), None)) is None:
+        return not_found()
+    jobs = {one.name: one for one in pull.checks if isinstance(one, CheckRun) and one.workflow}
+    failed = [job for job in jobs.values() if job.conclusion not in ("SUCCESS", "SKIPPED")]
+    if request.site.is_read_only or pull.repository.viewer_permission in ("READ", "TRIAGE"):
+        return json_response({"message": "Must have admin rights to Repository."}, 403)
+    if any(job.conclusion is None for job in failed):
+        return json_response({"message": "This workflow is already running"}, 403)
+    if not failed:
+        return json_response({"message": "This workflow run cannot be retried"}, 403)
+    for job in failed:
+        again = add_check(pull, job.name, None, workflow=job.workflow, log=job.log, steps=job.steps)
+        finish_later(again, job.reruns_as or str(job.conclusion))
+    request.site.writes.append(Write("rerun-failed-jobs", pull.id))
+    return json_response({}, 201)
 
 
 @route("GET", r"/blobs/(\d+)", needs_token=False)

@@ -49,7 +49,11 @@ def resolve(_: None, request: Request, input: Json) -> Json:
     thread.is_resolved, thread.resolved_by = True, request.site.viewer
     request.site.writes.append(Write("resolveReviewThread", thread.id))
     pull = thread.pull_request
-    if pull.has_auto_merge and all(one.is_resolved for one in pull.threads):
+    if (
+        pull.has_auto_merge
+        and not pull.auto_merge_method
+        and all(one.is_resolved for one in pull.threads)
+    ):
         merge(pull)
     return payload(input, thread=thread)
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Self, TypeVar
 from urllib.parse import urlsplit
 
-from address_review_comments_mock.github import branch, execution, rest
+from address_review_comments_mock.github import branch, execution, merging, rest
 from address_review_comments_mock.github.exchange import Request, Response, json_response
 from address_review_comments_mock.github.faults import Fault, Hold, Proceed
 from address_review_comments_mock.github.listener import Listener
@@ -105,6 +105,7 @@ class MockGitHub(Site):
             for repository in self.repositories:
                 for pull in repository.pull_requests:
                     branch.follow(pull)
+                    merging.merge_if_due(pull)
             response = proceed()
             if self.scopes is not None:
                 response.headers["X-OAuth-Scopes"] = ", ".join(self.scopes)

@@ -177,6 +177,12 @@ class PullRequest(Authored):
     is_in_merge_queue: bool = False
     maintainer_can_modify: bool = False
     has_auto_merge: bool = False
+    # Set where auto-merge was switched on through the API. It merges once the rules are met.
+    auto_merge_method: str | None = None
+    # Where the base branch is in `remote`.
+    base_tip: str | None = None
+    # The request that first asked about this head and base, and whether they conflict.
+    test_merges: dict[tuple[str, str], tuple[object, bool]] = field(default_factory=dict)
     locked: bool = False
     is_head_deleted: bool = False
     merged_at: str | None = None
@@ -190,11 +196,13 @@ class PullRequest(Authored):
     threads: list[PullRequestReviewThread] = field(default_factory=list)
     reviews: list[PullRequestReview] = field(default_factory=list)
     comments: list[IssueComment] = field(default_factory=list)
+    # None: it follows from the reviews and the rules.
     review_decision: str | None = None
     requested_reviewers: list[str] = field(default_factory=list)
     linked_issues: list["Issue"] = field(default_factory=list)
     # Filled by the functions of checks.py and timeline.py.
     checks: list[Node] = field(default_factory=list)
+    base_checks: list[Node] = field(default_factory=list)
     events: list[Authored] = field(default_factory=list)
 
     def add_thread(
@@ -277,6 +285,19 @@ class Issue(Authored):
         return f"{self.repository.url}/issues/{self.number}"
 
 
+@dataclass(kw_only=True)
+class Rules:
+    """A ruleset. An admin may bypass it, and the API lets them without a word."""
+
+    approvals: int = 0
+    checks: list[str] = field(default_factory=list)
+    up_to_date: bool = False
+    resolved_threads: bool = False
+    has_queue: bool = False
+    linear_history: bool = False
+    methods: list[str] | None = None
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class Repository(Node):
     prefix = "R"
@@ -284,6 +305,11 @@ class Repository(Node):
     owner: str
     name: str
     default_branch: str = "main"
+    # They protect the default branch.
+    rules: Rules = field(default_factory=Rules)
+    # The first is the viewer's default.
+    merge_methods: list[str] = field(default_factory=lambda: ["MERGE", "SQUASH", "REBASE"])
+    auto_merge_allowed: bool = True
     has_issues_enabled: bool = True
     is_archived: bool = False
     web_commit_signoff_required: bool = False

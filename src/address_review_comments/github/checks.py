@@ -12,10 +12,10 @@ from address_review_comments.github.failures import NotFound, RateLimited
 from address_review_comments.github.paging import read_all
 from address_review_comments.github.reports import PULL_REQUEST, ask, problem_of
 from address_review_comments.github.shapes import Page, Shape
+from address_review_comments.model.merging import CiState
 from address_review_comments.model.review import Repository
 
 CheckOutcome = Literal["failing", "running", "cancelled", "passing"]
-CiState = Literal["failing", "running", "cancelled", "passing", "none", "unavailable"]
 
 _OUTCOMES: dict[str | None, CheckOutcome] = {
     **dict.fromkeys(("ERROR", "FAILURE", "TIMED_OUT", "ACTION_REQUIRED"), "failing"),

@@ -98,6 +98,7 @@ class _Reader:
             self._threads(first_page, conversation),
             self._comments_and_reviews(answer),
         )
+        hidden = "fork" if any(map(_is_of_fork, answer.errors)) else "base branch"
         return Review(
             repository=self.repository,
             login=conversation.viewer,
@@ -107,11 +108,13 @@ class _Reader:
             comments=conversation.comments(comments, reviews),
             submitted_reviews=conversation.submitted_reviews(reviews),
             has_pending_review=_has_pending_review(answer),
-            warnings=[f"The fork could not be read. {answer.problem}"] if answer.problem else [],
+            warnings=[f"The {hidden} could not be read. {answer.problem}"]
+            if answer.problem
+            else [],
         )
 
     async def _ask(self, operation: str, **variables: object) -> Answer:
-        """An answer that has the pull request, and no error but a hidden fork."""
+        """An answer that has the pull request, and no error but a hidden fork or base branch."""
         where = {"owner": self.repository.owner, "name": self.repository.name}
         file = QUERIES / "review.graphql" if operation == "Review" else _PARTS
         answer = await self.github.query_partial(
@@ -122,7 +125,9 @@ class _Reader:
         has_pull = Shape.maybe_at(answer.data, *_PULL) is not None
         if not has_pull and isinstance(answer.problem, NotFound | None):
             raise self._not_found(Shape.maybe_at(answer.data, "repository") is not None)
-        is_harmless = all(map(_is_of_fork, answer.errors))
+        is_harmless = all(
+            _is_of_fork(e) or "baseRef" in (e.get("path") or ()) for e in answer.errors
+        )
         if answer.problem and not (has_pull and is_harmless):
             raise answer.problem
         return answer

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from pydantic import AliasPath, Field
 
-from address_review_comments.github.checks import CHECKS, CheckCounts, CiState, read_checks
+from address_review_comments.github.checks import CHECKS, CheckCounts, read_checks
 from address_review_comments.github.client import GitHub, PageSize
 from address_review_comments.github.documents import load_document
 from address_review_comments.github.paging import read_all, together
 from address_review_comments.github.reports import REPORTS, Overview, problem_of
 from address_review_comments.github.shapes import Page
+from address_review_comments.model.merging import CiState
 from address_review_comments.model.review import Repository
 
 PAGE_SIZE = 50

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator
+from pydantic import AliasPath, BeforeValidator, Field
 
 from address_review_comments.footer import has_footer, strip_footer
 from address_review_comments.github.shapes import GHOST, Actor, Author, Node, Page, Shape
 from address_review_comments.model.bots import is_known_reviewer, plain_login
+from address_review_comments.model.merging import Mergeable
 from address_review_comments.model.review import (
     Comment,
     PullRequest,
@@ -23,18 +24,27 @@ _HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _LOWERED = BeforeValidator(lambda value: str(value).lower())
 
 Side = Literal["LEFT", "RIGHT"]
+MergeableField = Annotated[
+    Mergeable,
+    BeforeValidator(
+        lambda said: {"MERGEABLE": "yes", "CONFLICTING": "conflict"}.get(said, "unknown")
+    ),
+]
 
 
-class _Repository(Shape):
-    is_archived: bool
+class Access(Shape):
     # None for an app's token.
     viewer_permission: str | None
-    name_with_owner: str = ""
-    web_commit_signoff_required: bool = False
 
     @property
     def may_write(self) -> bool:
         return self.viewer_permission in ("ADMIN", "MAINTAIN", "WRITE", None)
+
+
+class _Repository(Access):
+    is_archived: bool
+    name_with_owner: str = ""
+    web_commit_signoff_required: bool = False
 
 
 class PullRequestNode(Node):
@@ -49,6 +59,8 @@ class PullRequestNode(Node):
     author_association: str
     base_ref_name: str
     base_ref_oid: str
+    base_tip: str = Field("", validation_alias=AliasPath("baseRef", "target", "oid"))
+    mergeable: MergeableField
     head_ref_name: str
     head_ref_oid: str
     head_ref: Shape | None
@@ -82,6 +94,8 @@ class PullRequestNode(Node):
             author=self.author.login,
             base_branch=self.base_ref_name,
             base_sha=self.base_ref_oid,
+            base_tip=self.base_tip,
+            mergeable=self.mergeable,
             head_branch=self.head_ref_name,
             head_sha=self.head_ref_oid,
             head_repository=head,

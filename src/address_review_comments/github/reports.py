@@ -7,9 +7,11 @@ from pydantic import AliasPath, Field
 from address_review_comments.github.client import Answer, GitHub, PageSize
 from address_review_comments.github.documents import QUERIES, load_document
 from address_review_comments.github.failures import NotFound
+from address_review_comments.github.nodes import Access, MergeableField
 from address_review_comments.github.paging import read_all
-from address_review_comments.github.shapes import Node, Page, PageInfo, Shape
+from address_review_comments.github.shapes import Count, Node, Page, PageInfo, Shape
 from address_review_comments.github.stack import StackedPullRequest
+from address_review_comments.model.merging import MergeFacts
 from address_review_comments.model.review import Repository
 
 REPORTS = QUERIES / "reports.graphql"
@@ -20,6 +22,26 @@ class Overview(StackedPullRequest):
     review_decision: str | None
     # Why the decision could not be read.
     problem: str | None = None
+    head_ref_oid: str
+    mergeable: MergeableField
+    merge_state_status: str
+    auto_merge_request: Shape | None
+    review_requests: Count | None
+    repository: Access
+
+    @property
+    def facts(self) -> MergeFacts:
+        return MergeFacts(
+            head=self.head_ref_oid,
+            base_branch=self.base_ref_name,
+            status=self.status,
+            mergeable=self.mergeable,
+            merge_state=self.merge_state_status.lower(),
+            review_decision=(self.review_decision or "none").lower(),
+            is_review_requested=bool(self.review_requests and self.review_requests.total_count),
+            has_auto_merge=self.auto_merge_request is not None,
+            can_merge=self.repository.may_write,
+        )
 
 
 class _Template(Shape):

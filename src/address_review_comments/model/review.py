@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import computed_field
 
 from address_review_comments.model.base import Model, Numerous
+from address_review_comments.model.merging import Mergeable
 
 Severity = Literal["bug", "flagged", "unrated", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("bug", "flagged", "unrated", "warning", "info")
@@ -35,6 +36,9 @@ class PullRequest(Model):
     url: str = ""
     state: Literal["open", "closed", "merged"] = "open"
     base_sha: str = ""
+    # Where the base branch is now. GitHub moves `base_sha` only when the head moves.
+    base_tip: str = ""
+    mergeable: Mergeable = "unknown"
     # None once a fork has been deleted.
     head_repository: Repository | None = None
     is_from_fork: bool = False

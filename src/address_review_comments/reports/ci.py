@@ -1,8 +1,8 @@
 """Which checks failed, and the lines of their logs that say why."""
 
 from address_review_comments.ci.failures import Diagnosis, diagnose
-from address_review_comments.github.checks import CiState
 from address_review_comments.model.base import Model
+from address_review_comments.model.merging import CiState
 from address_review_comments.reports.scope import Report, Request, listed, open_scope, unavailable
 from address_review_comments.text import count
 

@@ -5,12 +5,13 @@ from collections import Counter
 
 from address_review_comments.errors import UsageProblem
 from address_review_comments.github.batching import BatchingGitHub
-from address_review_comments.github.checks import CiState, read_checks
+from address_review_comments.github.checks import read_checks
 from address_review_comments.github.hosts import find_token
 from address_review_comments.github.mine import PAGE_SIZE, open_pull_requests
 from address_review_comments.github.paging import both, together
 from address_review_comments.github.reports import Overview, read_overview
 from address_review_comments.model.base import Model
+from address_review_comments.model.merging import CiState
 from address_review_comments.model.obstacles import Obstacle, obstacles
 from address_review_comments.model.review import SEVERITIES, Repository, Severity
 from address_review_comments.program import NAME

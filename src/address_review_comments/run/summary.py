@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from address_review_comments.agent.events import UsageReported
-from address_review_comments.github.checks import CiState
 from address_review_comments.model.base import Model
+from address_review_comments.model.merging import CiState
 from address_review_comments.model.record import UNSENT, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
