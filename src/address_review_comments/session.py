@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, nullcontext
 
 from pydantic import SecretStr
 
@@ -32,7 +32,7 @@ from address_review_comments.run.controller import Controller
 from address_review_comments.run.decide.checkpoint_cache import keep_checkpoints
 from address_review_comments.run.decide.code_edits import open_code_when_asked
 from address_review_comments.run.decide.follow_places import follow_places
-from address_review_comments.run.draft.drafting import Drafting
+from address_review_comments.run.draft.drafting import Drafting, TurnLimit
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.run.live import Hold, Live
 from address_review_comments.run.looking import Looking
@@ -51,6 +51,8 @@ _USUAL_PACE = Pace()
 
 
 class Session:
+    """It only reads GitHub and drafts, until `attend` says that a person is there."""
+
     def __init__(
         self,
         git: Git,
@@ -79,32 +81,43 @@ class Session:
         self._drafting = Drafting(context, live, self.workers, settings.reply_style)
         self._builder = Builder(context, live, leases)
         self._looking = Looking(context, live, github, settings.bot_logins)
-        writes, pacer = Writes(github, store.run), Pacer(live, pace)
-        sender = Sender(context, live, self._looking, self._builder, writes, pacer)
-        self._publisher = Publisher(sender)
+        self._publisher: Publisher | None = None
         self.controller = Controller(
             *(context, live, self.workers, self._looking),
             load_unsent(store.key),
             settings.decision_log,
         )
 
+    def attend(self) -> None:
+        """Give the run the means to build commits and to write to GitHub."""
+        live = self.live
+        writes, pacer = Writes(self._github, self.store.run), Pacer(live, self._pace)
+        sender = Sender(self.context, live, self._looking, self._builder, writes, pacer)
+        self._publisher = Publisher(sender)
+        live.updates.notify()
+
+    async def until_drafted(self) -> None:
+        await self._looking.look_at_ci()  # under a watch, a failing check is to be drafted too
+        await self.live.updates.until(lambda: self._drafting.is_idle)
+
     @property
     def is_settled(self) -> bool:
         """True when every command has been carried out, as far as waiting a little can do."""
         is_held_up = self.live.hold is not None and self.live.hold.is_long
-        return self.controller.commands.is_idle and (self._publisher.is_idle or is_held_up)
+        is_sent = self._publisher is None or self._publisher.is_idle
+        return self.controller.commands.is_idle and (is_sent or is_held_up)
 
-    async def run(self) -> Summary:
+    async def run(self, limit: TurnLimit = nullcontext) -> Summary:
         """Works until the user ends or aborts the run, and a Send that is under way is over."""
         store, live, controller, context = self.store, self.live, self.controller, self.context
         try:
             async with asyncio.TaskGroup() as tasks:
-                to_the_last = (controller.commands.work(), self._publisher.work())
+                to_the_last = (controller.commands.work(), self._publish())
                 lasting = [tasks.create_task(each) for each in to_the_last]
                 stages = [
-                    self._drafting.work(),
+                    self._drafting.work(limit),
                     keep_checkpoints(context, live),
-                    self._builder.work(),
+                    self._build(),
                     open_code_when_asked(context, live),
                     follow_places(context, live),
                     follow_local_branch(context),
@@ -131,6 +144,14 @@ class Session:
         await in_thread(self._note_end)
         return summary
 
+    async def _publish(self) -> None:
+        publisher = await self.live.updates.until(lambda: self._publisher)
+        await publisher.work()
+
+    async def _build(self) -> None:
+        await self.live.updates.until(lambda: self._publisher)
+        await self._builder.work()
+
     async def _wind_down(self, stopped: list[asyncio.Task[None]]) -> None:
         await asyncio.wait(stopped)
         await self.live.updates.until(lambda: self.is_settled)
@@ -146,13 +167,15 @@ class Session:
 
     async def _follow_journal(self) -> None:
         """Read what a host's tools write, or else count how long the user waits for the agent."""
-        view, stopwatch = self.controller.view, self._pace.stopwatch
+        store, view, stopwatch = self.store, self.controller.view, self._pace.stopwatch
         while True:
             started = stopwatch()
             await asyncio.sleep(0.25 if self.workers else POLL_SECONDS)
             if not self.workers:
-                await in_thread(self.store.refresh)
-            elif self.store.records.count(State.DRAFTING) and not view().needing_user:
+                await in_thread(store.refresh)
+            elif (
+                self._publisher and store.records.count(State.DRAFTING) and not view().needing_user
+            ):
                 self.live.seconds_waited += stopwatch() - started
 
 
@@ -167,14 +190,18 @@ async def standalone_session(
     arguments: str = "",
     on_wait: OnWait | None = None,
     pace: Pace = _USUAL_PACE,
+    in_inbox: bool = False,
 ) -> AsyncIterator[Session]:
+    """In the inbox it opens even with nothing to address, and nobody attends it yet."""
     repository, _ = await asyncio.to_thread(locate, git, settings, selector)
     settings = await asyncio.to_thread(settings_for_run, git, settings, selector)
     with ExitStack() as locks:
         async with GitHub(repository.host, token, on_wait) as github:
-            opening = Opening(git, settings, locks, has_agent=new_worker is not None)
+            opening = Opening(git, settings, locks, has_agent=bool(new_worker), stays=in_inbox)
             store = await opening.open(selector, arguments, github)
             session = Session(git, store, settings, github, pace, locks, new_worker)
+            if not in_inbox:
+                session.attend()
             try:
                 yield session
             finally:
@@ -202,7 +229,9 @@ async def attached_session(
             )
             await in_thread(store.apply_to_run, attached)
             await in_thread(recover, Context(git, store))
-            yield Session(git, store, settings, github, pace, locks)
+            session = Session(git, store, settings, github, pace, locks)
+            session.attend()
+            yield session
             if store.run.picker != "aborted":
                 await in_thread(store.apply_to_run, run_events.PickerClosed(is_aborted=False))
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from address_review_comments.cli.output import json_option, tell
-from address_review_comments.errors import ANSWER_WAS_NO
+from address_review_comments.errors import ANSWER_WAS_NO, UsageProblem
 from address_review_comments.program import NAME
 from address_review_comments.text import visible
 
@@ -60,23 +60,32 @@ RUN_OPTIONS = [
 
 @click.command(cls=TakesAgentArgs, params=[*RUN_OPTIONS], hidden=True)
 @click.argument("pull_request", metavar="[PR]", required=False)
+@click.option("--mine", is_flag=True, help="The inbox: all your open pull requests.")
 @click.option("--repo", metavar="OWNER/NAME", help="The repository, if the remotes do not name it.")
 @json_option
-def run(pull_request: str | None, as_json: bool, **flags: object) -> None:
+def run(pull_request: str | None, mine: bool, as_json: bool, **flags: object) -> None:
     """Answer a pull request's review threads. It resumes an unfinished run."""
     from address_review_comments.git.runner import Git
     from address_review_comments.tui.base import require_terminal
 
-    checkout = Git.find(Path.cwd()).root
+    if mine and (pull_request or flags["stack"]):
+        other = "pull request" if pull_request else "--stack"
+        raise UsageProblem(f"--mine takes no {other}.", "Give one or the other.")
+    folder = Path.cwd() if mine else Git.find(Path.cwd()).root
     require_terminal("Run it in one. A script can use `fetch`, and an agent `start`.")
     arguments = shlex.join(sys.argv[1:])
 
     async def flow(app: "RunApp") -> None:
         # Loaded behind the first paint, and off the thread that draws.
-        await asyncio.to_thread(importlib.import_module, "address_review_comments.tui.run.flows")
-        from address_review_comments.tui.run.flows import Standalone
+        if mine:
+            app.show_status("Opening the inbox…")
+        await asyncio.to_thread(importlib.import_module, "address_review_comments.tui.inbox.flow")
+        from address_review_comments.tui.inbox.flow import Mine, run_or_inbox
 
-        await Standalone(checkout, pull_request, flags, arguments)(app)
+        if mine:
+            await Mine(folder, flags, arguments)(app)
+        else:
+            await run_or_inbox(app, folder, pull_request, flags, arguments)
 
     show_and_summarize(flow, as_json, arguments)
 

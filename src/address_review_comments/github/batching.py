@@ -29,7 +29,7 @@ class BatchingGitHub(GitHub):
         super().__init__(host, token, on_wait)
         self._most = most
         self._filling: dict[int, tuple[list[_Call], asyncio.Task[list[Answer]]]] = {}
-        self._sent: list[asyncio.Task[list[Answer]]] = []
+        self._sent: set[asyncio.Task[list[Answer]]] = set()
 
     async def __aexit__(self, *details: object) -> None:
         for sending in self._sent:
@@ -48,7 +48,8 @@ class BatchingGitHub(GitHub):
             calls = []
             sending = asyncio.create_task(self._send_batch(document, calls))
             self._filling[id(document)] = calls, sending
-            self._sent.append(sending)
+            self._sent.add(sending)
+            sending.add_done_callback(self._sent.discard)
         place = len(calls)
         calls.append(_Call(variables or {}, page_size))
         # A caller that is cancelled must not take the others' answers with it.

@@ -4,7 +4,6 @@ import asyncio
 import re
 from typing import NamedTuple
 
-from address_review_comments.errors import Problem
 from address_review_comments.git.remotes import Remote, read_remotes
 from address_review_comments.git.runner import Git
 from address_review_comments.github.client import GitHub, PageSize
@@ -17,6 +16,10 @@ from address_review_comments.model.review import Repository
 # Every fork's `main` or `patch-1` matches by name; past this many pages, ask for the number.
 _MOST_PAGES = 10
 _GIVE_NUMBER = "Give the pull request's number or URL."
+
+
+class NoPullRequest(NotFound):
+    """The checkout is on no pull request's branch."""
 
 
 class _Head(NamedTuple):
@@ -75,7 +78,7 @@ async def find_pull_request_number(github: GitHub, git: Git, repository: Reposit
         pull for _, namesakes in found for pull in namesakes
     ]
     if not matches:
-        raise NotFound(
+        raise NoPullRequest(
             f"No pull request was found in {repository.full_name} for the branch {branch}.",
             "Give the pull request's number or URL, or its repository with --repo OWNER/NAME.",
         )
@@ -86,7 +89,7 @@ def _local_facts(git: Git, repository: Repository) -> tuple[str, str | None, lis
     """The branch, its commit, and its number or else the names that it may have on GitHub."""
     branch = git.branch()
     if branch is None:
-        raise Problem("HEAD is detached, so no branch names a pull request.", _GIVE_NUMBER)
+        raise NoPullRequest("HEAD is detached, so no branch names a pull request.", _GIVE_NUMBER)
     remotes = read_remotes(git)
     tracked_remote, merge = remotes.upstream_of(branch)
     if number := re.fullmatch(r"refs/pull/([0-9]+)/head", merge or ""):

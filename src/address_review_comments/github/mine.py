@@ -1,7 +1,10 @@
 """The user's open pull requests, in every repository."""
 
 import asyncio
+import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from pydantic import AliasPath, Field
 
@@ -10,7 +13,7 @@ from address_review_comments.github.client import GitHub, PageSize
 from address_review_comments.github.documents import load_document
 from address_review_comments.github.paging import read_all, together
 from address_review_comments.github.reports import REPORTS, Overview, problem_of
-from address_review_comments.github.shapes import Page
+from address_review_comments.github.shapes import Json, Page
 from address_review_comments.model.merging import CiState
 from address_review_comments.model.review import Repository
 
@@ -24,20 +27,43 @@ class _Listed(Overview):
     full_name: str = Field(validation_alias=AliasPath("repository", "nameWithOwner"))
     # For each field of it in which GitHub reported an error, why.
     refused: dict[str, str] = {}
+    updated_at: str
+    reviews: Json | None
+    comments: Json | None
+    review_threads: Json | None
+
+    @property
+    def activity(self) -> str:
+        # A reply in a thread counts among the reviews.
+        signs = self.updated_at, self.head_ref_oid, self.reviews, self.comments, self.review_threads
+        return f"{zlib.crc32(repr(signs).encode()):08x}"
 
 
 @dataclass(frozen=True)
 class OwnPullRequest:
     repository: Repository
     overview: Overview
+    # It differs once anybody has written, pushed or resolved.
+    activity: str
+    counts: CheckCounts
     ci: CiState
     # Why the checks could not be read.
     ci_problem: str | None = None
 
 
-async def open_pull_requests(github: GitHub) -> tuple[list[OwnPullRequest], str | None]:
-    """The most recently updated first; and why some are missing, if any are."""
-    size, problems = PageSize(PAGE_SIZE), list[str | None]()
+async def open_pull_requests(
+    github: GitHub,
+    page_size: int = PAGE_SIZE,
+    *,
+    only: str | None = None,
+    earlier: Sequence[OwnPullRequest] = (),
+) -> tuple[list[OwnPullRequest], str | None]:
+    """The most recently updated first; and why some are missing, if any are.
+
+    `only` is OWNER/NAME in lower case. Checks that count as they did `earlier` are not read again.
+    """
+    size, problems = PageSize(page_size), list[str | None]()
+    known = {one.overview.url: one for one in earlier}
     listing_checks = asyncio.Semaphore(_CHECK_LISTS_AT_ONCE)
 
     async def read(cursor: str | None) -> Page[_Listed]:
@@ -58,13 +84,21 @@ async def open_pull_requests(github: GitHub) -> tuple[list[OwnPullRequest], str 
         owner, _, name = pull.full_name.partition("/")
         repository = Repository(host=github.host, owner=owner, name=name)
         overview = pull.model_copy(update={"problem": pull.refused.get("reviewDecision")})
+        own = partial(OwnPullRequest, repository, overview, pull.activity, pull.counts)
         if pull.counts.state and "commits" not in pull.refused:
-            return OwnPullRequest(repository, overview, pull.counts.state)
+            return own(pull.counts.state)
+        if (one := known.get(pull.url)) and (one.activity, one.counts) == (
+            pull.activity,
+            pull.counts,
+        ):
+            return own(one.ci, one.ci_problem)
         async with listing_checks:
             checks = await read_checks(github, repository, pull.number)
-        return OwnPullRequest(repository, overview, checks.state, checks.problem)
+        return own(checks.state, checks.problem)
 
     first = await read(None)
     listed = await read_all(first, read)
     missing = next(filter(None, problems), None) if len(listed) < first.total_count else None
-    return await together(*map(complete, listed)), missing
+    # One that is updated between two pages may be on both.
+    wanted = {pull.url: pull for pull in listed if only in (None, pull.full_name.lower())}
+    return await together(*map(complete, wanted.values())), missing

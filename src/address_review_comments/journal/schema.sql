@@ -26,6 +26,18 @@ CREATE TABLE IF NOT EXISTS unsent_texts (
     text TEXT NOT NULL
 );
 
+-- The inbox's list as it was last read, by host or repository.
+CREATE TABLE IF NOT EXISTS inboxes (
+    scope TEXT PRIMARY KEY,
+    data TEXT NOT NULL
+);
+
+-- For each repository, the clone in which the product was last started.
+CREATE TABLE IF NOT EXISTS clones (
+    repository TEXT PRIMARY KEY,
+    checkout TEXT NOT NULL
+);
+
 -- The user's reviews of the agent's local changes.
 CREATE TABLE IF NOT EXISTS local_reviews (
     id TEXT PRIMARY KEY,

@@ -79,8 +79,7 @@ async def my_status(request: Request) -> Status:
     host, only, settings = await asyncio.to_thread(own_host, request)
     token = await asyncio.to_thread(find_token, host)
     async with BatchingGitHub(host, token, request.on_wait, PAGE_SIZE) as github:
-        pulls, missing = await open_pull_requests(github)
-        pulls = [one for one in pulls if only in (None, one.repository.full_name.lower())]
+        pulls, missing = await open_pull_requests(github, only=only)
         readings = await together(
             *(read_work(github, one.repository, one.overview.number, settings) for one in pulls)
         )

@@ -75,6 +75,8 @@ class Opening:
     locks: ExitStack
     host: str | None = None
     has_agent: bool = True
+    # Whether to open even with nothing to address, as for a merge.
+    stays: bool = False
 
     async def open(self, selector: str | None, arguments: str, github: GitHub | None) -> Store:
         stores: list[Store] = []
@@ -94,7 +96,7 @@ class Opening:
         lock_pull_request(self.locks, key, patience=5 if self.host else 0.3)
         store = Store(key)
         run = self._run(store, review, items)
-        stays = self.settings.watch and not self.host and run.is_open
+        stays = (self.settings.watch or self.stays) and not self.host and run.is_open
         if not (stays or run.own_review or _has_work(store.records, items, review, run)):
             name = f"{review.repository.full_name}#{review.pull_request.number}"
             why = left_out(items.notes, items.awaiting_reviewer)

@@ -1,7 +1,8 @@
 """Drafting ahead: each agent works through the queue in its workspace, while the user decides."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 
 from address_review_comments.errors import Problem
 from address_review_comments.model import events
@@ -23,6 +24,9 @@ from address_review_comments.run.tasks import in_thread
 # A missing login would otherwise stall every item in turn.
 _FAILURES_BEFORE_PAUSE = 2
 
+# Held for each turn and its check. The inbox's runs wait here for one another.
+TurnLimit = Callable[[], AbstractAsyncContextManager[object]]
+
 
 class Drafting:
     def __init__(
@@ -33,13 +37,21 @@ class Drafting:
         self._conversation = Conversation(context, live, reply_style)
         # The items that are being drafted or checked now.
         self._busy: set[str] = set()
+        self._paused_workers = 0
 
-    async def work(self) -> None:
+    @property
+    def is_idle(self) -> bool:
+        """Whether the agents have done all that they can do without the user."""
+        run, records = self._store.run, self._store.records
+        can_go_on = records.count(State.QUEUED) and self._paused_workers < len(self._workers)
+        return not (run.may_run and (can_go_on or records.count(State.DRAFTING, State.CHECKING)))
+
+    async def work(self, limit: TurnLimit = nullcontext) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._draft_suggestions())
             tasks.create_task(self._check_other_changes())
             for worker in self._workers:
-                tasks.create_task(self._work_as(worker))
+                tasks.create_task(self._work_as(worker, limit))
 
     async def _draft_suggestions(self) -> None:
         while await self._live.updates.until(lambda: awaiting_suggestion(self._store.records)):
@@ -60,15 +72,16 @@ class Drafting:
                     lambda: not store[item_id].is_stacked,
                 )
 
-    async def _work_as(self, worker: Worker) -> None:
+    async def _work_as(self, worker: Worker, limit: TurnLimit) -> None:
         store, updates, failures = self._store, self._live.updates, 0
         while await updates.until(lambda: self._next_for(worker, store.records)):
-            if not (item_id := await in_thread(self._claim, worker)):
-                continue
-            self._busy.add(item_id)
-            await self._draft(worker, item_id)
-            # Here, so that the agent mends a failure before it builds anything else on it.
-            await check_item(self._context, worker.workspace, item_id)
+            async with limit():
+                if not (item_id := await in_thread(self._claim, worker)):
+                    continue
+                self._busy.add(item_id)
+                await self._draft(worker, item_id)
+                # Here, so that the agent mends a failure before it builds anything else on it.
+                await check_item(self._context, worker.workspace, item_id)
             self._busy.discard(item_id)
             updates.notify()
             failures = failures + 1 if store[item_id].state == State.STALLED else 0
@@ -76,7 +89,9 @@ class Drafting:
                 await self._until_dealt_with(item_id)
 
     async def _until_dealt_with(self, item_id: str) -> None:
+        self._paused_workers += 1
         await self._live.updates.until(lambda: self._store[item_id].state != State.STALLED)
+        self._paused_workers -= 1
 
     def _next_for(self, worker: Worker, records: Records) -> Record | None:
         others = {each.id for each in self._workers if each is not worker}

@@ -16,7 +16,7 @@ from textual.widgets import Static
 from textual.worker import Worker
 
 from address_review_comments.program import NAME
-from address_review_comments.text import visible
+from address_review_comments.text import one_line, visible
 from address_review_comments.tui.base import BaseApp
 from address_review_comments.tui.widgets.notice_line import NoticeLine
 
@@ -60,7 +60,7 @@ class RunApp(BaseApp[None]):
         # Set while a pull request is on screen: one aborts it, and one only closes its screen.
         self.on_leave: Callable[[], None] | None = None
         self.on_page_closed: Callable[[], None] | None = None
-        self._was_signalled = False
+        self.was_signalled = False
         self._flow = flow
         self._flow_worker: Worker[None] | None = None
         self._status = Static(Content(f"{NAME}\n\nReading the pull request…"), id="starting")
@@ -83,6 +83,16 @@ class RunApp(BaseApp[None]):
         for line in self.screen.children:
             if isinstance(line, NoticeLine):
                 line.say(message)
+
+    def notify_desktop(self, text: str) -> None:
+        """With OSC 9, which iTerm2, kitty, Ghostty, WezTerm and foot show, and with the bell."""
+        # The name comes first, since a text that starts with a digit can mean something else.
+        sequence = f"\x1b]9;{NAME}: {one_line(text)}\a"
+        if os.environ.get("TMUX"):  # which hands on only what is wrapped like this
+            sequence = f"\x1bPtmux;\x1b{sequence}\x1b\\"
+        if self._driver and not self.is_headless:
+            self._driver.write(sequence)
+        self.bell()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
@@ -141,6 +151,6 @@ class RunApp(BaseApp[None]):
 
     def _on_signal(self) -> None:
         """A closed terminal sends several, and none of them means "don't finish"."""
-        if not self._was_signalled:
-            self._was_signalled = True
+        if not self.was_signalled:
+            self.was_signalled = True
             self.action_leave()

@@ -3,7 +3,8 @@
 import asyncio
 import gc
 import time
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -43,7 +44,7 @@ class Standalone:
         repository, number = await asyncio.to_thread(locate, git, settings, self.selector)
         settings = _settings(app, self.checkout, self.flags, repository)
         token = await asyncio.to_thread(find_token, repository.host)
-        command = await _choose_agent(app, settings)
+        command = await choose_agent(app, settings)
         new_worker = partial(Worker, command, checkout=git.root, token=token) if command else None
 
         async def supervise(
@@ -89,22 +90,31 @@ class Attached:
 
 
 async def show_session(app: RunApp, session: Session, place: tuple[int, int]) -> None:
+    async with showing(app, session, place):
+        app.summaries.append(await session.run())
+
+
+@asynccontextmanager
+async def showing(
+    app: RunApp, session: Session, place: tuple[int, int] = (1, 1), *, in_inbox: bool = False
+) -> AsyncIterator[None]:
+    """The run's screen. Afterwards it is taken down, unless the app is about to end."""
     # Searching the modules and thousands of threads for garbage would hold up a key now and then.
     gc.freeze()
     # So would taking the thousands of objects of each frame for long-lived ones.
     gc.set_threshold(10_000)
-    screen = RunScreen(session.controller, place)
+    screen, beneath = RunScreen(session.controller, place, in_inbox), len(app.screen_stack)
     await app.push_screen(screen)
     app.on_leave, app.on_page_closed = screen.leave, session.controller.end
     try:
-        app.summaries.append(await session.run())
+        yield
     finally:
         gc.unfreeze()
         app.on_leave = lambda: None
         session.controller.listen(lambda: None)
-    if place[0] < place[1] and not app.summaries[-1].aborted:
+    if in_inbox or (place[0] < place[1] and not app.summaries[-1].aborted):
         app.on_leave = None
-        while len(app.screen_stack) > 1:
+        while len(app.screen_stack) > beneath:
             await app.pop_screen()
 
 
@@ -116,7 +126,7 @@ def _settings(
     return settings
 
 
-async def _choose_agent(app: RunApp, settings: Settings) -> AgentCommand | None:
+async def choose_agent(app: RunApp, settings: Settings) -> AgentCommand | None:
     """None for a run with no agent."""
     if settings.agent:
         is_none = settings.agent.lower() == "none"

@@ -46,6 +46,7 @@ KEYS: list[BindingType] = [
         "Reopen",
         tooltip="Reopen a skip, retry a resolve, or make work of what is only listed.",
     ),
+    _Key("q", "inbox", "Inbox", tooltip="Go back to the inbox. What is not sent is kept."),
     _Key("q", "finish", "Quit", tooltip="Print the summary. What is not sent is kept."),
     _Key("q", "next_pull_request", "Next pull request", tooltip="Go on up the stack."),
     _Key("R", "ask_again", "Ask again", tooltip="On the summary: request another review."),
@@ -78,7 +79,7 @@ KEYS: list[BindingType] = [
 ]
 
 
-def actions_that_apply(view: View, stage: Stage, cursor: Cursor, *, is_last: bool) -> set[str]:
+def actions_that_apply(view: View, stage: Stage, cursor: Cursor, way_out: str) -> set[str]:
     """The core says which commands can be given. The other keys depend on what is on screen."""
     record, shown, summary = stage.record, stage.checkpoint, view.summary
     can_go_back = view.run.narrowing or (summary and record)
@@ -94,7 +95,6 @@ def actions_that_apply(view: View, stage: Stage, cursor: Cursor, *, is_last: boo
         "show_commands": shown
         and (shown.check or (shown.draft.turn and shown.draft.turn.commands)),
         "browse": record and record.item.url,
-        "finish": summary and is_last,
-        "next_pull_request": summary and not is_last,
+        way_out: summary,
     }
     return {action for action, holds in applies.items() if holds}

@@ -14,9 +14,16 @@ from address_review_comments.tui.run.outgoing_dialog import OutgoingDialog, Then
 
 
 class Popups:
-    def __init__(self, app: App[Any], controller: Controller, then: Callable[[Then], None]) -> None:
-        """`then` is told how "What goes out" was closed."""
+    def __init__(
+        self,
+        app: App[Any],
+        controller: Controller,
+        then: Callable[[Then], None] = lambda then: None,
+        name: str = "",
+    ) -> None:
+        """`then` is told how "What goes out" was closed. `name` is for a run behind the screen."""
         self._app, self._controller, self._then = app, controller, then
+        self._prefix = name and f"{name}: "
         self._outgoing: OutgoingDialog | None = None
         # What things stood at when that was last open, so that Esc keeps it closed.
         self._offered_at: object = None
@@ -65,7 +72,7 @@ class Popups:
         kinds = [option.kind for option in asked.options]
         agent = record.turn.agent if record.turn else "The agent"
         dialog = ChoiceDialog(
-            f"{agent} asks permission ({record.item.location})",
+            f"{self._prefix}{agent} asks permission ({record.item.location})",
             "\n\n".join(dict.fromkeys(filter(None, [asked.title, asked.detail]))),
             [option.label for option in asked.options],
             kinds.index("allow_once") if "allow_once" in kinds else 0,

@@ -41,7 +41,7 @@ class RunScreen(Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-medium"), (WIDE, "-wide")]
     BINDINGS = keys.KEYS
 
-    def __init__(self, controller: Controller, place: tuple[int, int]) -> None:
+    def __init__(self, controller: Controller, place: tuple[int, int], in_inbox: bool) -> None:
         """`place`: which pull request of how many this is."""
         super().__init__()
         self.controller, self.view = controller, controller.view()
@@ -50,6 +50,8 @@ class RunScreen(Screen[None]):
         self._list, self._too_small = ThreadList(), TooSmall(60, 20)
         self._popups = Popups(self.app, controller, self._outgoing_closed)
         self._is_last = place[0] == place[1]
+        # The action of `q`.
+        self._way_out = "inbox" if in_inbox else "finish" if self._is_last else "next_pull_request"
         self._is_due = False
         # Textual asks about every key several times for each press, so this is worked out once.
         self._actions: Collection[str] = ()
@@ -107,7 +109,7 @@ class RunScreen(Screen[None]):
         self._title_bar.show(view, index, len(cursor.listed), len(cursor.marked))
         self._banner.show(view)
         self._tip.show(view, stage.checkpoint, is_typing=stage.box.display)
-        self._actions = keys.actions_that_apply(view, stage, cursor, is_last=self._is_last)
+        self._actions = keys.actions_that_apply(view, stage, cursor, self._way_out)
         self.refresh_bindings()
         self._popups.follow(view, is_free=is_free, is_on_summary=record is None)
 
@@ -117,7 +119,7 @@ class RunScreen(Screen[None]):
         if self.stage.box.display:
             return action == "back"
         if self._too_small.display:
-            return action == "finish" and self.view.summary is not None
+            return action == self._way_out and self.view.summary is not None
         if action == "step":
             return self.stage.picker.display and self.focused in (None, self.stage.picker)
         return action in self._actions
@@ -384,7 +386,7 @@ class RunScreen(Screen[None]):
     def action_finish(self) -> None:
         self.controller.end()
 
-    action_next_pull_request = action_finish
+    action_next_pull_request = action_inbox = action_finish
 
     def action_escape(self) -> None:
         self._title_bar.arming.when_meant("escape", self.leave)
