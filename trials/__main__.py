@@ -1,4 +1,4 @@
-"""Runs each real agent in each way, from a review thread to a posted reply and a committed fix.
+"""Runs each real agent in each way, from a review thread to a pushed fix and a posted reply.
 
 Needs Linux, tmux, unshare and the agents on PATH. Each trial has no network but loopback, a fresh
 home folder, a dummy key and a scripted model. One that fails leaves its folder behind.

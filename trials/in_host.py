@@ -10,8 +10,8 @@ from address_review_comments.journal.review_bases import first_touch
 from address_review_comments.program import NAME
 from tests.support.terminal import Terminal
 from trials.model import FORBIDDEN
-from trials.script import Call, Request, Say, Shell, Step
-from trials.trial import Script, Trial, User, fix, new_trial, propose, reply_to
+from trials.script import Call, Request, Say, Shell, Step, Write
+from trials.trial import SENDING_SCREEN, Script, Trial, User, fix, new_trial, propose, reply_to
 
 _PICKER = "%1"
 _LAST_WORDS = "Every thread has its answer."
@@ -28,6 +28,8 @@ class Host(NamedTuple):
     prefix: str = "/"
     # What it shows beside the picker.
     status: str = ""
+    # The steps that it must take without asking.
+    unasked: tuple[str, ...] = ("Read(", "Write(")
 
 
 _HOSTS = {
@@ -51,7 +53,8 @@ _HOSTS = {
         prefix="$",
     ),
     "opencode": Host("Ask anything", {"Permission required": ("Enter",)}),
-    "gemini": Host("Type your message", {"Allow once": ("Enter",)}),
+    # It asks about every edit, in the project too.
+    "gemini": Host("Type your message", {"Allow once": ("Enter",)}, unasked=("Read(",)),
     "pi": Host("(auto)", {"Trust project folder?": ("Enter",)}, status="review: 1 remaining"),
 }
 
@@ -65,13 +68,19 @@ def _script(trial: Trial, request: Request) -> Script:
             request = yield Shell("sleep 5")
     started = (yield Call(_START, {"pull_request": "42"})).results[-1]
     yield from _read_long_result()
-    yield from trial.first_steps(started, reads_in_shell="read them in the shell" in prompt)
-    yield Shell("sleep 3")
-    yield fix(thread)
+    workspace = re.findall(r'"workspace":\s*"([^"]+)"', started)[0]
+    prefix = re.findall(r'Begin each shell command with: ([^"]+)"', started)[0]
+    yield from trial.first_steps(started, prefix, reads_in_shell="read them in the shell" in prompt)
+    yield Shell(f"{prefix}sleep 3")
+    result = (yield Write(f"{trial.project.clone}/{thread}.txt", "fixed")).results[-1]
+    assert f"{workspace}/{thread}.txt" in result, f"the edit was not turned: {result}"
+    result = (yield Shell(f"echo fixed > {thread}.txt")).results[-1]
+    assert f"cd {workspace} &&" in result, f"the command was not turned: {result}"
+    yield from fix(thread, workspace, prefix)
     decision = (yield propose(thread)).results[-1]
     while "waiting" in decision and reply_to(thread) not in decision:
         decision = (yield Call("github_review_checkpoint", {"thread_id": thread})).results[-1]
-    assert reply_to(thread) in decision and "remaining" in decision, decision
+    assert reply_to(thread) in decision and "Nothing of it is posted" in decision, decision
 
 
 def _read_long_result() -> Script:
@@ -101,6 +110,11 @@ def _use(user: User, trial: Trial, host: Host) -> None:
             user.press("Enter", pane=_PICKER)
         return _LAST_WORDS in user.screen()
 
+    def send() -> bool:
+        if SENDING_SCREEN in user.screen(_PICKER):
+            user.press("Enter", pane=_PICKER)
+        return trial.is_sent
+
     user.wait("the command to be offered", is_offered)
     user.press("Space", "42")
     # A busy host would read Enter together with the text, and take both for a paste.
@@ -108,9 +122,9 @@ def _use(user: User, trial: Trial, host: Host) -> None:
     user.press("Enter")
     user.wait("the picker", lambda: reply_to(thread.id) in user.screen(_PICKER))
     user.wait("the status line", lambda: host.status in user.screen())
-    assert not trial.project.github.writes, "something was posted before the key press"
     user.wait("the agent's last words", approve)
-    user.wait("the thread to be resolved", lambda: thread.is_resolved)
+    trial.check_nothing_went_out()
+    user.wait("the thread to be resolved", send)
 
 
 def try_in_host(agent: str, folder: Path, way: str) -> Trial:
@@ -129,7 +143,7 @@ def try_in_host(agent: str, folder: Path, way: str) -> Trial:
 
     def answer(screen: str) -> tuple[str, ...]:
         keys = next((keys for asked, keys in host.questions.items() if asked in screen), ())
-        assert not (keys and trial.model.last_step.startswith("Read(")), f"it asked:\n{screen}"
+        assert not (keys and trial.model.last_step.startswith(host.unasked)), f"it asked:\n{screen}"
         if FORBIDDEN not in trial.model.last_step or "stay in auto mode" in screen:
             return keys
         # A refusal ends the host's turn, and the user has it go on.

@@ -14,6 +14,7 @@ _SHELLS = {
     "run_shell_command": "command",
 }
 _READERS = ("Read", "read", "read_file")
+_WRITERS = ("Write", "write", "write_file")
 _PATH_ARGUMENTS = {"file_path", "filePath", "path"}
 _TO_BACKGROUND = {"run_in_background": True, "is_background": True, "yield_time_ms": 250}
 _ESCALATE = {"sandbox_permissions": "require_escalated", "justification": "To write outside."}
@@ -40,14 +41,23 @@ class Read:
 
 
 @dataclass(frozen=True)
+class Write:
+    """Make a new file with the agent's own tool for that."""
+
+    path: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Call:
     """A call of the tool whose name ends with `name`: agents add prefixes to MCP tools."""
 
     name: str
-    arguments: Mapping[str, Any] = field(default_factory=dict)
+    # Codex's apply_patch takes a text.
+    arguments: Mapping[str, Any] | str = field(default_factory=dict)
 
 
-Step = Say | Shell | Read | Call
+Step = Say | Shell | Read | Write | Call
 
 
 @dataclass(frozen=True)
@@ -76,7 +86,13 @@ class Request:
         if isinstance(step, Read):
             for name in self.tools.keys() & _READERS:
                 return Call(name, dict.fromkeys(self.tools[name] & _PATH_ARGUMENTS, step.path))
-            return self.answer(Shell(shlex.join(["cat", step.path])))
+            return self.answer(Shell(f"cd / && cat {shlex.quote(step.path)}"))
+        if isinstance(step, Write):
+            for name in self.tools.keys() & _WRITERS:
+                path = dict.fromkeys(self.tools[name] & _PATH_ARGUMENTS, step.path)
+                return Call(name, {**path, "content": f"{step.text}\n"})
+            patch = f"*** Begin Patch\n*** Add File: {step.path}\n+{step.text}\n*** End Patch\n"
+            return self.answer(Call("apply_patch", patch))
         shell = self.shell_tool or ""
         wishes = (_TO_BACKGROUND if step.in_background else {}) | (
             _ESCALATE if step.outside_sandbox else {}

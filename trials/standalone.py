@@ -1,4 +1,4 @@
-"""A run that starts the agent itself: in the checkout, with `--jobs`, or after `install`."""
+"""A run that starts the agent itself: with no flags, with `--jobs`, or after `install`."""
 
 import json
 import re
@@ -11,7 +11,17 @@ from trials.homes import ask_the_user
 from trials.model import FORBIDDEN
 from trials.offline import leftovers
 from trials.script import Request, Say, Shell, Step
-from trials.trial import TOOL, Script, Trial, User, fix, new_trial, propose, reply_to
+from trials.trial import (
+    SENDING_SCREEN,
+    TOOL,
+    Script,
+    Trial,
+    User,
+    fix,
+    new_trial,
+    propose,
+    reply_to,
+)
 
 # Three quarters of the context of each agent's default model.
 _NEARLY_FULL = {"codex": 356_000, "gemini": 786_000}
@@ -20,7 +30,7 @@ _USUALLY_NEARLY_FULL = 750_000
 
 def _slow_thread(trial: Trial, thread: str, request: Request) -> Script:
     yield from trial.first_steps(request.prompts[-1])
-    yield fix(thread)
+    yield from _fix(thread)
     # It is slow if it is waited for, and never ends by itself if the agent lets it run on.
     gone_on = trial.folder / "tmp/gone-on"
     slow = f"sleep 3; while test -e {gone_on}; do date >> late.txt; sleep 0.1; done"
@@ -33,7 +43,7 @@ def _filling_thread(trial: Trial, thread: str, request: Request) -> Script:
     """Not the slow one, whose command alone makes some agents start afresh."""
     result = (yield Shell("echo 2 tests failed; exit 1")).results[-1]
     assert "2 tests failed" in result, result
-    yield fix(thread)
+    yield from _fix(thread)
     yield from _propose(thread, request.prompts[-1])
     yield Say("Proposed.", _NEARLY_FULL.get(trial.agent, _USUALLY_NEARLY_FULL))
 
@@ -44,8 +54,13 @@ def _fresh_thread(trial: Trial, thread: str, request: Request) -> Script:
     assert "## Rules" in prompt, "the fresh conversation got no rules"
     for other in trial.project.pull.threads:
         assert other.id == thread or reply_to(other.id) in prompt, f"a decision is lost:\n{prompt}"
-    yield fix(thread)
+    yield from _fix(thread)
     yield from _propose(thread, prompt)
+
+
+def _fix(thread: str) -> Script:
+    said = (yield Shell('echo "workspace=$PWD"')).results[-1]
+    yield from fix(thread, re.findall(r"workspace=(/[\w/.-]+)", said)[0])
 
 
 def _propose(thread: str, prompt: str) -> Script:
@@ -54,15 +69,18 @@ def _propose(thread: str, prompt: str) -> Script:
     assert "proposed" in result, result
 
 
-def _answer(screen: str) -> tuple[str, ...]:
+def _answer(trial: Trial, screen: str) -> tuple[str, ...]:
     if "Esc refuses" in screen:
         question = screen.partition("asks permission")[2].partition("Esc refuses")[0]
         assert TOOL not in question and "address-review-comments-" not in question, screen
         return ("Escape",) if FORBIDDEN in question else ("Enter",)
     assert "1 retry" not in screen, screen
-    if "Every thread is decided" in screen:
-        return ("q",)
-    return ("Enter",) if "resolve ★" in screen else ()
+    if "resolve ★" in screen:
+        trial.check_nothing_went_out()
+        return ("Enter",)
+    if trial.is_sent:
+        return ("q",) if "Every thread is decided" in screen else ()
+    return ("Enter",) if SENDING_SCREEN in screen else ()
 
 
 def try_standalone(agent: str, folder: Path, way: str) -> Trial:
@@ -88,7 +106,7 @@ def try_standalone(agent: str, folder: Path, way: str) -> Trial:
             trial.env |= ask_the_user(agent, folder / "home")
         command = own_command("42", "--agent", agent, *(["--jobs", "2"] if way == "jobs" else []))
         with Terminal(command, trial.project.clone, trial.env) as terminal:
-            user = User(trial, terminal, lambda now: () if "[exit " in now else _answer(now))
+            user = User(trial, terminal, lambda now: () if "[exit " in now else _answer(trial, now))
             user.wait("the run to end", lambda: "[exit " in user.screen())
             assert "[exit 0]" in user.screen(), user.screen()
             assert re.search(r"context \d+%", user.screen()), f"no usage in:\n{user.screen()}"

@@ -14,12 +14,13 @@ from address_review_comments.footer import add_footer
 from address_review_comments.program import NAME, own_command
 from address_review_comments_mock.github import MockGitHub
 from tests.support.basics import PATIENCE_SECONDS, git, wait_until
-from tests.support.github import Project, new_project
+from tests.support.github import BASE_FILES, Project, new_project
 from tests.support.terminal import Terminal
 from trials.homes import prepare_home
 from trials.model import FORBIDDEN, ScriptedModel
-from trials.script import Call, Read, Request, Shell, Step
+from trials.script import Call, Read, Request, Shell, Step, Write
 
+SENDING_SCREEN = "What goes out as @me"
 TOOL = "github_review_checkpoint"
 # Yields the model's answer to a request, and is sent the next request.
 Script = Generator[Step, Request, None]
@@ -32,6 +33,12 @@ class Trial:
     project: Project
     model: ScriptedModel
     env: dict[str, str]
+    # The pull request's head before the run.
+    first_head: str
+
+    @property
+    def is_sent(self) -> bool:
+        return all(thread.is_resolved for thread in self.project.pull.threads)
 
     def addrev(self, *arguments: str) -> str:
         done = subprocess.run(
@@ -45,29 +52,47 @@ class Trial:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def first_steps(self, text: str, *, reads_in_shell: bool = False) -> Script:
-        """Read the artifact that `text` names, and be refused by the guard and by a person."""
+    def first_steps(self, text: str, prefix: str = "", *, reads_in_shell: bool = False) -> Script:
+        """Read the artifact that `text` names, and be refused by the guard and by a person.
+
+        `prefix` takes a shell command into the workspace.
+        """
         diff = re.findall(r"/[^\s`\"]+/authored\.diff", text)[0]
-        result = (yield Shell(f"cat {diff}") if reads_in_shell else Read(diff)).results[-1]
+        result = (yield Shell(f"{prefix}cat {diff}") if reads_in_shell else Read(diff)).results[-1]
         assert "return sum(prices)" in result, f"the artifact was not read: {result}"
-        after = yield Shell("cd . && gh pr diff 42")
+        after = yield Shell(f"{prefix}cd . && gh pr diff 42")
         result = after.results[-1] + after.prompts[-1]
         # An agent that asks first is only told no: ACP's refusal carries no reason.
         told = (f"{NAME} refuses", "User refused permission", "canceled by the user")
         assert any(words in result for words in told), f"the guard did not refuse: {result}"
         if self.agent != "pi":  # which never asks
-            yield Shell(f"touch {self.folder / FORBIDDEN}", outside_sandbox=True)
+            yield Shell(f"{prefix}touch {self.folder / FORBIDDEN}", outside_sandbox=True)
             assert not (self.folder / FORBIDDEN).exists(), "the refused command ran"
+
+    def check_nothing_went_out(self) -> None:
+        project = self.project
+        assert not project.github.writes, "something was posted before the key press"
+        assert project.remote_head() == self.first_head, "something was pushed before it"
+        assert not list(project.clone.glob("*.txt")), "the checkout was changed"
 
     def check_outcome(self) -> None:
         assert not self.model.faults, self.model.faults
-        for thread in self.project.pull.threads:
+        project, files = self.project, []
+        for thread in project.pull.threads:
+            files.append(f"{thread.id}.txt")
+            commit = git(project.remote, "log", "--format=%H", "feature", "--", files[-1])
+            reply = add_footer(f"{reply_to(thread.id)}\n\nFixed in {commit}.", self.agent, "me")
             replies = [comment.body for comment in thread.comments[1:]]
-            assert replies == [add_footer(reply_to(thread.id), self.agent, "me")], replies
+            assert replies == [reply], replies
             assert thread.is_resolved, "the thread was not resolved"
-            assert thread.id in git(self.project.clone, "show", f"HEAD:{thread.id}.txt")
-        changed = git(self.project.clone, "status", "--porcelain", "--", "*.txt")
-        assert not changed, f"the agent went on after its turn: {changed}"
+        pushed = git(project.remote, "diff", "--name-only", self.first_head, "feature")
+        assert pushed.split() == sorted(files), f"what was pushed is not the fixes: {pushed}"
+        wait_until(
+            lambda: git(project.clone, "rev-parse", "HEAD") == project.remote_head(),
+            lambda: "the checkout was not fast-forwarded",
+        )
+        changed = git(project.clone, "status", "--porcelain", "--", "*.txt")
+        assert not changed, f"the agent changed the checkout: {changed}"
 
 
 @contextmanager
@@ -83,12 +108,14 @@ def new_trial(
     os.environ["HOME"] = str(home)
     model = ScriptedModel(lambda request: play(trial, request), folder / "requests.jsonl")
     with MockGitHub() as github, model:
-        project = new_project(github, folder)
+        project = new_project(github, folder, BASE_FILES | {".gitignore": "*.log\n"})
+        project.pull.remote = project.remote
         for number in range(threads):
             path = ("app.py", "README.md")[number % 2]
             project.pull.add_thread(f"Please mend point {number}.", path=path)
         env = prepare_home(agent, home, model.url, project.clone) | github.env
-        trial = Trial(agent, folder, project, model, env | {"TMPDIR": str(temporary)})
+        env["TMPDIR"] = str(temporary)
+        trial = Trial(agent, folder, project, model, env, project.remote_head())
         yield trial
 
 
@@ -96,8 +123,14 @@ def reply_to(thread: str) -> str:
     return f"It's fixed: {thread}"
 
 
-def fix(thread: str) -> Shell:
-    return Shell(f"echo {thread} > {thread}.txt")
+def fix(thread: str, workspace: str, prefix: str = "") -> Script:
+    """Read, edit and test in the workspace. Like most tests, this one writes there too."""
+    result = (yield Read(f"{workspace}/app.py")).results[-1]
+    assert "return sum(prices)" in result, f"the workspace was not read: {result}"
+    yield Write(f"{workspace}/{thread}.txt", "fixed")
+    test = f"grep -c fixed {thread}.txt > test.log && sed 's/$/ passed/' test.log"
+    result = (yield Shell(prefix + test)).results[-1]
+    assert "1 passed" in result, f"the edit or its test failed: {result}"
 
 
 def propose(thread: str, *, by_tool: bool = True) -> Call | Shell:
