@@ -58,11 +58,14 @@ def _prompts(messages: list[Json], key: str = "content") -> list[str]:
 def _read_anthropic(body: Json) -> Request:
     contents = [each["content"] for each in body["messages"] if isinstance(each["content"], list)]
     blocks = [block for content in contents for block in content]
-    added = {block["tool"]["name"] for block in blocks if block["type"] == "tool_addition"}
+    # A tool that comes late is either named, if it was deferred, or defined on the spot.
+    late = [block["tool"] for block in blocks if block["type"] == "tool_addition"]
+    added = {tool.get("name") for tool in late}
+    defined = [tool["definition"] for tool in late if "definition" in tool]
     return Request(
         {
             tool["name"]: _arguments(tool.get("input_schema"))
-            for tool in body.get("tools", [])
+            for tool in (*body.get("tools", []), *defined)
             if not tool.get("defer_loading") or tool["name"] in added
         },
         _prompts(body["messages"]),

@@ -78,7 +78,7 @@ def _script(trial: Trial, request: Request) -> Script:
     assert f"cd {workspace} &&" in result, f"the command was not turned: {result}"
     yield from fix(thread, workspace, prefix)
     decision = (yield propose(thread)).results[-1]
-    while "waiting" in decision and reply_to(thread) not in decision:
+    while re.search(r'"action":\s*"waiting"', decision):
         decision = (yield Call("github_review_checkpoint", {"thread_id": thread})).results[-1]
     assert reply_to(thread) in decision and "Nothing of it is posted" in decision, decision
 
@@ -157,5 +157,5 @@ def try_in_host(agent: str, folder: Path, way: str) -> Trial:
             _use(User(trial, terminal, answer), trial, host)
         trial.check_outcome()
         touched = first_touch(trial.project.clone)
-        assert touched == trial.project.pull.head_ref_oid, "no first touch was recorded"
+        assert touched == trial.first_head, "no first touch was recorded"
     return trial
