@@ -7,11 +7,11 @@ from pathlib import Path
 _TRUST_VARIABLE = "GEMINI_CLI_TRUST_WORKSPACE"
 
 
-def trust_variables(clone: Path, worktree: Path) -> dict[str, str]:
-    """Variables with which Gemini trusts `worktree` exactly if it trusts `clone`."""
-    if _TRUST_VARIABLE in os.environ or _is_trusted(clone) == _is_trusted(worktree):
+def trust_variables(checkout: Path, workspace: Path) -> dict[str, str]:
+    """Variables with which Gemini trusts `workspace` exactly if it trusts `checkout`."""
+    if _TRUST_VARIABLE in os.environ or _is_trusted(checkout) == _is_trusted(workspace):
         return {}
-    return {_TRUST_VARIABLE: json.dumps(_is_trusted(clone))}
+    return {_TRUST_VARIABLE: json.dumps(_is_trusted(checkout))}
 
 
 def _is_trusted(folder: Path) -> bool:

@@ -81,12 +81,12 @@ class AgentCommand:
     def login_advice(self) -> str:
         return PRESETS[self.name].login if self.name else "Log in as the agent's own manual says"
 
-    def for_folders(self, cwd: Path, clone: Path, readable: Path) -> "AgentCommand":
+    def for_folders(self, cwd: Path, checkout: Path, readable: Path) -> "AgentCommand":
         """Adds what an agent must be told at its launch. Most are told in session/new."""
         if self.name != "gemini":
             return self
         argv = (*self.argv, f"--include-directories={readable}")
-        return replace(self, argv=argv, env={**self.env, **trust_variables(clone, cwd)})
+        return replace(self, argv=argv, env={**self.env, **trust_variables(checkout, cwd)})
 
 
 def installed_presets() -> list[str]:

@@ -77,7 +77,7 @@ class Agent:
         on_event: OnEvent,
         readable: Path | None = None,
     ) -> None:
-        """`readable` is a folder outside its own that the agent may read without asking."""
+        """A conversation over `process`. The agent may read the folder `readable` unasked."""
         self.name = command.label
         self.has_tools = tool_server is not None
         # True until the conversation's first prompt.
@@ -300,7 +300,7 @@ class Agent:
 
 
 def _opencode_login(session: schema.NewSessionResponse) -> str | None:
-    """It offers only the models that it has a login for, or that need none."""
+    """What the session says of the login: OpenCode offers only the models that it can use."""
     for option in session.config_options or []:
         if option.id == "model" and isinstance(option, schema.SessionConfigOptionSelect):
             offered = [getattr(each, "value", None) for each in option.options]

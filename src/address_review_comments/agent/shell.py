@@ -27,7 +27,7 @@ class ShellResult:
 async def run_shell(
     command: str, cwd: Path, env: Mapping[str, str], timeout: float | None = None
 ) -> ShellResult:
-    """Its whole process group ends with it: at its exit, at the timeout, or when cancelled."""
+    """Run the command. All that it started ends at its exit, at the timeout, or on cancelling."""
     # An agent's stdout is for the protocol, and must stay open, so the output goes to stderr.
     argv = ["/bin/sh", "-c", '/bin/sh -c "$1" </dev/null >&2; exit $?', "sh", command]
     async with start_process(argv, cwd, env) as process:

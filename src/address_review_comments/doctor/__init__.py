@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from address_review_comments.agent.presets import PRESETS, installed_presets, resolve_agent
-from address_review_comments.doctor.checks import Check, CheckStatus
+from address_review_comments.doctor.diagnosis import Diagnosis, DiagnosisStatus
 from address_review_comments.doctor.installs import check_install
 from address_review_comments.errors import Problem, as_problem
 from address_review_comments.git.runner import Git
@@ -49,22 +49,22 @@ class Health(Model):
     version: str
     # False if any check found a problem. A warning does not stop a run.
     ok: bool
-    checks: list[Check]
+    checks: list[Diagnosis]
     settings: list[Setting]
 
 
 class _Examination:
     def __init__(self) -> None:
-        self.checks: list[Check] = []
+        self.checks: list[Diagnosis] = []
         self.secrets = {os.environ.get(name, "").strip() for name in TOKEN_VARIABLES} - {""}
 
     def note(
-        self, name: str, detail: str, status: CheckStatus = "ok", hint: str | None = None
+        self, name: str, detail: str, status: DiagnosisStatus = "ok", hint: str | None = None
     ) -> None:
-        self.checks.append(Check(name=name, status=status, detail=detail, hint=hint))
+        self.checks.append(Diagnosis(name=name, status=status, detail=detail, hint=hint))
 
     @contextmanager
-    def checking(self, name: str, if_broken: CheckStatus = "problem") -> Iterator[None]:
+    def checking(self, name: str, if_broken: DiagnosisStatus = "problem") -> Iterator[None]:
         try:
             yield
         except Exception as error:

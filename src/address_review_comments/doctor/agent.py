@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from address_review_comments.agent.presets import AgentCommand
-from address_review_comments.doctor.checks import Check
+from address_review_comments.doctor.diagnosis import Diagnosis
 from address_review_comments.git.runner import Git
 from address_review_comments.paths import state_dir
 from address_review_comments.run.draft.worker import Worker
@@ -22,7 +22,7 @@ _LOGIN_SECONDS = 7
 _ASK_AT_START = ("codex", "gemini", "pi")
 
 
-async def try_agent(command: AgentCommand, folder: Path) -> AsyncIterator[Check]:
+async def try_agent(command: AgentCommand, folder: Path) -> AsyncIterator[Diagnosis]:
     """Raises Problem if the agent does not start, or refuses to for want of a login."""
     head = Git(folder).commit_id("HEAD")
     # A workspace stands in for all that is in its checkout, which a home folder must not be.
@@ -39,7 +39,7 @@ async def try_agent(command: AgentCommand, folder: Path) -> AsyncIterator[Check]
         worker.server_argv = ["/bin/sh", "-c", '"$@" | tee "$0"', answers.name, *worker.server_argv]
         try:
             agent = await worker.agent()
-            yield Check(
+            yield Diagnosis(
                 name="agent", status="ok", detail=f"{agent.name} started in {workspace.path}"
             )
             if command.name == "claude":
@@ -47,7 +47,7 @@ async def try_agent(command: AgentCommand, folder: Path) -> AsyncIterator[Check]
             yield _login(command, agent.login)
             if not agent.has_tools:
                 detail = "not used: this agent proposes with the `checkpoint` command"
-                yield Check(name="our server", status="ok", detail=detail)
+                yield Diagnosis(name="our server", status="ok", detail=detail)
                 return
             has_asked = await _wait_for(
                 lambda: b"jsonrpc" in Path(answers.name).read_bytes(), _SERVER_SECONDS
@@ -57,22 +57,22 @@ async def try_agent(command: AgentCommand, folder: Path) -> AsyncIterator[Check]
             await worker.close()
 
 
-def _login(command: AgentCommand, login: str | None) -> Check:
+def _login(command: AgentCommand, login: str | None) -> Diagnosis:
     if login == "":
         hint = f"{command.login_advice}."
-        return Check(name="login", status="problem", detail="It is not logged in.", hint=hint)
+        return Diagnosis(name="login", status="problem", detail="It is not logged in.", hint=hint)
     if login or command.name in _ASK_AT_START:
-        return Check(
+        return Diagnosis(
             name="login", status="ok", detail=f"logged in ({login})" if login else "logged in"
         )
     detail = "none was asked for at the start; a prompt may still need one"
-    return Check(name="login", status="ok", detail=detail)
+    return Diagnosis(name="login", status="ok", detail=detail)
 
 
-def _server(command: AgentCommand, has_asked: bool) -> Check:
+def _server(command: AgentCommand, has_asked: bool) -> Diagnosis:
     if has_asked:
-        return Check(name="our server", status="ok", detail="started, and it answers")
-    return Check(
+        return Diagnosis(name="our server", status="ok", detail="started, and it answers")
+    return Diagnosis(
         name="our server",
         status="problem" if command.name else "warning",
         detail=f"The agent did not start it within {_SERVER_SECONDS} seconds.",

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from address_review_comments.doctor.checks import Check
+from address_review_comments.doctor.diagnosis import Diagnosis
 from address_review_comments.errors import Problem
 from address_review_comments.hosts.install import find_installed
 from address_review_comments.hosts.layouts import Target
@@ -16,8 +16,8 @@ from address_review_comments.program import NAME
 _START_SECONDS = 20
 
 
-def check_install(name: str, target: Target) -> Check | None:
-    """None if nothing is installed there. Raises Problem if the host cannot start us."""
+def check_install(name: str, target: Target) -> Diagnosis | None:
+    """How the install stands, or None if there is none. Raises Problem if it cannot start us."""
     installed = find_installed(target)
     if installed is None:
         return None
@@ -29,8 +29,10 @@ def check_install(name: str, target: Target) -> Check | None:
             raise Problem(f"{file} runs {shlex.join(program)}, which {fault}.", cure)
     if installed.outdated:
         detail = f"Missing, or not as this copy writes it: {', '.join(installed.outdated)}."
-        return Check(name=name, status="warning", detail=detail, hint=cure)
-    return Check(name=name, status="ok", detail="as `install` wrote it, and its program is there")
+        return Diagnosis(name=name, status="warning", detail=detail, hint=cure)
+    return Diagnosis(
+        name=name, status="ok", detail="as `install` wrote it, and its program is there"
+    )
 
 
 def _fault(program: tuple[str, ...], project: Path | None) -> str | None:

@@ -25,7 +25,7 @@ _GIT_OPTIONS_WITH_VALUE = {"-C", "-c", "--git-dir", "--work-tree", "--namespace"
 
 
 def programs(script: str) -> Iterator[Command]:
-    """Each command's first word is its program's bare name. Raises Unreadable."""
+    """Each command that the script runs, with its program's bare name first. Raises Unreadable."""
     return _programs(script, {}, 0)
 
 

@@ -25,7 +25,7 @@ class Command(NamedTuple):
 
 
 def simple_commands(script: str, variables: dict[str, str], depth: int) -> Iterator[Command]:
-    """In the order written. `variables` collects the assignments on the way."""
+    """The script's commands in the order written. Its assignments are added to `variables`."""
     # The grammar takes a line that starts with a backslash for more of the previous command.
     root = _PARSER.parse(re.sub(r"\n(?=\\\w)", "\n ", script).encode(errors="replace")).root_node
     if root.has_error or depth > _DEEPEST:

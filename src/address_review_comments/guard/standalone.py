@@ -64,7 +64,7 @@ def _inherited_config() -> list[tuple[str, str]]:
 
 
 def _push_blocks(git: Git) -> list[tuple[str, str]]:
-    """Pushes to other local paths stay possible: the project's own tests may need them."""
+    """Git settings that refuse pushes to remotes and URLs. Other paths stay open to tests."""
     blocks = [(f"url.{_NO_PUSH}::.pushInsteadOf", prefix) for prefix in _NETWORK_PREFIXES]
     for entry in git.attempt("config", "-z", "--get-regexp", r"^remote\..*\.(push)?url$").fields:
         key, _, url = entry.partition("\n")

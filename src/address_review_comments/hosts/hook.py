@@ -28,7 +28,7 @@ _READING_TOOLS = ("Read", "Grep", "Glob")
 _RUN_COMMAND = re.compile(r"""\b(address[-_]review[-_]comments|addrev)['"]? (start|checkpoint)\b""")
 
 
-class ToolCall(NamedTuple):
+class HookCall(NamedTuple):
     # The host's name and its id for the conversation, if it gives one.
     conversation: str | None
     tool: str
@@ -92,7 +92,7 @@ def answer(host: str, payload: bytes) -> str | None:
     return None
 
 
-def _read_call(host: str, payload: bytes) -> ToolCall:
+def _read_call(host: str, payload: bytes) -> HookCall:
     event = json.loads(payload)
     tool, arguments = str(event.get("tool_name")), event["tool_input"]
     cwd = Path(event.get("cwd") or ".").absolute()
@@ -113,7 +113,7 @@ def _read_call(host: str, payload: bytes) -> ToolCall:
     conversation = event.get("session_id") and f"{host} {event['session_id']}"
     is_planning = event.get("permission_mode") == "plan"
     places = list(dict.fromkeys(places))
-    return ToolCall(conversation or None, tool, command, folder, files, places, is_planning)
+    return HookCall(conversation or None, tool, command, folder, files, places, is_planning)
 
 
 def _runs_at(places: list[Path]) -> list[ActiveRun]:
@@ -124,7 +124,7 @@ def _runs_at(places: list[Path]) -> list[ActiveRun]:
     ]
 
 
-def _while_holding_an_item(host: str, call: ToolCall, runs: list[ActiveRun]) -> str | None:
+def _while_holding_an_item(host: str, call: HookCall, runs: list[ActiveRun]) -> str | None:
     """Turn the agent from the checkout to its workspace. A checkout can have several runs."""
     if call.is_part_of_a_run:
         return None
@@ -147,7 +147,7 @@ def _while_holding_an_item(host: str, call: ToolCall, runs: list[ActiveRun]) -> 
     return None
 
 
-def _may_allow(call: ToolCall) -> bool:
+def _may_allow(call: HookCall) -> bool:
     """Commands are the user's to allow, and so is an edit in `.git`, which can run one."""
     parts = {part.lower() for file in call.files for part in Path(os.path.realpath(file)).parts}
     return not call.command and (call.only_reads or not (call.is_planning or ".git" in parts))

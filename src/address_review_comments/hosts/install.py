@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from pydantic import ValidationError
 
 from address_review_comments.errors import Problem
-from address_review_comments.hosts.layouts import Target, layout
+from address_review_comments.hosts.layouts import Target, setup_for
 from address_review_comments.hosts.parts import Emptiness, OwnFile, Part, SomeoneElsesFile
 from address_review_comments.model.base import Model
 from address_review_comments.paths import state_dir
@@ -21,14 +21,14 @@ _BOM = "\ufeff"
 _OUR_NAME = re.compile(rb"address[-_]review[-_]comments|addrev")
 
 
-class Change(Model):
+class FileChange(Model):
     action: Literal["added", "updated", "removed"]
     what: str
     path: Path
 
 
 class Outcome(Model):
-    changes: list[Change] = []
+    changes: list[FileChange] = []
     warnings: list[str] = []
     further_steps: list[str] = []
 
@@ -39,7 +39,7 @@ class _Receipts(Model):
 
 
 def install(target: Target) -> Outcome:
-    parts, further_steps = layout(target)
+    parts, further_steps = setup_for(target)
     files, receipts = _Files(), _load_receipts()
     changes, warnings = [], []
     for part in parts:
@@ -59,7 +59,7 @@ def install(target: Target) -> Outcome:
             was_there = before is not None and part.remove(before, None) != before
         files.new[part.path] = after
         changes.append(
-            Change(action="updated" if was_there else "added", what=part.what, path=part.path)
+            FileChange(action="updated" if was_there else "added", what=part.what, path=part.path)
         )
     files.save()
     _save_receipts(receipts)
@@ -67,16 +67,16 @@ def install(target: Target) -> Outcome:
 
 
 def uninstall(target: Target) -> Outcome:
-    parts = layout(target).parts
+    parts = setup_for(target).parts
     files, receipts = _Files(), _load_receipts()
-    changes: list[Change] = []
+    changes: list[FileChange] = []
     for part in reversed(parts):
         with _explained(part.path):
             before = files.read(part.path)
             was_empty = receipts.pop(_receipt_key(part), None)
             if before is not None and (after := part.remove(before, was_empty)) != before:
                 files.new[part.path] = after
-                changes.insert(0, Change(action="removed", what=part.what, path=part.path))
+                changes.insert(0, FileChange(action="removed", what=part.what, path=part.path))
     files.save()
     _save_receipts(receipts)
     for part in parts:
@@ -94,9 +94,9 @@ class Installed(NamedTuple):
 
 
 def find_installed(target: Target) -> Installed | None:
-    """None if the host's files hold nothing of ours."""
+    """What the host's files hold of ours, or None if they hold nothing."""
     files, found, has_any = _Files(), Installed([], []), False
-    for part in layout(target).parts:
+    for part in setup_for(target).parts:
         # A file that never names us is not ours to judge, whatever is wrong with it.
         if not (part.path.is_file() and _OUR_NAME.search(part.path.read_bytes())):
             if not (isinstance(part, OwnFile) and part.path.exists()):
@@ -113,7 +113,7 @@ def find_installed(target: Target) -> Installed | None:
 
 
 class _Files:
-    """Texts without their byte-order mark, held back until every edit has succeeded."""
+    """The new texts of a host's files. None is written until every edit has succeeded."""
 
     def __init__(self) -> None:
         self.new: dict[Path, str | None] = {}
@@ -140,7 +140,7 @@ class _Files:
 
 
 def _write(path: Path, text: str | None) -> None:
-    """Through a symbolic link, and in one step, as the host may be reading the file."""
+    """Replace the file in one step, since the host may be reading it. A link stays a link."""
     real = path.resolve()
     if text is None:
         real.unlink(missing_ok=True)

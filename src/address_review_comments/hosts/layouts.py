@@ -42,7 +42,7 @@ _CODEX_VARIABLES = [
 ]
 
 
-class Layout(NamedTuple):
+class HostSetup(NamedTuple):
     parts: list[Part]
     further_steps: list[str]
 
@@ -59,7 +59,7 @@ class Target:
         return Path(os.environ.get(moved_by) or Path.home() / for_user).absolute()
 
     def command(self, *arguments: str) -> list[str]:
-        """A project's files are shared, so they hold no path of this machine if that can work."""
+        """The command that starts us. In a project's shared files it is the name, if on PATH."""
         if self.project and shutil.which(NAME):
             return [NAME, *arguments]
         script = Path(sys.executable).with_name(NAME)
@@ -112,14 +112,14 @@ def _commands(folder: Path, file: str, content: Callable[[str], str]) -> list[Pa
     ]
 
 
-def _claude(target: Target) -> Layout:
+def _claude(target: Target) -> HostSetup:
     folder = target.folder(".claude", ".claude", "CLAUDE_CONFIG_DIR")
     servers = target.folder("", "", "CLAUDE_CONFIG_DIR")
     reads = [f"Read(//**/{NAME}-*/*/{file})" for file in ("authored.diff", "fetch-response.json")]
     allowed = [*(f"mcp__{NAME}__{tool}" for tool in RUN_TOOLS), *reads]
     fields = _HINT | {"allowed-tools": ", ".join(allowed)}
     approve = ["Claude Code asks once whether to use this project's server: say yes."]
-    return Layout(
+    return HostSetup(
         [
             *_commands(folder / "commands", "{}.md", lambda _: _markdown(fields)),
             target.server_entry(servers / (".mcp.json" if target.project else ".claude.json")),
@@ -133,7 +133,7 @@ def _claude(target: Target) -> Layout:
     )
 
 
-def _codex(target: Target) -> Layout:
+def _codex(target: Target) -> HostSetup:
     folder = target.folder(".codex", ".codex", "CODEX_HOME")
     server = target.server() | {
         "startup_timeout_sec": 30,
@@ -141,7 +141,7 @@ def _codex(target: Target) -> Layout:
         "omit_tools_from": ["deferred", "code_mode"],
         "env_vars": _CODEX_VARIABLES,
     }
-    return Layout(
+    return HostSetup(
         [
             *_commands(
                 target.folder(".agents", ".agents") / "skills",
@@ -158,13 +158,13 @@ def _codex(target: Target) -> Layout:
     )
 
 
-def _opencode(target: Target) -> Layout:
+def _opencode(target: Target) -> HostSetup:
     top = target.project or target.folder("", ".config", "XDG_CONFIG_HOME") / "opencode"
     folder = top / ".opencode" if target.project else top
     present = [path for path in (top / "opencode.jsonc", top / "opencode.json") if path.is_file()]
     ours = [path for path in present if f'"{NAME}"'.encode() in path.read_bytes()]
     server = {"type": "local", "command": target.command("mcp", "--host", target.host)}
-    return Layout(
+    return HostSetup(
         [
             *_commands(folder / "commands", "{}.md", lambda _: _markdown({})),
             JsonEntry(_SERVER, (*ours, *present, top / "opencode.json")[0], ("mcp",), server),
@@ -177,14 +177,14 @@ def _opencode(target: Target) -> Layout:
     )
 
 
-def _gemini(target: Target) -> Layout:
+def _gemini(target: Target) -> HostSetup:
     folder = target.folder("", "", "GEMINI_CLI_HOME") / ".gemini"
     prompt = tomlkit.string(_prompt("{{args}}") + _GEMINI_ARTIFACTS, multiline=True)
     command = f"# {STAMP}\n" + tomlkit.dumps({"description": _DESCRIPTION, "prompt": prompt})
     # Gemini CLI withholds a variable named like a token unless the entry refers to it.
     tokens = {name: f"${name}" for name in TOKEN_VARIABLES}
     settings = folder / "settings.json"
-    return Layout(
+    return HostSetup(
         [
             *_commands(folder / "commands", "{}.toml", lambda _: command),
             target.server_entry(settings, env=tokens),
@@ -197,10 +197,10 @@ def _gemini(target: Target) -> Layout:
     )
 
 
-def _pi(target: Target) -> Layout:
+def _pi(target: Target) -> HostSetup:
     folder = target.folder(".pi", ".pi/agent", "PI_CODING_AGENT_DIR")
     trust = ["pi loads a project's files only once you trust the project: say yes when it asks."]
-    return Layout(
+    return HostSetup(
         [
             *_commands(folder / "prompts", "{}.md", lambda _: _markdown(_HINT)),
             target.server_entry(folder / "mcp.json", exposure="direct"),
@@ -210,7 +210,7 @@ def _pi(target: Target) -> Layout:
     )
 
 
-def _editor(target: Target) -> Layout:
+def _editor(target: Target) -> HostSetup:
     if target.project and target.host != "cursor":
         raise UsageProblem(f"{target.host} has no settings per project.", "Leave out --project.")
     settings = (
@@ -223,7 +223,7 @@ def _editor(target: Target) -> Layout:
         "windsurf": Path.home() / ".codeium/windsurf/mcp_config.json",
         "claude-desktop": settings / "Claude/claude_desktop_config.json",
     }[target.host]
-    return Layout(
+    return HostSetup(
         [target.server_entry(path)],
         [
             f"Restart {target.host}, then ask its agent to start the review workflow.",
@@ -232,7 +232,7 @@ def _editor(target: Target) -> Layout:
     )
 
 
-def layout(target: Target) -> Layout:
+def setup_for(target: Target) -> HostSetup:
     hosts = {
         "claude": _claude,
         "codex": _codex,

@@ -62,7 +62,7 @@ def hand_out(context: Context) -> Record | None:
 
 
 def drop_needless_turns(context: Context) -> None:
-    """An agent that asks for a thread has left the one that the user settled meanwhile."""
+    """End the agent's turn on any item that the user has decided meanwhile."""
     needless = (r.id for r in context.store.records if r.turn and r.state != State.DRAFTING)
     if dropped := [(item_id, events.TurnDropped()) for item_id in needless]:
         context.store.apply_unless_moved(context.store.records, dropped)
@@ -112,7 +112,7 @@ def _lost_turn(records: Records) -> Record | None:
 
 
 def _next(context: Context) -> Record | None:
-    """The agent works on one item at a time, and learns each decision before it gets another."""
+    """The item to hand out now. The agent gets none until it has the decision on its last."""
     records = context.store.records
     if any(record.turn for record in records) or with_the_user(records):
         return None

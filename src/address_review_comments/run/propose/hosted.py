@@ -57,7 +57,7 @@ class Hosted:
         return str(workspace_of(self.context).path)
 
     def is_aborted(self) -> bool:
-        """A picker that was killed counts as closed. One that quits says so before it unlocks."""
+        """Whether the user has aborted, or the picker was killed: it is "open" and has no lock."""
         has_picker = self.has_picker
         self.store.refresh()
         picker = self.store.run.picker
@@ -79,7 +79,7 @@ class Hosted:
         return record
 
     def keep_check_running(self) -> None:
-        """An open picker runs the check itself."""
+        """Start a process for the user's check if one is due. An open picker runs it itself."""
         is_due = time.monotonic() > self._check_started_at + _LAUNCH_SECONDS / 4
         is_due = is_due and self.store.run.may_run and self.store.records.count(State.CHECKING) > 0
         if is_due and not (self.has_picker or is_check_process_running(self.store)):

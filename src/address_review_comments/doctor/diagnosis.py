@@ -4,11 +4,11 @@ from typing import Literal
 
 from address_review_comments.model.base import Model
 
-CheckStatus = Literal["ok", "warning", "problem"]
+DiagnosisStatus = Literal["ok", "warning", "problem"]
 
 
-class Check(Model):
+class Diagnosis(Model):
     name: str
-    status: CheckStatus
+    status: DiagnosisStatus
     detail: str
     hint: str | None = None
