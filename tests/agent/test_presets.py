@@ -98,6 +98,10 @@ def test_codexs_arguments_join_its_configuration(install, monkeypatch):
     config = {"model": "new", "kept": 1, "a.b": True, "c": "high"}
     config["features.code_mode.direct_only_tool_namespaces"] = ["mcp__addrev_checkpoint"]
     assert json.loads(command.env["CODEX_CONFIG"]).items() >= config.items()
+    launched = json.loads(command.for_server(["ours", "mcp"], {"A": "1"}).env["CODEX_CONFIG"])
+    server = launched["mcp_servers.addrev_checkpoint"]
+    assert (server["command"], server["args"], server["env"]) == ("ours", ["mcp"], {"A": "1"})
+    assert server["startup_timeout_sec"] > 10 and launched["kept"] == 1
 
 
 def test_pis_arguments_reach_it_untouched_by_the_shell(install):

@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,14 @@ def codex_variables(arguments: Sequence[str]) -> dict[str, str]:
                 f"Codex's adapter cannot pass on `{flag}`.", "Use --model NAME or -c KEY=VALUE."
             )
     return {"CODEX_CONFIG": json.dumps(config, default=str)}
+
+
+def codex_config_with_server(config: str, argv: Sequence[str], env: Mapping[str, str]) -> str:
+    """CODEX_CONFIG with our server. One that comes by ACP is dropped if it takes 10 s to start."""
+    server = {"command": argv[0], "args": argv[1:], "env": env}
+    # Unless it is required, the first turn begins without it.
+    waiting = {"startup_timeout_sec": 60, "required": True}
+    return json.dumps(json.loads(config) | {f"mcp_servers.{WORKER_SERVER}": server | waiting})
 
 
 def pi_variables(arguments: Sequence[str]) -> dict[str, str]:

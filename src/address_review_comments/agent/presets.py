@@ -10,6 +10,7 @@ from typing import Any
 
 from address_review_comments.agent.arguments import (
     claude_session_meta,
+    codex_config_with_server,
     codex_variables,
     pi_variables,
 )
@@ -87,6 +88,13 @@ class AgentCommand:
             return self
         argv = (*self.argv, f"--include-directories={readable}")
         return replace(self, argv=argv, env={**self.env, **trust_variables(checkout, cwd)})
+
+    def for_server(self, argv: Sequence[str], env: Mapping[str, str]) -> "AgentCommand":
+        """Tells Codex of our tool server at its launch. The others hear of it in session/new."""
+        if self.name != "codex":
+            return self
+        config = codex_config_with_server(self.env["CODEX_CONFIG"], argv, env)
+        return replace(self, env={**self.env, "CODEX_CONFIG": config})
 
 
 def installed_presets() -> list[str]:

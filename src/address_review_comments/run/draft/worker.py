@@ -93,6 +93,7 @@ class Worker:
         )
         cwd, artifacts = self.workspace.path, top_folder()
         command = self.command.for_folders(cwd, self._checkout, artifacts)
+        command = command.for_server(self.server_argv, binding)
         env = self.workspace.environment(env) | binding
         process = await self._exits.enter_async_context(start_agent(command, cwd, env))
         # The ACP library takes most of a second to load, which neither agent nor screen waits for.
