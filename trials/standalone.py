@@ -33,7 +33,7 @@ def _slow_thread(trial: Trial, thread: str, request: Request) -> Script:
     yield from _fix(thread)
     # It is slow if it is waited for, and never ends by itself if the agent lets it run on.
     gone_on = trial.folder / "tmp/gone-on"
-    slow = f"sleep 3; while test -e {gone_on}; do date >> late.txt; sleep 0.1; done"
+    slow = f"sleep 3; while test -e {gone_on}; do date >> {thread}.late.txt; sleep 0.1; done"
     yield Shell(slow, in_background=True)
     gone_on.touch()
     yield from _propose(thread, request.prompts[-1])

@@ -77,16 +77,16 @@ class Trial:
 
     def check_outcome(self) -> None:
         assert not self.model.faults, self.model.faults
-        project, files = self.project, []
+        project = self.project
         for thread in project.pull.threads:
-            files.append(f"{thread.id}.txt")
-            commit = git(project.remote, "log", "--format=%H", "feature", "--", files[-1])
+            commit = git(project.remote, "log", "--format=%H", "feature", "--", f"{thread.id}.txt")
+            # A command that went on after its turn would have written into a later draft.
+            files = git(project.remote, "show", "--format=", "--name-only", commit).split()
+            assert {name.partition(".")[0] for name in files} == {thread.id}, files
             reply = add_footer(f"{reply_to(thread.id)}\n\nFixed in {commit}.", self.agent, "me")
             replies = [comment.body for comment in thread.comments[1:]]
             assert replies == [reply], replies
             assert thread.is_resolved, "the thread was not resolved"
-        pushed = git(project.remote, "diff", "--name-only", self.first_head, "feature")
-        assert pushed.split() == sorted(files), f"what was pushed is not the fixes: {pushed}"
         wait_until(
             lambda: git(project.clone, "rev-parse", "HEAD") == project.remote_head(),
             lambda: "the checkout was not fast-forwarded",

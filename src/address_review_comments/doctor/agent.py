@@ -16,7 +16,8 @@ from address_review_comments.run.draft.worker import Worker
 from address_review_comments.workspace.pool import Pool
 from address_review_comments.workspace.workspace import Recipe
 
-_SERVER_SECONDS = 15
+# As long as Claude Code itself waits for a server.
+_SERVER_SECONDS = 30
 # Claude's adapter gives its own look at the login five seconds.
 _LOGIN_SECONDS = 7
 _ASK_AT_START = ("codex", "gemini", "pi")
