@@ -31,23 +31,26 @@ async def take_tour(clone: Path, pull_request: str) -> None:
             svg = re.sub(r"@font-face \{.*?\}", "", svg, flags=re.DOTALL)
             (ROOT / "docs/pictures" / f"{name}.svg").write_text(svg, "utf-8")
 
-        async def answer_and_approve(words: str, name: str | None = None) -> None:
+        async def answer(words: str) -> None:
             await person.press("4", "enter")
             await person.sees("Type a few words")
             await person.type(words)
             await person.press("enter")
-            await person.sees("Enter approves this change")
-            if name:
-                await picture(name, "Enter approves this change")
-            await person.press("enter")
 
+        # Once all is drafted, the checkpoints open in the order of the list.
+        await person.sees("4 ready")
         for tip in ("Suggestions need no agent", "One point, made several times"):
             await person.sees(tip)
             await person.press("enter")
         await picture("failed-check", "The check caught a bad fix")
-        await answer_and_approve("A full refund must still go through.", "checkpoint")
+        await answer("A full refund must still go through.")
         await person.sees("Only you know this")
-        await answer_and_approve("Our terms of sale say so.")
+        await answer("Our terms of sale say so.")
+        await person.sees("2 ready")
+        await picture("checkpoint", "My mistake")
+        for remaining in (2, 1):
+            await person.sees(f"{remaining} remaining", "Enter approves this change")
+            await person.press("enter")
         await person.sees_what_goes_out()
         await picture("publication", "one push, one review")
         await person.press("enter")
