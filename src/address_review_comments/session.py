@@ -66,6 +66,7 @@ class Session:
         self.store, self._github, self._pace = store, github, pace
         live = self.live = Live(Updates())
         live.history = tuple(record.id for record in decided_records(store.records))
+        live.own_head = store.run.base.head
         live.is_watching = settings.watch and store.run.is_open
         store.on_change = live.updates.notify
         github.on_wait = lambda reason, until: setattr(live, "hold", Hold(reason, until))
@@ -124,6 +125,7 @@ class Session:
                     self._follow_journal(),
                     self._looking.look_at_ci(),
                     self._looking.work(),
+                    self._looking.errands.work(),
                     watch(store, live, self._github, self._looking, self._pace.watching),
                     asyncio.to_thread(remove_idle),
                 ]
@@ -188,6 +190,7 @@ async def standalone_session(
     token: SecretStr,
     *,
     arguments: str = "",
+    is_stacked: bool = False,
     on_wait: OnWait | None = None,
     pace: Pace = _USUAL_PACE,
     in_inbox: bool = False,
@@ -197,7 +200,9 @@ async def standalone_session(
     settings = await asyncio.to_thread(settings_for_run, git, settings, selector)
     with ExitStack() as locks:
         async with GitHub(repository.host, token, on_wait) as github:
-            opening = Opening(git, settings, locks, has_agent=bool(new_worker), stays=in_inbox)
+            opening = Opening(
+                git, settings, locks, has_agent=bool(new_worker), stays=in_inbox, is_stacked=is_stacked
+            )
             store = await opening.open(selector, arguments, github)
             session = Session(git, store, settings, github, pace, locks, new_worker)
             if not in_inbox:

@@ -137,6 +137,7 @@ def _compatible(settings: Settings) -> Settings:
     needing_commits = {
         "stack": settings.stack,
         "commits": settings.commits != "each" or sources.get("commits") == "--commits",
+        "update": sources.get("update") == "--update",
     }
     for name, is_set in needing_commits.items():
         if is_set and settings.no_commit:
@@ -163,8 +164,9 @@ def remember_agent(name: str) -> None:
 
 def _checked(layer: Mapping[str, object], source: str) -> dict[str, Any]:
     tidy = {key: value.strip() if isinstance(value, str) else value for key, value in layer.items()}
-    if isinstance(commits := tidy.get("commits"), str):
-        tidy["commits"] = commits.lower()
+    for name in ("commits", "update"):
+        if isinstance(choice := tidy.get(name), str):
+            tidy[name] = choice.lower()
     try:
         return Values.model_validate(tidy).model_dump(exclude_unset=True)
     except ValidationError as error:

@@ -71,6 +71,7 @@ def test_what_the_token_may_not_read_is_unavailable_and_the_rest_comes(shop):
     add_check(shop.add_pull_request(1), "test", "FAILURE", is_forbidden=True)
     add_check(shop.add_pull_request(2), "test", "SUCCESS")
     shop.add_pull_request(3)
+    shop.viewer_permission = "READ"  # or it would be the user's move to merge them
     found = report("status", "--mine")
     assert {row["number"]: row["ci"] for row in found["pull_requests"]} == {
         **{1: "unavailable", 2: "passing", 3: "none"}

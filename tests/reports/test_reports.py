@@ -62,6 +62,8 @@ def test_status_counts_each_pull_request_of_the_current_stack(project):
     add_check(bottom, "test", "FAILURE")
 
     first, second = report("status")["pull_requests"]
+    line = "Your move: 3 items to answer, changes requested, a failing check."
+    assert first.pop("merging")["line"] == line
     assert first == {
         **{"number": 42, "title": bottom.title, "url": bottom.url, "state": "open"},
         **{"review_decision": "changes_requested", "ci": "failing", "unanswered": 3},

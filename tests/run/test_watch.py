@@ -74,7 +74,8 @@ async def test_two_rounds_in_one_run(script, project):
         await run.until(run.task.done)
         summary = run.task.result()
     assert "#42 is merged" in str(summary.warnings) and summary.unapproved_comments == []
-    assert pushed_subjects(project)[1] == "Mend the test" and summary.pushed_commits == 3
+    assert git(project.remote, "log", "-1", "--format=%s", "feature~") == "Mend the test"
+    assert summary.pushed_commits == 3
     assert replies(thread)[1] == fixed_in(project.remote_head(), "Now.")
     assert own_reviews(project) == ["COMMENTED"] * 2
 

@@ -103,11 +103,11 @@ class Driver:
         self.controller.want_to_send(False)
         return shown
 
-    async def send(self, shown=None):
+    async def send(self, shown=None, *, may_force=False):
         """`p` and Enter. Gives why the Send stopped, or None if it came to its end."""
         shown = shown or await self.outgoing()
         assert shown.is_ready, shown.build.failure
-        self.controller.send(shown)
+        self.controller.send(shown, may_force=may_force)
         await self.until(lambda: not self.view.is_sending)
         return self.view.send_news
 

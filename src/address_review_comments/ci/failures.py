@@ -57,7 +57,7 @@ class Diagnosis:
 
 async def diagnose(github: GitHub, repository: Repository, number: int) -> Diagnosis:
     """Read the log of every failing job. What the token may not read is noted, not raised."""
-    checks = await read_checks(github, repository, number, details=True)
+    checks = await read_checks(github, repository, number, "CheckDetails")
 
     async def examine(check: Check) -> Failure:
         if check.job_id is None:

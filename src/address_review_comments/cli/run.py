@@ -50,6 +50,11 @@ RUN_OPTIONS = [
         type=click.Choice(["each", "one", "fixup"], case_sensitive=False),
         help="A commit for each draft (the default), one for all, or fixup! commits.",
     ),
+    click.Option(
+        ["--update"],
+        type=click.Choice(["merge", "rebase"], case_sensitive=False),
+        help="How the base branch is brought in: by a merge (the default), or a rebase.",
+    ),
     _flag("--watch", "Stay on the pull request, and draft whatever arrives."),
     _flag("--author-comments", "Include threads in which only the author has written."),
     _flag("--push-first", "Send each answer that needs no push a moment after you approve it."),

@@ -52,7 +52,7 @@ def _parts(report: Report) -> Iterator[RenderableType]:
 @_parts.register
 def _status(report: Status) -> Iterator[RenderableType]:
     table = _table("PR", _prose("Title"), _prose("To answer"), "Review", "CI")
-    obstacles = []
+    lines = []
     for row in report.pull_requests:
         title = _text(row.title, row.url)
         if row.state != "open":
@@ -62,14 +62,19 @@ def _status(report: Status) -> Iterator[RenderableType]:
             title = Text.assemble(title, "\n", _text(where, style="dim"))
         number = _text(f"#{row.number}", row.url)
         table.add_row(number, title, _counts(row), _word(row.review_decision), _word(row.ci))
+        if row.state not in ("merged", "closed"):
+            style = "bold" if row.merging.whose_move == "you" else "dim"
+            lines.append(
+                Text.assemble((f"{one_line(where)}#{row.number} ", style), row.merging.line)
+            )
         # That a merged one takes no fix is news only if it needs one.
         if row.command or row.state not in ("merged", "closed"):
             name = (f"! {one_line(where)}#{row.number} ", "bold yellow")
-            obstacles += [Text.assemble(name, _text(str(one))) for one in row.obstacles]
+            lines += [Text.assemble(name, _text(str(one))) for one in row.obstacles]
     if report.pull_requests:
         yield table
-    if obstacles:
-        yield Text("\n").join([Text(), *obstacles])
+    if lines:
+        yield Text("\n").join([Text(), *lines])
 
 
 def _counts(row: PullRequestStatus) -> Text:

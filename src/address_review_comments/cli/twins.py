@@ -63,6 +63,8 @@ def start(pull_request: str | None, author_comments: bool, host: str | None, as_
     multiple=True,
     help="An earlier, unsent draft without which this one is wrong.",
 )
+@click.option("--pull-request-title", help="Propose a new title.")
+@click.option("--pull-request-body", help="Propose a new description, whole.")
 @json_option
 def checkpoint(as_json: bool, **given: Any) -> None:
     """For an agent: propose a reply, and get the user's decision."""

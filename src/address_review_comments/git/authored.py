@@ -17,6 +17,7 @@ def fetch_commits(git: Git, repository: Repository, pull: PullRequest) -> None:
     # Each commit, and the refs that lead to it on a server that serves no commit by its id.
     routes = {
         pull.base_sha: [f"refs/heads/{pull.base_branch}"],
+        pull.base_tip: [f"refs/heads/{pull.base_branch}"],
         pull.head_sha: [f"refs/pull/{pull.number}/head", f"refs/heads/{pull.head_branch}"],
     }
     if not re.fullmatch("[0-9a-f]{40,64}", pull.head_sha):

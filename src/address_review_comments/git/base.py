@@ -32,15 +32,24 @@ def find_base(
             f"Your branch {branch} holds {count(removed, 'commit')} that the pull request no "
             "longer has, so nothing of that branch goes out."
         )
-    elif not is_in(git, head, tip):
+        follow = f" To follow the pull request, run this on it: git reset --keep {head[:12]}"
+        return Base(head, head, note=note if never_pushed else note + follow)
+    if not is_in(git, head, tip):
         note = (
             f"Your branch {branch} has {count(len(added), 'commit')} of its own and lacks the pull "
             "request's head, so nothing of that branch goes out. To send them, rebase them onto "
-            f"{head[:12]}; or if you have rewritten the branch, push it with --force-with-lease."
+            f"{head[:12]}. If you have rewritten the branch, f on “What goes out” sends it."
         )
-    else:
-        return Base(head, tip, tuple((commit.id, commit.subject) for commit in added))
-    return Base(head, head, note=note)
+        return Base(head, head, note=note, is_rewritten=True)
+    return Base(head, tip, tuple((commit.id, commit.subject) for commit in added))
+
+
+def rewritten_base(git: Git, pull: PullRequest, branch: str, head: str) -> Base:
+    """The local branch in the head's place. The base branch's commits are not listed."""
+    tip = git.commit_id(f"refs/heads/{branch}") or head
+    others = [f"^{commit}" for commit in (head, pull.base_tip) if commit]
+    own = read_commits(git, "--reverse", "--topo-order", "--ignore-missing", tip, *others, "--")
+    return Base(head, tip, tuple((c.id, c.subject) for c in own), is_rewritten=True)
 
 
 def branch_stamp(git: Git, branch: str) -> object:

@@ -15,9 +15,13 @@ _TRAILER = re.compile(r"[A-Za-z][\w-]*: \S.*|BREAKING CHANGE: .+")
 _COMMITS_SAMPLED = 20
 
 
-def commit_tree(git: Git, tree: str, message: str, watch: HookWatch) -> HookResult:
-    """Put `tree` into the files of a workspace, and commit it on HEAD."""
+def commit_tree(
+    git: Git, tree: str, message: str, watch: HookWatch, merges: str | None = None
+) -> HookResult:
+    """Put `tree` into the files of a workspace, and commit it on HEAD and on `merges`."""
     git.run("read-tree", "--reset", "-u", tree)
+    if merges:
+        (git.folders.own / "MERGE_HEAD").write_text(f"{merges}\n", "ascii")
     with tempfile.TemporaryDirectory() as folder:
         message_file = Path(folder, "message")
         message_file.write_text(message, "utf-8", errors="replace")

@@ -15,6 +15,8 @@ class Commit(NamedTuple):
     id: str
     tree: str
     parents: list[str]
+    # The address and the time, which a rebase and an amend keep.
+    author: str
     message: str
 
     @property
@@ -24,14 +26,14 @@ class Commit(NamedTuple):
 
 def read_commits(git: Git, *selection: str) -> list[Commit]:
     """Newest first. Empty if git does not know a revision."""
-    form = "--format=%H%n%T%n%P%n%B%x00"
+    form = "--format=%H%n%T%n%P%n%ae %at%n%B%x00"
     listed = git.with_env(GIT_LITERAL_PATHSPECS="1").attempt(
         "rev-list", "--no-commit-header", "--encoding=UTF-8", form, *selection
     )
     entries = listed.stdout.decode(errors="replace").split("\0\n")[:-1]
     return [
-        Commit(commit, tree, parents.split(), message)
-        for commit, tree, parents, message in (entry.split("\n", 3) for entry in entries)
+        Commit(commit, tree, parents.split(), author, message)
+        for commit, tree, parents, author, message in (entry.split("\n", 4) for entry in entries)
     ]
 
 

@@ -14,10 +14,12 @@ from address_review_comments.model.run import Run
 from address_review_comments.text import one_line
 
 
-def push(git: Git, run: Run, head: str, tip: str, watch: HookWatch) -> None:
-    """Push `tip` from a workspace, if the branch is still at `head` and `tip` only adds to that."""
+def push(
+    git: Git, run: Run, head: str, tip: str, watch: HookWatch, *, is_forced: bool = False
+) -> None:
+    """Push `tip` from a workspace, if the branch is still at `head`. Unforced, it may only add."""
     pull = run.pull_request
-    if not git.is_ancestor(head, tip):
+    if not (is_forced or git.is_ancestor(head, tip)):
         raise Problem("The commits are not built on the head.", "Please report this fault.")
     _require_pushed_submodules(git, head, tip)
     ref = f"refs/heads/{pull.head_branch}"
@@ -37,10 +39,10 @@ def push(git: Git, run: Run, head: str, tip: str, watch: HookWatch) -> None:
         )
 
 
-def note_push(git: Git, pull: PullRequest, tip: str) -> None:
+def note_push(git: Git, pull: PullRequest, tip: str, *replaced: str) -> None:
     """Move the user's remote-tracking refs on, as a push from their own clone would have."""
     for ref in tracking_refs(git, pull):
-        if git.is_ancestor(ref, tip):
+        if any(git.is_ancestor(ref, head) for head in (tip, *replaced)):
             git.attempt("update-ref", "-m", "update by push", ref, tip)
 
 
@@ -59,7 +61,7 @@ def remote_head(git: Git, run: Run) -> str | None:
 def _require_pushed_submodules(git: Git, head: str, tip: str) -> None:
     """Nobody could check out a commit that names a submodule's commit which only we have."""
     for commit in read_commits(git, "--first-parent", "--no-merges", f"{head}..{tip}", "--"):
-        for entry in differences(git, commit.parents[0], commit.id):
+        for entry in differences(git, commit.parents[0], commit.id) if commit.parents else ():
             if entry.new_mode == SUBMODULE_MODE and not _is_pushed(git, entry.path, entry.new_blob):
                 raise Problem(
                     f"Nothing was pushed: “{one_line(commit.subject)}” points {entry.path} at "

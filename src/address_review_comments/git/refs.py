@@ -9,7 +9,7 @@ from address_review_comments.git.trees import tree_of
 from address_review_comments.model.change import Change
 from address_review_comments.program import NAME
 
-_NOBODY = {
+NOBODY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", NAME), ("EMAIL", ""))
@@ -33,6 +33,13 @@ def keep_change(git: Git, run_key: str, base: str, change: Change, message: str)
     return replace(change, commit=commit, ref=ref)
 
 
+def keep_head(git: Git, run_key: str, head: str) -> str:
+    """Keep a head that a forced push is about to replace. Returns the ref."""
+    ref = f"{drafts_folder(run_key)}/replaced-{head[:10]}"
+    git.run("update-ref", ref, head)
+    return ref
+
+
 def commit_with(git: Git, tree: str, base: str) -> str:
     """A commit that has this tree: `base` itself, or a private one on top of it."""
     if tree == tree_of(git, base):
@@ -47,7 +54,7 @@ def private_commit(git: Git, tree: str, parent: str, message: str) -> str:
     arguments = ("commit-tree", "--no-gpg-sign", "-p", parent, tree)
     text = f"{message}\n".encode(errors="replace")
     made = git.attempt(*arguments, stdin=text)
-    return made.text if made.ok else git.with_env(**_NOBODY).run(*arguments, stdin=text).text
+    return made.text if made.ok else git.with_env(**NOBODY).run(*arguments, stdin=text).text
 
 
 def delete_drafts(git: Git, run_key: str) -> None:

@@ -1,7 +1,7 @@
 """Reading trees and blobs, and replaying the difference between two trees on a third."""
 
 import io
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -69,6 +69,17 @@ def missing_objects(git: Git, ids: Collection[str]) -> set[str]:
     listed = "".join(f"{each}\n" for each in ids).encode()
     lines = git.run("cat-file", "--batch-check", stdin=listed).text.split("\n") if ids else []
     return {line.split()[0] for line in lines if line.endswith(" missing")}
+
+
+def tree_of_texts(git: Git, texts: Mapping[str, str]) -> str:
+    """A tree with a file for each text, so that texts can be compared as code is."""
+    lines = []
+    for name, text in texts.items():
+        content = f"{text}\n".encode(errors="replace") if text else b""
+        lines.append(
+            f"100644 blob {git.run('hash-object', '-w', '--stdin', stdin=content).text}\t{name}"
+        )
+    return git.run("mktree", "-z", stdin=nul_separated(lines)).text
 
 
 def with_paths_from(git: Git, tree: str, source: str, paths: Collection[str]) -> str:

@@ -23,10 +23,11 @@ _OUTCOMES: dict[str | None, CheckOutcome] = {
     **dict.fromkeys(("CANCELLED", "STALE"), "cancelled"),
     "STARTUP_FAILURE": "failing",
 }
-_JOB_URL = re.compile(r"/actions/runs/[0-9]+/job/([0-9]+)")
+_JOB_URL = re.compile(r"/actions/runs/([0-9]+)/job/([0-9]+)")
 _RUN = ("checkSuite", "workflowRun")
 _COMMIT = ("commits", "nodes", -1, "commit")
 CHECKS = AliasPath(*_COMMIT, "statusCheckRollup", "contexts")
+_BASE_CHECKS = AliasPath("baseRef", "target", "statusCheckRollup", "contexts")
 
 
 class _Step(Shape):
@@ -66,7 +67,13 @@ class Check(Shape):
     def job_id(self) -> int | None:
         """Only GitHub Actions has jobs, and only jobs have logs."""
         job = _JOB_URL.search(self.url or "") if self.kind == "CheckRun" else None
-        return int(job[1]) if job else self.database_id if self.workflow else None
+        return int(job[2]) if job else self.database_id if self.workflow else None
+
+    @property
+    def workflow_run(self) -> int | None:
+        """Another app chooses its own URL, so only that of GitHub Actions is believed."""
+        job = _JOB_URL.search(self.url or "") if self.workflow else None
+        return int(job[1]) if job else None
 
     @property
     def failed_steps(self) -> list[str]:
@@ -79,7 +86,8 @@ class _Head(Shape):
 
     sha: str = Field("", validation_alias=AliasPath(*_COMMIT, "oid"))
     checks: Page[Check] = Field(
-        default_factory=lambda: Page[Check](nodes=[]), validation_alias=CHECKS
+        default_factory=lambda: Page[Check](nodes=[]),
+        validation_alias=AliasChoices(CHECKS, _BASE_CHECKS),
     )
 
 
@@ -127,13 +135,15 @@ class Checks:
 
 
 async def read_checks(
-    github: GitHub, repository: Repository, number: int, details: bool = False
+    github: GitHub,
+    repository: Repository,
+    number: int,
+    operation: Literal["Checks", "CheckDetails", "BaseChecks"] = "Checks",
 ) -> Checks:
-    """Read the head's checks, a hundred to a request. `details` adds steps and annotations."""
+    """Read the head's checks, those with their steps and annotations, or the base branch's."""
     size, heads, problems = PageSize(), list[_Head](), list[str | None]()
 
     async def read(cursor: str | None) -> Page[Check]:
-        operation = "CheckDetails" if details else "Checks"
         answer = await ask(github, repository, operation, size, number=number, cursor=cursor)
         heads.append(_Head.maybe_at(answer.data, *PULL_REQUEST) or _Head.at({}))
         problems.append(problem_of(answer))

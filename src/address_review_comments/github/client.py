@@ -140,12 +140,17 @@ class GitHub:
             raise answer.problem
         return [_write_failure(answer.part(place)) for place in range(len(calls))]
 
+    async def post(self, path: str) -> None:
+        """A REST write with no body, sent once."""
+        async with self._transport.rest("POST", path):
+            pass
+
     @asynccontextmanager
     async def stream(self, path: str) -> AsyncIterator[httpx.Response]:
         """A REST GET of a path such as `repos/o/r/…`, redirects followed, the body not yet read."""
 
         async def open_it() -> httpx.Response:
-            return await exits.enter_async_context(self._transport.get(path))
+            return await exits.enter_async_context(self._transport.rest("GET", path))
 
         # The place among the reads in flight is kept until the body has been read.
         async with self._reads, AsyncExitStack() as exits:

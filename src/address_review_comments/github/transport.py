@@ -86,13 +86,13 @@ class Transport(AsyncTransport):
         raise NotImplementedError("GitHub has no subscriptions")
 
     @asynccontextmanager
-    async def get(self, path: str) -> AsyncIterator[httpx.Response]:
+    async def rest(self, method: str, path: str) -> AsyncIterator[httpx.Response]:
         """A REST response, not yet read. httpx keeps the token from a redirect's other host."""
         url = f"{self._endpoints.rest}/{path.lstrip('/')}"
         accept = {"Accept": "application/vnd.github+json"}
         with _as_problems(url):
             async with self._http.stream(
-                "GET", url, headers=accept, follow_redirects=True
+                method, url, headers=accept, follow_redirects=True
             ) as reply:
                 if not reply.is_success:
                     await reply.aread()

@@ -14,7 +14,8 @@ from address_review_comments.github.documents import QUERIES, load_document
 from address_review_comments.github.failures import NoAnswer, NotFound
 from address_review_comments.github.paging import read_all
 from address_review_comments.github.shapes import Json, Node, Page, Shape
-from address_review_comments.model.record import FollowUp
+from address_review_comments.model.merge_offer import MergeOffer, Method
+from address_review_comments.model.record import DescriptionEdit, FollowUp
 from address_review_comments.model.run import ReviewReply, Run
 
 # GitHub runs a request's mutations one after another, and gives up on it after ten seconds.
@@ -156,6 +157,21 @@ class Writes:
         ]
         outcomes = await self.github.mutate_each(load_document(_DOCUMENTS, "RequestReviews"), calls)
         return dict(zip(people, outcomes, strict=True))
+
+    async def set_description(self, edit: DescriptionEdit) -> None:
+        """Only the part that it changes is sent."""
+        await self._mutate("SetDescription", pullRequest=self.run.pull_request.id, **edit.changed)
+
+    async def merge(self, offer: MergeOffer, method: Method | None) -> None:
+        """GitHub refuses if the head is another by now. A queue has a method of its own."""
+        operation = {"now": "Merge", "auto": "AutoMerge", "queue": "Enqueue"}[offer.way]
+        how = {"method": method.upper()} if method else {}
+        await self._mutate(operation, pullRequest=self.run.pull_request.id, head=offer.head, **how)
+
+    async def rerun_failed_jobs(self, workflow_run: int) -> None:
+        """All at once, since GitHub takes no second request while the first job runs."""
+        repository = self.run.repository.full_name
+        await self.github.post(f"repos/{repository}/actions/runs/{workflow_run}/rerun-failed-jobs")
 
     async def _mutate(self, operation: str, **variables: object) -> Json:
         return await self.github.mutate(load_document(_DOCUMENTS, operation), variables)

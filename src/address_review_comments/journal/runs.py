@@ -8,7 +8,7 @@ from address_review_comments.journal.activity import pull_request_lock
 from address_review_comments.journal.database import journal_file, reading
 from address_review_comments.journal.locks import is_held
 from address_review_comments.journal.rows import load
-from address_review_comments.model.record import Record, State
+from address_review_comments.model.record import UNSENT, Record, State
 from address_review_comments.model.review import Repository, ReviewThread
 from address_review_comments.model.run import Run, run_key
 
@@ -50,6 +50,16 @@ def settled_here(repository: Repository, number: int) -> dict[str, Record]:
     )
     rows = _rows(query, run_key(repository, number), State.SKIPPED, State.RESOLVED)
     return {record.id: record for record in (load(Record, data) for (data,) in rows)}
+
+
+def unsent_decisions(repository: Repository, number: int) -> set[str]:
+    """The items that the user has approved, and of which something is still to be sent."""
+    query = (
+        "SELECT json_extract(data, '$.item.id') FROM records WHERE pull_request = ?"
+        " AND json_extract(data, '$.state') IN (?, ?, ?)"
+    )
+    rows = _rows(query, run_key(repository, number), *UNSENT, State.RESOLVING)
+    return {item_id for (item_id,) in rows}
 
 
 def resolved_items(settled: Mapping[str, Record]) -> dict[str, ReviewThread]:

@@ -75,7 +75,9 @@ class Store:
     def apply_unless_moved(self, seen: Records, happened: Happened) -> None:
         """Events that were worked out from `seen`. An item that has changed since gets none."""
         if events := list(happened):
-            self.apply_all(lambda now: [e for e in events if now[e[0]] == seen.by_id.get(e[0])])
+            self.apply_all(
+                lambda now: [e for e in events if now.by_id.get(e[0]) == seen.by_id.get(e[0])]
+            )
 
     def save_run(self, run: Run) -> None:
         with writing() as journal:

@@ -4,6 +4,20 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Update:
+    """How a change brings the base branch in."""
+
+    # The commit of the base branch, and the one that it was merged into.
+    tip: str
+    into: str
+    # The tree as git merged it, with its conflict markers.
+    merged: str
+    # What git said of each conflict, and the files that have one.
+    conflicts: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Change:
     """What differs between two git trees. It can be replayed on any other tree."""
 
@@ -14,6 +28,7 @@ class Change:
     # Its private commit, which can be cherry-picked, and the ref that keeps that.
     commit: str | None = None
     ref: str | None = None
+    update: Update | None = None
 
 
 @dataclass(frozen=True)
@@ -40,3 +55,5 @@ class Base:
     local_commits: tuple[tuple[str, str], ...] = ()
     # Why commits of the local branch are no part of it, if some are not.
     note: str | None = None
+    # Whether the local branch has been rewritten, and could take the head's place.
+    is_rewritten: bool = False

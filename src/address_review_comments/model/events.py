@@ -7,6 +7,7 @@ from address_review_comments.model.change import Change, Start
 from address_review_comments.model.record import (
     CheckResult,
     Decision,
+    Description,
     Draft,
     Grounds,
     IssueRequest,
@@ -63,6 +64,12 @@ class Doubted(BaseEvent):
     """Something has happened that may have made the draft wrong. An approval is withdrawn."""
 
     reason: str
+
+
+class DescriptionChanged(BaseEvent):
+    """Somebody has edited the description that its draft would replace."""
+
+    description: Description
 
 
 class Trusted(BaseEvent):
@@ -141,6 +148,12 @@ class ChangeReplaced(BaseEvent):
     change: Change | None
     reason: str
     is_in_doubt: bool = False
+
+
+class ConflictFound(BaseEvent):
+    """Git could not merge the base branch alone. `change` has the files with their markers."""
+
+    change: Change
 
 
 class ObjectsLost(BaseEvent):
@@ -290,7 +303,9 @@ class LeftOpen(BaseEvent):
     reason: str
 
 
-ReviewEvent = Arrived | StillOpen | NoLongerOpen | Noted | Cautioned | Doubted | Trusted
+ReviewEvent = (
+    Arrived | StillOpen | NoLongerOpen | Noted | Cautioned | Doubted | DescriptionChanged | Trusted
+)
 DraftEvent = (
     Screened
     | SentToAgent
@@ -306,6 +321,7 @@ DraftEvent = (
     | Checked
     | DraftOutdated
     | ChangeReplaced
+    | ConflictFound
     | ObjectsLost
     | GroundsChanged
 )

@@ -54,6 +54,8 @@ def objection_to_joining(record: Record | None, lead: Record) -> str | None:
         return "is not another open item"
     if record.state not in UNDECIDED or record.is_answered or record.commit or record.patch:
         return "is decided"
+    if "update" in (record.item.kind, lead.item.kind):
+        return "cannot share a change with an update from the base branch"
     if record.needs_screening:
         return "has not been read by the user"
     if record.user_is or (record.draft and record.draft.source == "person"):

@@ -1,9 +1,7 @@
 """What keeps a pull request from merging, and whose move it is."""
 
 from collections.abc import Iterator
-from typing import Literal
-
-from pydantic import computed_field
+from typing import Literal, Self
 
 from address_review_comments.model.base import Model
 from address_review_comments.text import count, one_line
@@ -43,6 +41,11 @@ class MergeFacts(Model):
     # Whether the user has write access.
     can_merge: bool = True
 
+    def is_known_for(self, head: str) -> bool:
+        """False for a moment after a push, or after the base branch has moved."""
+        is_known = "unknown" not in (self.mergeable, self.merge_state)
+        return self.status not in ("open", "draft") or (is_known and self.head == head)
+
     @property
     def meets_rules(self) -> bool:
         """In the state "unstable", a check that is not required has not passed."""
@@ -59,6 +62,15 @@ class Blocker(Model):
 class Standing(Model):
     # The user's own come first.
     blockers: list[Blocker]
+    whose_move: Whose
+    line: str
+
+    @classmethod
+    def of(cls, blockers: list[Blocker]) -> Self:
+        blockers = sorted(blockers, key=lambda each: list(_MOVES).index(each.whose))
+        whose = blockers[0].whose if blockers else "you"
+        line = f"{_MOVES[whose]}: {_reasons(blockers)}."
+        return cls(blockers=blockers, whose_move=whose, line=line)
 
     @property
     def is_ready(self) -> bool:
@@ -66,17 +78,7 @@ class Standing(Model):
 
     @property
     def reasons(self) -> str:
-        return ", ".join(blocker.text for blocker in self.blockers) or "ready to merge"
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def whose_move(self) -> Whose:
-        return self.blockers[0].whose if self.blockers else "you"
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def line(self) -> str:
-        return f"{_MOVES[self.whose_move]}: {self.reasons}."
+        return _reasons(self.blockers)
 
 
 def standing(
@@ -89,7 +91,7 @@ def standing(
     if unanswered:
         found.append(_blocker("unanswered", "you", f"{count(unanswered, 'item')} to answer"))
     if facts.status in ("merged", "closed"):
-        return Standing(blockers=[*found, _blocker("over", "nobody", f"it is {facts.status}")])
+        return Standing.of([*found, _blocker("over", "nobody", f"it is {facts.status}")])
     found += [*_from_branch(facts), *_from_review(facts), *_from_ci(facts, ci)]
     if facts.merge_state == "blocked" and not found:
         # GitHub does not say which rule it is.
@@ -104,7 +106,7 @@ def standing(
         found.append(_blocker("waiting", "github", how))
     elif not (found or facts.can_merge):
         found.append(_blocker("permission", "maintainers", "merging needs write access"))
-    return Standing(blockers=sorted(found, key=lambda each: list(_MOVES).index(each.whose)))
+    return Standing.of(found)
 
 
 def _from_branch(facts: MergeFacts) -> Iterator[Blocker]:
@@ -113,7 +115,7 @@ def _from_branch(facts: MergeFacts) -> Iterator[Blocker]:
         yield _blocker("conflict", "you", f"a conflict with {base}")
     elif facts.merge_state == "behind":
         yield _blocker("behind", "you", f"behind {base}")
-    elif "unknown" in (facts.mergeable, facts.merge_state) and facts.status != "queued":
+    elif not facts.is_known_for(facts.head):
         yield _blocker("unknown", "github", "not known yet whether it can be merged")
     if facts.status == "draft":
         yield _blocker("draft", "you", "still a draft")
@@ -141,3 +143,7 @@ def _from_ci(facts: MergeFacts, ci: CiState) -> Iterator[Blocker]:
 
 def _blocker(kind: BlockerKind, whose: Whose, text: str) -> Blocker:
     return Blocker(kind=kind, whose=whose, text=text)
+
+
+def _reasons(blockers: list[Blocker]) -> str:
+    return ", ".join(blocker.text for blocker in blockers) or "ready to merge"

@@ -63,6 +63,24 @@ class FollowUp:
 
 
 @dataclass(frozen=True)
+class Description:
+    """A pull request's title and body."""
+
+    title: str
+    body: str
+
+
+@dataclass(frozen=True)
+class DescriptionEdit:
+    old: Description
+    new: Description
+
+    @property
+    def changed(self) -> dict[str, str]:
+        return {part: text for part, text in vars(self.new).items() if text != vars(self.old)[part]}
+
+
+@dataclass(frozen=True)
 class OtherAnswer:
     """The reply to another item that the same change answers."""
 
@@ -82,6 +100,7 @@ class Proposal:
     question: str | None = None
     # Items whose unsent drafts this one is wrong without.
     relies_on: tuple[str, ...] = ()
+    description: DescriptionEdit | None = None
 
 
 @dataclass(frozen=True)
@@ -138,7 +157,7 @@ class Draft:
     proposal: Proposal
     # The agent's turn, with the proposal as it was before any edit by hand.
     turn: Turn | None = None
-    source: Literal["agent", "suggestion", "person"] = "agent"
+    source: Literal["agent", "suggestion", "person", "git"] = "agent"
 
     @property
     def agent(self) -> str | None:
@@ -249,6 +268,11 @@ class Record:
     @property
     def needs_agent(self) -> bool:
         return self.draft is None or self.revision is not None
+
+    @property
+    def needs_merging(self) -> bool:
+        """Whether it is an update for which git has yet to merge the base branch."""
+        return self.item.kind == "update" and self.state == State.QUEUED and self.change is None
 
     @property
     def is_stacked(self) -> bool:

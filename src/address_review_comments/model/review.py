@@ -1,6 +1,6 @@
 """A pull request's review, as every layer sees it. Artifacts and the journal store these."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import computed_field
 
@@ -10,7 +10,7 @@ from address_review_comments.model.merging import Mergeable
 Severity = Literal["bug", "flagged", "unrated", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("bug", "flagged", "unrated", "warning", "info")
 # A finding is one point inside a bot's summary or comment. A comment is a whole one, or a review's.
-Kind = Literal["thread", "finding", "comment", "check"]
+Kind = Literal["thread", "finding", "comment", "check", "update"]
 ReviewState = Literal["approved", "changes_requested", "commented", "dismissed"]
 
 
@@ -101,7 +101,7 @@ class SubmittedReview(Model):
 
 
 class ReviewThread(Numerous):
-    """Something to answer: a thread, or a finding, comment or failing check, which have none."""
+    """Something to answer: a thread, or a finding, comment, check or update, which have none."""
 
     id: str
     is_resolved: bool
@@ -130,10 +130,30 @@ class ReviewThread(Numerous):
     # None while it is open, and where GitHub does not tell.
     resolved_by: str | None = None
 
+    @classmethod
+    def without_place(cls, item_id: str, kind: Kind, comment: Comment) -> Self:
+        """An item that is about no file in particular."""
+        return cls(
+            id=item_id,
+            kind=kind,
+            is_resolved=False,
+            is_outdated=False,
+            path=None,
+            diff_hunk="",
+            current_start_line=None,
+            current_end_line=None,
+            comments=[comment],
+        )
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def has_thread(self) -> bool:
         return self.kind == "thread"
+
+    @property
+    def takes_reply(self) -> bool:
+        """False for work that nobody on GitHub has asked for in words."""
+        return self.kind in ("thread", "finding", "comment")
 
     @property
     def reviewer(self) -> str:
@@ -162,7 +182,7 @@ class ReviewThread(Numerous):
     @property
     def location(self) -> str:
         if self.path is None:
-            return "the pull request"
+            return "the update" if self.kind == "update" else "the pull request"
         if self.lines is None:
             return self.path
         first, last = self.lines

@@ -23,6 +23,7 @@ class Options(Model):
     check_timeout: float = Field(default=600, gt=0, description="Seconds that a check may take.")
     one_review: bool = True
     commits: Literal["each", "one", "fixup"] = "each"
+    update: Literal["merge", "rebase"] = "merge"
     undo_seconds: float = Field(
         default=5,
         ge=0,
@@ -79,6 +80,10 @@ class Run:
     # The heads that the pull request has had. What only they hold has been removed from it.
     earlier_heads: tuple[str, ...] = ()
     leaves_local_commits_out: bool = False
+    # `--stack` has found another pull request below it.
+    is_stacked: bool = False
+    # The user wants their rewritten branch to take the head's place.
+    sends_rewritten_branch: bool = False
     # With `--commits one`, the message as the user has edited it.
     single_message: str | None = None
     # The name of the agent host, if a host's agent drafts.

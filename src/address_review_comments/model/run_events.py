@@ -24,6 +24,10 @@ class LocalCommitsChosen(BaseEvent):
     are_left_out: bool
 
 
+class RewrittenBranchChosen(BaseEvent):
+    is_sent: bool
+
+
 class SingleMessageEdited(BaseEvent):
     message: str | None
 
@@ -97,6 +101,7 @@ RunEvent = (
     PullRequestRead
     | BaseMoved
     | LocalCommitsChosen
+    | RewrittenBranchChosen
     | SingleMessageEdited
     | HostJoined
     | PickerLaunched
@@ -124,6 +129,8 @@ def next_run(run: Run, event: RunEvent) -> Run:
             return replace(run, base=base, earlier_heads=heads_so_far(run))
         case LocalCommitsChosen(are_left_out):
             return replace(run, leaves_local_commits_out=are_left_out)
+        case RewrittenBranchChosen(is_sent):
+            return replace(run, sends_rewritten_branch=is_sent)
         case SingleMessageEdited(message):
             return replace(run, single_message=message)
         case HostJoined(host, root):

@@ -12,6 +12,7 @@ from address_review_comments.model.record import (
     UNDRAFTED,
     UNSENT,
     Decision,
+    DescriptionEdit,
     Draft,
     Grounds,
     Proposal,
@@ -67,6 +68,11 @@ def _after_reading(r: Record, event: e.ReviewEvent) -> Record | None:
             return replace(r, cautions=_with(r.cautions, *cautions))
         case e.Doubted(reason):
             return _doubted(r, reason)
+        case e.DescriptionChanged(now) if r.draft and (edit := r.draft.proposal.description):
+            edit = DescriptionEdit(now, replace(now, **edit.changed))
+            proposal = replace(r.draft.proposal, description=edit)
+            r = replace(r, draft=replace(r.draft, proposal=proposal))
+            return _doubted(r, "Somebody has edited the title or the description since this draft.")
         case e.Trusted(login):
             comments = [
                 each.but(author_is_trusted=True) if each.author.lower() == login else each
@@ -132,6 +138,8 @@ def _while_drafting(r: Record, event: e.DraftEvent) -> Record | None:
             r = _returned(r, reason) if r.state == State.APPROVED else replace(r, message=reason)
             r = replace(_with_change(r, change), may_send_check_back=False)
             return _doubted(r, reason) if event.is_in_doubt else r
+        case e.ConflictFound(change) if r.needs_merging:
+            return replace(r, change=change, draft=None)
         case e.ObjectsLost(trees):
             return _without_trees(r, trees)
         case e.GroundsChanged(grounds):
@@ -361,7 +369,7 @@ def _no_longer_open(r: Record, event: e.NoLongerOpen) -> Record:
         return replace(r, is_listed=r.is_listed and event.resumes)
     if r.draft or r.change or r.turn:
         gone = "On GitHub it has been resolved, answered or deleted since."
-        return r if r.item.kind == "check" else _doubted(r, gone)
+        return _doubted(r, gone) if r.item.takes_reply else r
     return replace(r, is_listed=r.lead is not None)
 
 

@@ -1,12 +1,15 @@
-"""What calls Send: the user's key, or with `--push-first` a timer after each approval."""
+"""What starts each write: the user's key, or for Send with `--push-first` a timer."""
 
 import time
+from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from address_review_comments.errors import Problem
+from address_review_comments.github.failures import NoAnswer
 from address_review_comments.model.record import State
+from address_review_comments.publish.merge import merge
 from address_review_comments.publish.send import Outdated, Sender
 from address_review_comments.run.build.outgoing import Answer, Outgoing, without_push
 from address_review_comments.run.live import Approval
@@ -24,7 +27,12 @@ class Publisher:
 
     @property
     def is_idle(self) -> bool:
-        return not (self._live.sending or self._live.asking or self._is_settling)
+        return not (self._is_called or self._is_settling)
+
+    @property
+    def _is_called(self) -> bool:
+        live = self._live
+        return bool(live.sending or live.asking or live.merging or live.rerunning)
 
     async def work(self) -> None:
         live = self._live
@@ -36,10 +44,16 @@ class Publisher:
                 await self._send(shown)
             elif live.asking:
                 await self._request_reviews()
+            elif live.merging:
+                await self._tell("Merging…", merge(self._sender, *live.merging))
+                live.merging = None
+            elif live.rerunning:
+                await self._tell("Asking GitHub to run the check again…", self._rerun())
+                live.rerunning = ()
 
     async def _until_called(self) -> None:
         live = self._live
-        while not (live.sending or live.asking):
+        while not self._is_called:
             ready = self._ready_for_timer()
             due = (
                 tuple(each for each in ready.answers if self._seconds_left(each) <= 0)
@@ -106,3 +120,24 @@ class Publisher:
         refusals = [f"{login} was not asked. {why}" for login, why in failures.items() if why]
         live.send_news = " ".join(refusals) or None
         live.asking = tuple(each for each in live.asking if each[0] not in people)
+
+    async def _rerun(self) -> None:
+        """Each request is sent once, since a second would use CI's time again."""
+        sender = self._sender
+        try:
+            for workflow_run in self._live.rerunning:
+                await sender.pacer.write(partial(sender.writes.rerun_failed_jobs, workflow_run))
+        except Problem as problem:
+            verdict = "may not run" if isinstance(problem, NoAnswer) else "was not run"
+            hint = "That needs write access, and every job of its workflow to have finished."
+            raise Problem(f"The check {verdict} again. {problem.cause}", hint) from None
+        finally:
+            await sender.looking.look_at_ci()
+
+    async def _tell(self, doing: str, work: Awaitable[None]) -> None:
+        self._live.send_news = doing
+        try:
+            await work
+            self._live.send_news = None
+        except Problem as problem:
+            self._live.send_news = str(problem)

@@ -9,6 +9,7 @@ from address_review_comments.git.checkout import fast_forward, write_patch
 from address_review_comments.git.diff import fingerprint
 from address_review_comments.git.history import is_in
 from address_review_comments.git.push import note_push, push, remote_head
+from address_review_comments.git.refs import keep_head
 from address_review_comments.github.writes import Writes
 from address_review_comments.model import events, run_events
 from address_review_comments.model.change import Change
@@ -26,6 +27,7 @@ from address_review_comments.run.base import move_base
 from address_review_comments.run.build.builder import Builder
 from address_review_comments.run.build.outgoing import Answer, Outgoing, review_body
 from address_review_comments.run.context import Context
+from address_review_comments.run.decide.reply import description_of
 from address_review_comments.run.live import Live
 from address_review_comments.run.looking import Looking
 from address_review_comments.run.replay import replay_drafts
@@ -62,6 +64,7 @@ class Sender:
         await in_thread(store.apply_all, partial(self._take, shown))
         try:
             await self._send_code(shown)
+            await self._send_description(shown)
             await self._send_replies(shown)
             self.live.send_news = "Resolving…"
             has_written = shown.pushes or shown.replies
@@ -129,9 +132,13 @@ class Sender:
         await in_thread(store.apply_all, lambda _: started)
         if store.run.is_by_outsider:  # the new head holds nothing that the user has not approved
             await in_thread(store.apply_to_run, run_events.Allowed(shown.tip, store.run.is_trusted))
+        kept = None
+        if shown.is_forced:
+            kept = await in_thread(keep_head, self.context.git, store.key, head)
         try:
             async with self.builder.workspace_at(shown.tip) as workspace:
-                await self.live.with_hooks(partial(push, workspace.git, store.run, head, shown.tip))
+                to_push = partial(push, workspace.git, store.run, head, shown.tip)
+                await self.live.with_hooks(partial(to_push, is_forced=shown.is_forced))
         except Problem:
             # It may have arrived all the same, or have been refused since the branch has moved.
             now = await in_thread(remote_head, self.context.git, store.run)
@@ -143,8 +150,15 @@ class Sender:
                 raise Outdated(moved, _LOOK_AGAIN) from None
         else:
             await in_thread(self._take_head, shown.tip)
-        await in_thread(store.apply_to_run, run_events.SingleMessageEdited(None))
-        self.live.pushed += len(shown.plan.base.local_commits) + len(commits)
+        chosen = run_events.SingleMessageEdited(None), run_events.RewrittenBranchChosen(False)
+        await in_thread(store.apply_to_run, *chosen)
+        self.live.own_head = shown.tip
+        rebased = shown.build.rebased if shown.build else ()
+        self.live.pushed += len(rebased[:-1] if rebased else shown.plan.base.local_commits) + len(
+            commits
+        )
+        if kept:
+            self.live.replaced_heads = (*self.live.replaced_heads, kept)
 
     def _take_head(self, head: str) -> None:
         move_base(self.context, head)
@@ -158,6 +172,18 @@ class Sender:
         self.live.checkout_news = (
             f"The changes are in {folder}, uncommitted. Their answers wait until you have pushed."
         )
+
+    async def _send_description(self, shown: Outgoing) -> None:
+        """Setting the same text twice is harmless. GitHub has no way to say "only if unchanged"."""
+        store = self.context.store
+        for answer in shown.answers:
+            if (edit := answer.description) is None:
+                continue
+            now = description_of((await self._read()).pull_request)
+            if store[answer.record.id].state != State.SENDING and now != edit.new:
+                raise Outdated("The description has been edited meanwhile.", _LOOK_AGAIN)
+            if now != edit.new:
+                await self.pacer.write_harmless(partial(self.writes.set_description, edit))
 
     async def _send_replies(self, shown: Outgoing) -> None:
         store = self.context.store
@@ -218,7 +244,7 @@ class Sender:
         try:
             fast_forward(git, run.branch, run.base.head, with_hooks=run.is_trusted)
             # Only now: this ref is the lease that keeps a forced push from dropping our commits.
-            note_push(git, run.pull_request, run.base.head)
+            note_push(git, run.pull_request, run.base.head, *self.live.replaced_heads)
         except Problem as problem:
             self.live.checkout_news = str(problem)
 

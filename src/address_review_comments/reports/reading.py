@@ -8,7 +8,7 @@ from address_review_comments.errors import Problem
 from address_review_comments.github.client import GitHub
 from address_review_comments.github.failures import Forbidden
 from address_review_comments.github.fetch import read_review
-from address_review_comments.journal.runs import resolved_items, settled_here
+from address_review_comments.journal.runs import resolved_items, settled_here, unsent_decisions
 from address_review_comments.model.review import Repository, Review, ReviewThread
 from address_review_comments.program import NAME
 from address_review_comments.settings import Settings
@@ -28,6 +28,8 @@ class Reading:
     waiting: list[ReviewThread]
     skipped: list[ReviewThread]
     done: list[ReviewThread]
+    # The ids of the items that the user has decided, and not sent.
+    unsent: set[str]
     problem: None = None
 
 
@@ -47,7 +49,8 @@ async def read_work(
     settled = await asyncio.to_thread(settled_here, repository, number)
     own, resolved = settings.author_comments, resolved_items(settled)
     work = work_items(review, author_comments=own, include_done=done_too, resolved_here=resolved)
-    reading = Reading(review, work, [], [], [])
+    unsent = await asyncio.to_thread(unsent_decisions, repository, number)
+    reading = Reading(review, work, [], [], [], unsent)
     for item in work.items:
         record = settled.get(item.id)
         still_holds = record and not is_work_again(record.item, item, review.login)

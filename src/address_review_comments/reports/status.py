@@ -2,16 +2,18 @@
 
 import asyncio
 from collections import Counter
+from dataclasses import replace
 
 from address_review_comments.errors import UsageProblem
 from address_review_comments.github.batching import BatchingGitHub
 from address_review_comments.github.checks import read_checks
 from address_review_comments.github.hosts import find_token
-from address_review_comments.github.mine import PAGE_SIZE, open_pull_requests
+from address_review_comments.github.merging import read_known_overview
+from address_review_comments.github.mine import PAGE_SIZE, OwnPullRequest, open_pull_requests
 from address_review_comments.github.paging import both, together
-from address_review_comments.github.reports import Overview, read_overview
+from address_review_comments.github.reports import Overview
 from address_review_comments.model.base import Model
-from address_review_comments.model.merging import CiState
+from address_review_comments.model.merging import CiState, Standing, standing
 from address_review_comments.model.obstacles import Obstacle, obstacles
 from address_review_comments.model.review import SEVERITIES, Repository, Severity
 from address_review_comments.program import NAME
@@ -42,6 +44,8 @@ class PullRequestStatus(Model):
     resolved: int | None = None
     # What keeps a fix from landing, or a reply from being posted.
     obstacles: list[Obstacle] = []
+    # What keeps it from merging, and whose move it is.
+    merging: Standing
     # What to run next, if anything waits for the user.
     command: str | None = None
 
@@ -55,7 +59,7 @@ async def status(request: Request) -> Status:
         numbers = await scope.numbers()
         readings, (overviews, checks) = await both(
             scope.each(numbers, read_work, scope.settings),
-            both(scope.each(numbers, read_overview), scope.each(numbers, read_checks)),
+            both(scope.each(numbers, read_known_overview), scope.each(numbers, read_checks)),
         )
     rows = [_row(scope.repository, overviews[n], checks[n].state, readings[n]) for n in numbers]
     read = [one for one in readings.values() if isinstance(one, Reading)]
@@ -83,6 +87,7 @@ async def my_status(request: Request) -> Status:
         readings = await together(
             *(read_work(github, one.repository, one.overview.number, settings) for one in pulls)
         )
+        pulls = await together(*(_once_known(github, one) for one in pulls))
     rows, problems = [], [missing]
     for one, reading in zip(pulls, readings, strict=True):
         rows.append(_row(one.repository, one.overview, one.ci, reading))
@@ -90,11 +95,14 @@ async def my_status(request: Request) -> Status:
     rows.sort(
         key=lambda row: (
             not row.unanswered,
+            row.merging.whose_move != "you" or row.merging.is_ready,
             row.ci != "failing",
             row.review_decision != "changes_requested",
         )
     )
     steps = [f"{row.repository}#{row.number}: `{row.command}`" for row in rows if row.command]
+    if any(row.merging.whose_move == "you" for row in rows) and not steps:
+        steps.append(f"`{NAME} --mine` takes them on to their merges.")
     if any(row.unanswered for row in rows):
         steps.append("Answer each in a clone of its repository.")
     unread = [f"Some of it is unavailable. {why}" for why in dict.fromkeys(problems) if why]
@@ -113,6 +121,14 @@ async def my_status(request: Request) -> Status:
     )
 
 
+async def _once_known(github: BatchingGitHub, own: OwnPullRequest) -> OwnPullRequest:
+    """The listing has made GitHub start to work out whether it can be merged."""
+    if own.overview.facts.is_known_for(own.overview.head_ref_oid):
+        return own
+    overview = await read_known_overview(github, own.repository, own.overview.number)
+    return replace(own, overview=overview)
+
+
 def _row(
     repository: Repository, overview: Overview, ci: CiState, reading: Reading | Refused
 ) -> PullRequestStatus:
@@ -123,25 +139,40 @@ def _row(
         state=overview.status,
         review_decision=decision.lower(),
         ci=ci,
+        merging=standing(overview.facts, ci),
         command=f"{NAME} ci {overview.url}" if ci == "failing" else None,
     )
     if isinstance(reading, Refused):
         return row
     counts = Counter(item.severity for item in reading.waiting)
+    merging = standing(
+        overview.facts,
+        ci,
+        unanswered=sum(item.id not in reading.unsent for item in reading.waiting),
+        unsent=len(reading.unsent),
+        unresolved=sum(not thread.is_resolved for thread in reading.review.threads),
+    )
     return row.but(
+        merging=merging,
         unanswered=len(reading.waiting),
         by_severity={severity: counts[severity] for severity in SEVERITIES},
         awaiting_reviewer=reading.work.awaiting_reviewer,
         resolved=sum(thread.is_resolved for thread in reading.review.threads),
         obstacles=list(obstacles(reading.review.pull_request).values()),
-        command=f"{NAME} {overview.url}" if reading.waiting else row.command,
+        command=f"{NAME} {overview.url}" if reading.waiting or _needs_run(merging) else row.command,
     )
+
+
+def _needs_run(merging: Standing) -> bool:
+    return any(blocker.kind in ("conflict", "unsent") for blocker in merging.blockers)
 
 
 def _next_steps(rows: list[PullRequestStatus]) -> list[str]:
     steps = []
     if first := next((row for row in rows if row.unanswered), None):
         steps.append(f"Answer #{first.number} with `{NAME} {first.number}`.")
+    elif first := next((row for row in rows if _needs_run(row.merging)), None):
+        steps.append(f"Go on with #{first.number} with `{NAME} {first.number}`.")
     elif read := [row.number for row in rows if row.unanswered == 0]:
         steps.append(f"Nothing on {listed(read)} needs an answer.")
     if first := next((row for row in rows if row.ci == "failing"), None):

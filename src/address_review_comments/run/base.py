@@ -2,7 +2,7 @@
 
 import asyncio
 
-from address_review_comments.git.base import branch_stamp, find_base
+from address_review_comments.git.base import branch_stamp, find_base, rewritten_base
 from address_review_comments.git.history import is_in
 from address_review_comments.git.push import remote_head
 from address_review_comments.git.runner import Git
@@ -18,13 +18,16 @@ _LOOK_SECONDS = 0.5
 
 def true_head(git: Git, run: Run, reported: str) -> str:
     """Just after a push, GitHub's API may still report the head from before it."""
-    is_behind = reported != run.base.head and is_in(git, reported, run.base.head)
+    was_head = reported in run.earlier_heads or is_in(git, reported, run.base.head)
+    is_behind = reported != run.base.head and was_head
     return (is_behind and remote_head(git, run)) or reported
 
 
 def base_on(git: Git, run: Run, head: str) -> Base:
     earlier = run_events.heads_so_far(run)
     base = find_base(git, run.pull_request, run.branch, head, earlier)
+    if base.is_rewritten and run.sends_rewritten_branch:
+        return rewritten_base(git, run.pull_request, run.branch, head)
     if base.local_commits and run.leaves_local_commits_out:
         commits = count(len(base.local_commits), "commit")
         return Base(head, head, note=f"You have left {commits} of your branch {run.branch} out.")

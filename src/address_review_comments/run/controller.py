@@ -9,6 +9,7 @@ from pathlib import Path
 from address_review_comments.journal.store import Plan
 from address_review_comments.journal.unsent import Box, save_unsent
 from address_review_comments.model import events, run_events
+from address_review_comments.model.merge_offer import MergeOffer, Method
 from address_review_comments.model.record import UNDECIDED, Action, Approving, Decision, Record
 from address_review_comments.model.transitions import MovedOn
 from address_review_comments.run.base import move_base
@@ -19,6 +20,7 @@ from address_review_comments.run.decide.checkpoint import Checkpoint, reply_chec
 from address_review_comments.run.decide.code_edits import leave_out
 from address_review_comments.run.decide.log import log_decision
 from address_review_comments.run.decide.reply import Reply, tidy
+from address_review_comments.run.draft.updates import asked_update
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.run.live import Approval, Live
 from address_review_comments.run.looking import Looking
@@ -188,9 +190,9 @@ class Controller:
         if is_wanted:
             self.commands.add(begin)
 
-    def send(self, shown: Outgoing) -> None:
-        """The key press that lets `shown` go out. Nothing else of the user's does."""
-        if shown.is_ready and not self._live.is_ending:
+    def send(self, shown: Outgoing, *, may_force: bool = False) -> None:
+        """The key press that lets `shown` go out. A forced push has had one of its own."""
+        if shown.is_ready and (may_force or not shown.is_forced) and not self._live.is_ending:
             self._live.sending = self._live.sending or shown
 
     def edit_message(self, item_ids: Sequence[str], message: str) -> None:
@@ -203,6 +205,34 @@ class Controller:
     def leave_local_commits_out(self, are_left_out: bool) -> None:
         self._change_run(run_events.LocalCommitsChosen(are_left_out))
         self.commands.add(partial(in_thread, move_base, self._context))
+
+    def send_rewritten_branch(self, is_sent: bool) -> None:
+        """Build on the local branch that the user has rewritten, in place of the head."""
+        self._change_run(run_events.RewrittenBranchChosen(is_sent))
+        self.commands.add(partial(in_thread, move_base, self._context))
+
+    def update(self) -> None:
+        """Bring the base branch in, as GitHub has it now."""
+
+        async def errand() -> None:
+            await self._looking.look_again()
+            self._command(lambda records: list(asked_update(self._store.run, records)))
+
+        self._looking.errands.add(errand)
+
+    def ask_to_merge(self) -> None:
+        """Have the view's `merge_offer` worked out anew."""
+        self._live.merge_options = None
+        self._looking.errands.add(self._looking.look_for_merge)
+
+    def merge(self, shown: MergeOffer, method: Method | None) -> None:
+        """The key press that lets the head that was shown be merged."""
+        if not self._live.is_ending:
+            self._live.merging = self._live.merging or (shown, method)
+
+    def rerun(self, item_id: str) -> None:
+        """Have GitHub run a failing check again."""
+        self._live.rerunning = self._live.rerunning or self._live.ci.workflow_runs(item_id)
 
     def confirm_patch(self, item_ids: Collection[str], head: str) -> Done:
         """The user says that `head` holds the changes that `--no-commit` wrote."""

@@ -23,6 +23,9 @@ class LastLook:
     failure: str | None = None
     # The reviewers whose verdict is an approval.
     approved_by: tuple[str, ...] = ()
+    unresolved_threads: int = 0
+    # Whether GitHub itself knows the pull request to be in a stack.
+    is_in_stack: bool = False
 
 
 def compare_with_run(review: Review, run: Run, before: Records, after: Records) -> LastLook:
@@ -53,6 +56,8 @@ def compare_with_run(review: Review, run: Run, before: Records, after: Records) 
             c for c in own_comments(review) if c.id not in known and c.exact_body not in in_flight
         ),
         approved_by=tuple(read.approved_by),
+        unresolved_threads=sum(not thread.is_resolved for thread in review.threads),
+        is_in_stack=review.stack is not None,
     )
 
 

@@ -9,6 +9,8 @@ from typing import TypeVar
 from address_review_comments.agent.events import PermissionAsked, UsageReported
 from address_review_comments.git.hooks import HookWatch
 from address_review_comments.git.places import Place
+from address_review_comments.model.merge_offer import MergeOffer, MergeOptions, Method
+from address_review_comments.model.merging import MergeFacts
 from address_review_comments.run.build.outgoing import Build, Outgoing
 from address_review_comments.run.decide.checkpoint import Checkpoint
 from address_review_comments.run.decide.reply import Reply
@@ -81,6 +83,8 @@ class Live:
     # Counts the Sends that stopped because something had changed, and are to be shown again.
     outdated_sends: int = 0
     pushed: int = 0
+    # The refs that keep the heads which forced pushes have replaced.
+    replaced_heads: tuple[str, ...] = ()
     # The reviewers to ask again, by login and node id, and the logins that have been asked.
     asking: tuple[tuple[str, str], ...] = ()
     asked: tuple[str, ...] = ()
@@ -88,6 +92,15 @@ class Live:
     hold: Hold | None = None
     last_look: LastLook = field(default_factory=LastLook)
     ci: Ci = field(default_factory=Ci)
+    # None until they have been read.
+    merge_facts: MergeFacts | None = None
+    # Read when the user asks to merge, and None until then; or why they could not be.
+    merge_options: MergeOptions | str | None = None
+    # The head at the start, or the last one that was pushed from here.
+    own_head: str = ""
+    # The merge that the user has confirmed, and the workflow runs to start again, until done.
+    merging: tuple[MergeOffer, Method | None] | None = None
+    rerunning: tuple[int, ...] = ()
     is_watching: bool = False
     # What the watch has to say of its last look, or why it has ended.
     watch_news: str | None = None

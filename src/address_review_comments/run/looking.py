@@ -12,14 +12,18 @@ from address_review_comments.errors import Problem
 from address_review_comments.git.authored import fetch_commits
 from address_review_comments.github.client import GitHub
 from address_review_comments.github.fetch import fetch_review
+from address_review_comments.github.merging import read_known_overview, read_merge_options
 from address_review_comments.github.paging import both
+from address_review_comments.github.reports import read_overview
 from address_review_comments.model import events, run_events
 from address_review_comments.model.groups import Happened
+from address_review_comments.model.merging import MergeFacts
 from address_review_comments.model.record import DONE, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.review import Review, ReviewThread
 from address_review_comments.run.base import move_base, true_head
 from address_review_comments.run.context import Context
+from address_review_comments.run.draft.updates import needed_update
 from address_review_comments.run.fetch import failing_checks
 from address_review_comments.run.fetch.artifacts import listed_threads, screened, write_response
 from address_review_comments.run.last_look import compare_with_run
@@ -27,7 +31,7 @@ from address_review_comments.run.live import Live
 from address_review_comments.run.news import news_for
 from address_review_comments.run.reconcile import arriving
 from address_review_comments.run.replay import replay_drafts
-from address_review_comments.run.tasks import in_thread
+from address_review_comments.run.tasks import JobQueue, in_thread
 from address_review_comments.triage.items import work_items
 
 _LAST_LOOK_SECONDS = 15
@@ -40,6 +44,8 @@ class Looking:
         # As it was last read.
         self.review: Review | None = None
         self._reading, self._looking_at_ci = asyncio.Lock(), asyncio.Lock()
+        # What the user has asked for that needs the network, so that no other command waits for it.
+        self.errands = JobQueue(live.updates)
 
     async def work(self) -> None:
         """Look whenever everything has been decided or sent, or the user wants to send."""
@@ -51,6 +57,9 @@ class Looking:
         while await live.updates.until(is_due):
             stood = self._standing()
             await both(self.look_again(), self.look_at_ci())
+            await live.updates.run_until(
+                self._look_until_known(), partial(self._is_outdated, stood)
+            )
             await live.updates.until(partial(self._is_outdated, stood))
 
     async def read(self, *, is_sending: bool = False) -> Review:
@@ -85,12 +94,42 @@ class Looking:
             self._require_no_pause()
             async with self._looking_at_ci:
                 async with asyncio.timeout(None if with_causes else _LAST_LOOK_SECONDS):
-                    ci = await failing_checks.read_ci(
+                    reading = failing_checks.read_ci(
                         self._github, run, live.ci, with_causes=with_causes
                     )
+                    ci, _ = await both(reading, self.read_merge_facts())
                 if with_causes:
                     await in_thread(self._list_failures, ci)
                 live.ci = ci
+
+    async def read_merge_facts(self) -> MergeFacts:
+        run = self._store.run
+        overview = await read_overview(self._github, run.repository, run.pull_request.number)
+        self._live.merge_facts = overview.facts
+        return overview.facts
+
+    async def look_for_merge(self) -> None:
+        """Read all that the offer to merge depends on. After a failure there is no offer."""
+        live, run = self._live, self._store.run
+        try:
+            options = read_merge_options(self._github, run.repository, run.pull_request.number)
+            _, found = await both(both(self.read(), self.look_at_ci()), options)
+            await self._read_known_facts()
+            live.merge_options = found
+        except Problem as problem:
+            live.merge_options = str(problem)
+
+    async def _read_known_facts(self) -> None:
+        run = self._store.run
+        where = run.repository, run.pull_request.number, run.base.head
+        self._live.merge_facts = (await read_known_overview(self._github, *where)).facts
+
+    async def _look_until_known(self) -> None:
+        facts, head = self._live.merge_facts, self._store.run.base.head
+        if facts and not facts.is_known_for(head):
+            with suppress(Problem):
+                await self._read_known_facts()
+                await self.look_at_ci()
 
     async def take_arrivals(self) -> None:
         look = self._live.last_look
@@ -168,6 +207,8 @@ class Looking:
         if head != store.run.base.head:
             move_base(context, head)
         replay_drafts(context)
+        if not (is_sending or self._live.is_ending):
+            store.apply_unless_moved(before, needed_update(context, review, store.records))
 
     def _rewrite_artifacts(self) -> None:
         if review := self.review:

@@ -8,7 +8,7 @@ from address_review_comments.model.record import DONE, UNSENT, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.review import Comment, Review, ReviewThread
 from address_review_comments.model.run import Run
-from address_review_comments.run.decide.reply import reply_for
+from address_review_comments.run.decide.reply import description_of, reply_for
 from address_review_comments.run.reconcile import trusting
 from address_review_comments.triage.changes import News, news_since_approval
 
@@ -22,10 +22,24 @@ def news_for(review: Review, run: Run, records: Records, *, is_sending: bool = F
     """
     threads = {thread.id: thread for thread in review.threads}
     for record in records:
-        is_over = record.state in DONE - {State.SKIPPED} or record.item.kind == "check"
-        if not is_over and (is_sending or record.state != State.SENDING):
+        if record.state in DONE - {State.SKIPPED} or (
+            record.state == State.SENDING and not is_sending
+        ):
+            continue
+        yield from ((record.id, event) for event in _after_description_edit(record, review))
+        if record.item.takes_reply:
             thread = threads.get(record.id)
             yield from ((record.id, e) for e in _events_for(record, thread, review, run))
+
+
+def _after_description_edit(record: Record, review: Review) -> Iterator[events.Event]:
+    """A proposed description is shown again, against the text that it would now replace."""
+    edit, now = (
+        record.draft and record.draft.proposal.description,
+        description_of(review.pull_request),
+    )
+    if edit and now not in (edit.old, edit.new) and not record.is_answered:
+        yield events.DescriptionChanged(now)
 
 
 def _events_for(

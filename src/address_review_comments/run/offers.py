@@ -1,6 +1,6 @@
 """What the user can do at one moment, and should know first. The screen offers exactly this."""
 
-from address_review_comments.model.record import UNDECIDED, UNDRAFTED, UNSENT, Record, State
+from address_review_comments.model.record import DONE, UNDECIDED, UNDRAFTED, UNSENT, Record, State
 from address_review_comments.run.decide import warnings
 from address_review_comments.run.last_look import reviewers_to_ask
 from address_review_comments.run.view import View
@@ -12,7 +12,7 @@ def choices_for(view: View, record: Record) -> list[str]:
     has_agent = view.run.has_agent
     is_busy = record.id in view.deciding or record.user_is == "opening the code"
     if shown := view.checkpoint_of(record):
-        takes_reply = record.item.kind != "check"
+        takes_reply = record.item.takes_reply
         to_agent = "answer" if shown.draft.proposal.question else "feedback"
         names = _those(
             resolve=True, post=takes_reply, edit=takes_reply and has_agent, **{to_agent: has_agent}
@@ -25,7 +25,10 @@ def choices_for(view: View, record: Record) -> list[str]:
     elif record.state == State.STALLED:
         names = _those(retry=True, feedback=has_agent)
     else:
-        names = _those(resolve=True, instruct=has_agent and record.state != State.DRAFTING)
+        names = _those(
+            resolve=record.item.kind != "update",
+            instruct=has_agent and record.state != State.DRAFTING,
+        )
     return [*names, "skip", "abort"]
 
 
@@ -34,6 +37,7 @@ def commands_for(view: View, record: Record | None) -> list[str]:
     run, summary = view.run, view.summary
     can_draft = not run.host and (view.workers or not run.has_agent)
     is_all_sent = summary and not view.records.count(*UNSENT)
+    is_updating = any(r.item.kind == "update" and r.state not in DONE for r in view.records)
     to_undo = decision_to_undo(view, record)
     return (_item_commands(view, record) if record else []) + _those(
         send=view.has_something_to_send and not view.is_sending,
@@ -41,6 +45,8 @@ def commands_for(view: View, record: Record | None) -> list[str]:
         reopen=items_to_reopen(view, record),
         take_arrivals=summary and summary.new_threads,
         ask_again=is_all_sent and reviewers_to_ask(run, view.records),
+        update=not (is_updating or run.options.no_commit or run.obstacle_to_changes),
+        merge=is_all_sent and run.is_open and not (view.is_sending or view.is_merging),
         watch=summary and can_draft and not view.is_watching and run.is_open,
     )
 
@@ -84,13 +90,16 @@ def _item_commands(view: View, record: Record) -> list[str]:
     is_open = record.state in UNDECIDED and not record.is_answered
     can_change = is_open and not (record.commit or record.patch)
     can_write = is_open and (shown or record.state in UNDRAFTED)
-    takes_reply, has_change = record.item.kind != "check", shown and shown.files
+    takes_reply, has_change = record.item.takes_reply, shown and shown.files
     is_suggested = shown and (shown.draft.source == "suggestion" or shown.is_the_suggestion)
     return _those(
         edit_by_hand=can_write and (takes_reply or has_change),
         ask_for_issue=is_open and shown and has_agent and takes_reply,
         apply_suggestion=can_change and suggestion_in(record.item) and not is_suggested,
-        mark=can_change and (has_agent or (shown and shown.members)),
+        rerun=record.id in view.can_rerun,
+        mark=can_change
+        and record.item.kind != "update"
+        and (has_agent or (shown and shown.members)),
         leave_out=has_change,
         open_code=can_write and not record.turn,
         interrupt=record.turn and record.turn.worker,

@@ -1,10 +1,11 @@
 """Starting or resuming a run: the lock, the fetch and the journal. The checkout is only read."""
 
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
 from address_review_comments.errors import NothingToDo, Problem
+from address_review_comments.git.authored import fetch_commits
 from address_review_comments.git.base import local_branch
 from address_review_comments.git.checkout import edited_paths
 from address_review_comments.git.commits import read_style
@@ -27,6 +28,7 @@ from address_review_comments.model.run_events import heads_so_far
 from address_review_comments.run.base import base_on, true_head
 from address_review_comments.run.context import Context
 from address_review_comments.run.draft.suggestions import draft_suggestions
+from address_review_comments.run.draft.updates import needed_update, why_update
 from address_review_comments.run.fetch.intake import Intake, take_in
 from address_review_comments.run.last_look import earlier_reviewers, own_comments
 from address_review_comments.run.news import news_for
@@ -77,6 +79,7 @@ class Opening:
     has_agent: bool = True
     # Whether to open even with nothing to address, as for a merge.
     stays: bool = False
+    is_stacked: bool = False
 
     async def open(self, selector: str | None, arguments: str, github: GitHub | None) -> Store:
         stores: list[Store] = []
@@ -97,12 +100,15 @@ class Opening:
         store = Store(key)
         run = self._run(store, review, items)
         stays = (self.settings.watch or self.stays) and not self.host and run.is_open
-        if not (stays or run.own_review or _has_work(store.records, items, review, run)):
+        has_work = stays or run.own_review or _has_work(store.records, items, review, run)
+        if not (has_work or _needs_update(self.git, run, review)):
             name = f"{review.repository.full_name}#{review.pull_request.number}"
             why = left_out(items.notes, items.awaiting_reviewer)
             if items.information:
                 some = count(len(items.information), "item")
                 why.append(f"For information: {some}, which `triage --all` shows.")
+            if items.approved_by and run.is_open and not self.host:
+                why.append("To merge it, add --watch and press M.")
             raise NothingToDo(
                 f"Nothing to address: {name} has no unresolved threads that wait for you.",
                 " ".join(why) or "Run it again when a reviewer has written.",
@@ -141,6 +147,7 @@ class Opening:
         recover(context)
         store.apply_all(lambda known: reconcile(known, items, review, run, resumes=resumes))
         store.apply_all(lambda known: news_for(review, run, known))
+        store.apply_unless_moved(store.records, needed_update(context, review, store.records))
         draft_suggestions(context)
 
     def _run(self, store: Store, review: Review, items: WorkItems) -> Run:
@@ -158,6 +165,7 @@ class Opening:
             filed_options=self.settings.filed_options,
             host=self.host,
             has_agent=self.has_agent,
+            is_stacked=self.is_stacked,
             author_only=items.author_only,
             awaiting_reviewer=items.awaiting_reviewer,
             notes=tuple(items.notes),
@@ -194,6 +202,7 @@ def _going_on_from(store: Store, run: Run) -> Run:
         run,
         waiting_since=earlier.waiting_since,
         leaves_local_commits_out=earlier.leaves_local_commits_out,
+        sends_rewritten_branch=earlier.sends_rewritten_branch,
         single_message=earlier.single_message,
         workspace_notes=earlier.workspace_notes,
     )
@@ -203,6 +212,16 @@ def _delete_old_drafts(git: Git) -> None:
     for run in runs_in(git.root):
         if run.finished_at and time.time() - run.finished_at > _DRAFTS_KEPT_SECONDS:
             delete_drafts(git, run.key)
+
+
+def _needs_update(git: Git, run: Run, review: Review) -> bool:
+    pull = review.pull_request
+    if pull.mergeable == "yes" and not (run.is_stacked or review.stack):
+        return False
+    with suppress(Problem):
+        fetch_commits(git, review.repository, pull)
+        return why_update(git, run, review, pull.head_sha) is not None
+    return False
 
 
 def _has_work(known: Records, items: WorkItems, review: Review, run: Run) -> bool:

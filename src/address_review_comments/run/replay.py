@@ -15,12 +15,12 @@ from address_review_comments.git.trees import Overlap, paths_between, replay, tr
 from address_review_comments.model import events
 from address_review_comments.model.change import Change
 from address_review_comments.model.groups import Happened
-from address_review_comments.model.record import UNDECIDED, Record, State
+from address_review_comments.model.record import UNDECIDED, Decision, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
 from address_review_comments.run.context import Context
 from address_review_comments.run.layout import Layout, layout_of, needs_check
-from address_review_comments.text import backticks_around
+from address_review_comments.text import backticks_around, one_line
 
 _NO_LONGER_APPLIES = "Its change no longer applies, since the code beneath it has changed."
 _MOST_OF_A_PATCH = 20_000
@@ -60,6 +60,12 @@ def with_code_edits(git: Git, record: Record, tree: str) -> str:
     return tree
 
 
+def up_to_date(run: Run) -> list[events.Event]:
+    """For an update that is not needed."""
+    has = f"The branch has all of {one_line(run.pull_request.base_branch)} already."
+    return [events.Decided(Decision("skip", is_delivered=True)), events.Noted(has)]
+
+
 def _apply_if_current(context: Context, run: Run, seen: Records, happened: Happened) -> None:
     store = context.store
     store.apply_all(lambda now: happened if now is seen and store.run.base == run.base else ())
@@ -72,6 +78,10 @@ def _after_head_moved(git: Git, run: Run, records: Records) -> Happened:
             yield record.id, events.Pushed(record.pushing)
         elif record.patch and patch_in(git, record.patch, head) == "yes":
             yield record.id, events.PatchLanded(head)
+        elif _is_open(record) and record.change and (update := record.change.update):
+            if is_in(git, update.tip, run.base.commit):
+                undone = [events.Returned("")] if record.state == State.APPROVED else []
+                yield from ((record.id, event) for event in (*undone, *up_to_date(run)))
         elif (record.commit or record.grounds.commits) and _is_open(record):
             for commit in record.needed_commits:
                 if not is_in(git, commit, run.base.commit):
@@ -86,16 +96,30 @@ def _after_replay(git: Git, run: Run, records: Records, layout: Layout) -> Happe
     """At most one change is given up at a time, since that moves those above it."""
     for record in records.stacked:
         is_busy = record.turn or record.editing or record.patch or record.state == State.SENDING
-        if record.id not in layout.placed and not is_busy:
+        if not is_busy and (record.id not in layout.placed or _must_merge_again(git, run, record)):
             yield record.id, _after_conflict(git, run, record, layout.top)
             return
     for record in records.in_state(State.QUEUED):
         if record.needs_screening and (run.has_agent or record.applies_suggestion):
             yield record.id, events.Screened()
-        elif not record.needs_agent:
+        elif not (record.needs_agent or record.needs_merging):
             yield record.id, events.Offered()
     for record in records.in_state(State.CHECKING, State.PROPOSED, State.APPROVED):
         yield from ((record.id, event) for event in _where_it_lies(git, run, record, layout))
+
+
+def _must_merge_again(git: Git, run: Run, record: Record) -> bool:
+    """A replayed update is a true merge only if the branch has just added to other files.
+
+    Otherwise its commit could claim changes of the base branch that its tree lacks.
+    """
+    change, base = record.change, run.base.commit
+    if not (change and (update := change.update)) or update.into == base:
+        return False
+    if not is_in(git, update.into, base):
+        return True
+    since = paths_between(git, tree_of(git, update.into), tree_of(git, base))
+    return not since.isdisjoint({*update.paths, *paths_between(git, change.old, change.new)})
 
 
 def _where_it_lies(git: Git, run: Run, record: Record, layout: Layout) -> Iterator[events.Event]:
@@ -113,6 +137,8 @@ def _where_it_lies(git: Git, run: Run, record: Record, layout: Layout) -> Iterat
 def _after_conflict(git: Git, run: Run, record: Record, top: str) -> events.Event:
     assert record.change is not None and record.draft is not None
     change, draft = record.change, record.draft
+    if change.update:  # git merges again
+        return events.DraftOutdated(_NO_LONGER_APPLIES)
     if draft.source == "suggestion" or (draft.source == "agent" and run.has_agent):
         patch = b"".join(file.patch for file in diff_to_show(git, change.old, change.new))
         text = patch[:_MOST_OF_A_PATCH].decode(errors="replace")

@@ -1,4 +1,4 @@
-"""`--stack`: which pull requests to go through, and which branches that leaves behind."""
+"""`--stack`: which pull requests to go through."""
 
 from pydantic import SecretStr
 
@@ -23,24 +23,3 @@ async def open_stack(
         f"Nothing to address: the stack of #{number} has no open pull request.",
         "Run without --stack to answer one that is merged or closed.",
     )
-
-
-def needs_restacking(git: Git, entries: list[StackEntry]) -> list[str]:
-    heads = {entry.head_branch for entry in entries}
-    behind: dict[str, str] = {}
-    for entry in entries:
-        base = entry.base_branch
-        if base in behind or (base in heads and _lacks(git, entry.head_branch, base)):
-            behind[entry.head_branch] = (
-                f"{entry.head_branch} (#{entry.number}) needs restacking onto {base}; "
-                "nothing was rebased."
-            )
-    return list(behind.values())
-
-
-def _lacks(git: Git, branch: str, base: str) -> bool:
-    """Whether the branch, as it was last pushed or fetched, lacks the tip of the one below."""
-    listed = git.run("for-each-ref", "--format=%(objectname)", f"refs/remotes/*/{base}")
-    tips = listed.text.split()
-    copies = f"refs/remotes/*/{branch}"
-    return any(not git.ask("for-each-ref", f"--contains={tip}", copies) for tip in tips)

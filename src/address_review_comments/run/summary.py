@@ -8,12 +8,13 @@ from pydantic import Field
 
 from address_review_comments.agent.events import UsageReported
 from address_review_comments.model.base import Model
-from address_review_comments.model.merging import CiState
+from address_review_comments.model.merging import CiState, Standing
 from address_review_comments.model.record import UNSENT, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
 from address_review_comments.run.fetch.failing_checks import Ci
 from address_review_comments.run.live import Live
+from address_review_comments.run.merging import standing_of
 from address_review_comments.text import count, one_line
 
 Outcome = Literal[
@@ -22,6 +23,7 @@ Outcome = Literal[
 Tone = Literal["heading", "good", "plain", "quiet", "warning"]
 
 OUTCOME_UNKNOWN = "Whether its reply arrived is not known until GitHub can be read again."
+_KEYS = dict.fromkeys(("conflict", "behind"), "U brings the base branch in.")
 _MOST_LISTED = 40
 _WAIT_WORTH_TELLING = 20
 
@@ -81,6 +83,8 @@ class Summary(Model):
     usage: str | None = None
     # None on screen, until it has been read.
     ci: CiSummary | None = None
+    # What keeps it from merging. None until that has been read.
+    merging: Standing | None = None
     # The decisions of which nothing has been sent.
     kept_decisions: int = 0
     reviews_requested_from: list[str] = []
@@ -124,9 +128,14 @@ def summary_of(run: Run, records: Records, live: Live, workers: int, *, is_final
         warnings=[*filter(None, news), *run.warnings],
         seconds_waited=round(live.seconds_waited),
         jobs=workers or None,
-        notes=[*run.notes, *run.workspace_notes],
+        notes=[
+            *run.notes,
+            *run.workspace_notes,
+            *(f"The head before the forced push is kept as {ref}" for ref in live.replaced_heads),
+        ],
         for_information=sum(r.item.kind != "check" for r in records.in_state(State.INFORMATION)),
         ci=_ci_of(live.ci, run) or (CiSummary(state="unavailable") if is_final else None),
+        merging=standing_of(run, records, live),
         kept_decisions=0 if is_sending else records.count(State.APPROVED),
         reviews_requested_from=list(live.asked),
         usage=usage_in_words(live.usage.values()),
@@ -169,7 +178,9 @@ def _outcome_of(
     is_unknown = record.state == State.SENDING and not is_sending
     said = [record.message, waits, OUTCOME_UNKNOWN if is_unknown else None]
     # On screen, the ref of each approved change would only bury the rest.
-    names_ref = record.change and (is_final or record.state == State.SKIPPED)
+    names_ref = (
+        record.change and not record.change.update and (is_final or record.state == State.SKIPPED)
+    )
     return ThreadOutcome(
         id=record.id,
         location=record.item.location,
@@ -251,6 +262,12 @@ def _closing_lines(summary: Summary) -> Iterator[Line]:
     if logins := summary.reviews_requested_from:
         yield Line("good", f"Asked for another review: {one_line(', '.join(logins))}.")
     yield _ci_line(summary)
+    if merging := summary.merging:
+        kinds = [] if summary.is_final else [blocker.kind for blocker in merging.blockers]
+        keys = [_KEYS[kind] for kind in kinds if kind in _KEYS][:1]
+        keys += ["M merges it."] if merging.is_ready and not summary.is_final else []
+        is_good = merging.is_ready or merging.whose_move == "nobody"
+        yield Line("good" if is_good else "plain", " ".join([merging.line, *keys]))
     for warning in summary.warnings:
         yield Line("warning", warning)
     if links := summary.unapproved_comments:
@@ -282,5 +299,5 @@ def _ci_line(summary: Summary) -> Line:
     if ci.state != "failing":
         return Line("good" if ci.state == "passing" else "quiet", f"CI{where}: {words}.")
     names = one_line(", ".join(ci.failing[:5])) + (", …" if len(ci.failing) > 5 else "")
-    how = "`ci` shows why" if summary.is_final else "← shows why, and o there has it fixed"
+    how = "`ci` shows why" if summary.is_final else "← shows why; there o fixes, C reruns"
     return Line("warning", f"CI{where}: failing in {names} ({how}).")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from address_review_comments.agent.events import PermissionAsked
 from address_review_comments.git.places import Place
+from address_review_comments.model.merge_offer import MergeOffer
 from address_review_comments.model.record import UNDECIDED, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
@@ -14,6 +15,7 @@ from address_review_comments.run.decide.checkpoint import Checkpoint
 from address_review_comments.run.decide.checkpoint_cache import open_checkpoints
 from address_review_comments.run.draft.transcript import Transcript
 from address_review_comments.run.live import Approval, Hold, Live
+from address_review_comments.run.merging import offer_of
 from address_review_comments.run.summary import Summary, summary_of, usage_in_words
 
 
@@ -49,6 +51,11 @@ class View:
     is_watching: bool
     watch_news: str | None
     approved_by: tuple[str, ...]
+    # After `ask_to_merge`: the offer, or why there is none. None while GitHub is being asked.
+    merge_offer: MergeOffer | str | None
+    is_merging: bool
+    # The failing checks that can be run again.
+    can_rerun: frozenset[str]
     # None until everything is decided.
     summary: Summary | None
 
@@ -56,7 +63,9 @@ class View:
     def has_something_to_send(self) -> bool:
         run, records = self.run, self.records
         is_decided = records.count(State.APPROVED, State.SENDING, State.RESOLVING)
-        has_commits = run.base.local_commits and not run.options.no_commit
+        has_commits = (
+            run.base.local_commits or run.base.is_rewritten
+        ) and not run.options.no_commit
         return bool(is_decided or has_commits or run.leaves_local_commits_out or run.own_review)
 
     @property
@@ -136,5 +145,10 @@ def view_of(context: Context, live: Live, workers: int) -> View:
         is_watching=live.is_watching,
         watch_news=live.watch_news,
         approved_by=live.last_look.approved_by,
+        merge_offer=offer_of(run, records, live),
+        is_merging=live.merging is not None,
+        can_rerun=frozenset(
+            () if live.rerunning else filter(live.ci.workflow_runs, live.ci.causes)
+        ),
         summary=summary_of(run, records, live, workers, is_final=False) if is_over else None,
     )

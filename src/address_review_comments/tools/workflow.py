@@ -77,6 +77,10 @@ def register_checkpoint(server: MCPServer) -> None:
             list[str] | None,
             Field(description="Ids of earlier, unsent drafts without which this one is wrong."),
         ] = None,
+        pull_request_title: Annotated[Text, Field(description="To propose a new title.")] = None,
+        pull_request_body: Annotated[
+            Text, Field(description="To propose a new description, whole.")
+        ] = None,
     ) -> CheckpointResult:
         """Propose a reply to the current review thread. It posts nothing: the user decides.
 
@@ -94,5 +98,7 @@ def register_checkpoint(server: MCPServer) -> None:
             also_answers or (),
             question_for_user,
             relies_on or (),
+            pull_request_title,
+            pull_request_body,
         )
         return await checkpoint(given, seconds)

@@ -22,7 +22,7 @@ SCREENS = {
     "by-hand": (FIX, ["resolve ★", ("e",), "Commit message", "^s Save"]),
     "help": (FIX, ["resolve ★", ("question_mark",), "Keys"]),
     "what-goes-out": (FIX, ["resolve ★", ("enter",), "❯ ⏎ send"]),
-    "summary": (FIX, ["resolve ★", ("enter",), "❯ ⏎ send", ("enter",), "Pushed", "CI: no checks"]),
+    "summary": (FIX, ["resolve ★", ("enter",), "❯ ⏎ send", ("enter",), "Pushed", "M merges it"]),
 }
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
+from dataclasses import replace
 from functools import partial
 
 from address_review_comments.errors import Problem
@@ -11,10 +12,12 @@ from address_review_comments.git.diff import diff_to_show
 from address_review_comments.git.history import Commit, fixup_subject, read_commits
 from address_review_comments.git.hooks import HookWatch
 from address_review_comments.git.trees import tree_of
+from address_review_comments.git.updating import rebase
 from address_review_comments.model.record import CheckResult
 from address_review_comments.run.build.outgoing import Build, inputs_of, work_out
 from address_review_comments.run.build.plan import Plan, Step
 from address_review_comments.run.build.refusals import send_back
+from address_review_comments.run.build.rewrites import with_rewrite
 from address_review_comments.run.context import Context
 from address_review_comments.run.decide.warnings import about_token
 from address_review_comments.run.draft.check import check_tree
@@ -92,26 +95,26 @@ class Builder:
         return now != plan if plan == self._tried else not now.goes_on_from(plan)
 
     async def _build(self, plan: Plan) -> None:
-        options, commits, failure = self._store.run.options, list[Commit](), None
+        options, build = self._store.run.options, Build(plan)
         try:
             for step in () if options.no_commit else plan.steps:
-                parent = commits[-1].id if commits else plan.base.commit
-                if not (
-                    commit := self._made.get((parent, step)) or await self._commit(parent, step)
-                ):
+                parent = build.commits[-1].id if build.commits else plan.base.commit
+                commit = self._made.get((parent, step)) or await self._commit(parent, step)
+                if commit is None:
                     return  # its draft has gone back, so the plan changes
-                commits.append(commit)
+                build = replace(build, commits=(*build.commits, commit))
                 # The message for several drafts, or what a hook adds, passes no checkpoint.
                 if why := about_token({"The commit message": commit.message}, self._context.token):
                     raise Problem(why, "")
+            build = await in_thread(with_rewrite, self._context, build)
         except Problem as problem:
-            failure = str(problem)
+            build = replace(build, failure=str(problem))
         self._tried = plan
         self._live.updates.notify()
-        if failure or not options.check:
-            self._live.build = Build(plan, tuple(commits), failure=failure)
+        if build.failure or not options.check:
+            self._live.build = build
         elif self._is_due():
-            self._live.build = Build(plan, tuple(commits), await self._check(plan.tree))
+            self._live.build = replace(build, check=await self._check(plan.tree))
 
     async def _commit(self, parent: str, step: Step) -> Commit | None:
         async with self.workspace_at(parent) as workspace:
@@ -121,21 +124,32 @@ class Builder:
         self, workspace: Workspace, parent: str, step: Step, watch: HookWatch
     ) -> Commit | None:
         git, run, message = self._context.git, self._store.run, step.message
-        if run.options.commits == "fixup":
+        parents = [parent, *filter(None, [step.brings_in])]
+        if step.brings_in and run.options.update == "rebase":
+            rebase(workspace.git, step.brings_in, watch)
+            rebased = read_commits(workspace.git, "-1", "HEAD", "--")[0]
+            if rebased.tree == step.tree:
+                return self._keep(workspace, parent, step, rebased)
+            parents = [rebased.id]
+        elif run.options.commits == "fixup" and not step.brings_in:
             files = diff_to_show(git, tree_of(git, parent), step.tree)
             if subject := fixup_subject(git, files, run.pull_request.base_sha, parent):
                 message = f"{subject}\n\n{message}"
-        result = commit_tree(workspace.git, step.tree, message, watch)
+        result = commit_tree(workspace.git, step.tree, message, watch, *parents[1:])
         if watch.stop.is_set():
             return None
-        made = read_commits(workspace.git, "-1", f"{parent}..HEAD", "--")
-        if made:
-            workspace.keep(made[0].id)
-        if made and (made[0].tree, made[0].parents) == (step.tree, [parent]):
-            self._at, self._made[parent, step] = made[0].id, made[0]
-            return made[0]
-        send_back(self._context, workspace, step, made[0].tree if made else step.tree, result)
+        made = read_commits(workspace.git, "-1", "HEAD", "--")[0]
+        if (made.tree, made.parents) == (step.tree, parents):
+            return self._keep(workspace, parent, step, made)
+        if is_altered := made.id != parents[0]:
+            workspace.keep(made.id)
+        send_back(self._context, workspace, step, made.tree if is_altered else step.tree, result)
         return None
+
+    def _keep(self, workspace: Workspace, parent: str, step: Step, commit: Commit) -> Commit:
+        workspace.keep(commit.id)
+        self._at, self._made[parent, step] = commit.id, commit
+        return commit
 
     async def _check(self, tree: str) -> CheckResult:
         command = self._store.run.options.check

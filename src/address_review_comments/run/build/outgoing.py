@@ -7,7 +7,7 @@ from typing import NamedTuple
 from address_review_comments.git.history import Commit, is_in
 from address_review_comments.git.runner import Git
 from address_review_comments.model.obstacles import obstacles
-from address_review_comments.model.record import UNSENT, CheckResult, Record, State
+from address_review_comments.model.record import UNSENT, CheckResult, DescriptionEdit, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
 from address_review_comments.run.build.plan import Plan, needed_drafts, plan_commits
@@ -24,6 +24,11 @@ class Answer(NamedTuple):
     reply: Reply
     # Whether it is true only after this Send's push.
     needs_push: bool
+
+    @property
+    def description(self) -> DescriptionEdit | None:
+        draft = self.record.draft
+        return draft.proposal.description if draft and not self.record.is_answered else None
 
     @property
     def posts(self) -> bool:
@@ -47,7 +52,10 @@ class Build:
     plan: Plan
     commits: tuple[Commit, ...] = ()
     check: CheckResult | None = None
-    # Why it could not be finished.
+    # What a push would take off the branch, and with `--update rebase` what takes its place.
+    leaving: tuple[Commit, ...] = ()
+    rebased: tuple[Commit, ...] = ()
+    # Why it could not be finished, or may not be pushed.
     failure: str | None = None
 
 
@@ -73,6 +81,11 @@ class Outgoing:
     @property
     def is_ready(self) -> bool:
         return not self.has_code or (self.build is not None and not self.build.failure)
+
+    @property
+    def is_forced(self) -> bool:
+        """Whether its push rewrites the branch, which needs a confirmation of its own."""
+        return self.build is not None and bool(self.build.leaving)
 
     @property
     def is_preselected(self) -> bool:
@@ -108,16 +121,16 @@ def inputs_of(run: Run, records: Records) -> object:
 def work_out(git: Git, run: Run, records: Records, token: str) -> Outgoing:
     plan, held = plan_commits(git, run, records, token)
     can_push = not (run.options.no_commit or run.obstacle_to_changes)
-    pushes = can_push and bool(plan.steps or plan.base.local_commits)
+    pushes = can_push and bool(plan.steps or plan.base.commit != plan.base.head)
     in_steps = {item_id for step in plan.steps for item_id in step.item_ids}
-    answers, waiting, body_size = [], [], 0
+    answers, waiting, body_size = list[Answer](), [], 0
     for record in decided_records(records):
         lead = records[record.lead or record.id]
         shown = reply_checkpoint(run, record, token, lead.id in in_steps or bool(record.commit))
         changes = [records[key] for key in (lead.id, *needed_drafts(lead))]
         changes = [each for each in changes if each.change or each.patch]
         is_local = any(not is_in(git, commit, plan.base.head) for commit in lead.needed_commits)
-        is_new = plan.tree != plan.start or plan.base.commit != plan.base.head
+        is_new = bool(plan.steps) or plan.base.commit != plan.base.head
         needs_push = not record.is_answered and (is_local or bool(changes and is_new))
         why = shown.objection or next(
             filter(None, (_why(git, run, c, held) for c in changes)), None
@@ -128,6 +141,8 @@ def work_out(git: Git, run: Run, records: Records, token: str) -> Outgoing:
         if answer.posts and not why and not record.item.has_thread:
             body_size += len(review_body([shown.reply.body("0" * 40, "#" * 9), ""]))
             why = "This review's body is full." if body_size > MAX_CHARACTERS else None
+        if answer.description and any(each.description for each in answers):
+            why = why or "Another draft edits the description too."
         if why and not record.is_answered:
             waiting.append(Waiting(record, why))
         else:
@@ -142,7 +157,7 @@ def without_push(outgoing: Outgoing, run: Run) -> Outgoing:
     answers = tuple(
         each
         for each in outgoing.answers
-        if not each.needs_push and (may_resolve or not each.record.resolves)
+        if not (each.needs_push or each.description) and (may_resolve or not each.record.resolves)
     )
     return Outgoing(None, Plan(outgoing.plan.base, outgoing.plan.start, ()), False, answers)
 

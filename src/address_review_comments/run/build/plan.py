@@ -22,6 +22,8 @@ class Step(NamedTuple):
     item_ids: tuple[str, ...]
     tree: str
     message: str
+    # For an update, which is always the first step: the base branch's commit.
+    brings_in: str | None = None
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ def _steps(
         assert record.change is not None and record.draft is not None
         if obstacle := run.obstacle_to_changes:
             raise _MustWait(record.id, str(obstacle))
+        if (update := record.change.update) and run.options.no_commit:
+            raise _MustWait(record.id, "An update needs a commit, and --no-commit makes none.")
         for other in (records[key] for key in needed_drafts(record)):
             if other.id not in going and not other.patch:
                 raise _MustWait(record.id, f"It rests on the change for {other.item.location}.")
@@ -90,13 +94,15 @@ def _steps(
         message = commit_message(run, record.draft)
         if objection := warnings.about_token(warnings.texts_of_change(files, message), token):
             raise _MustWait(record.id, objection)
-        if files:
-            steps.append(Step((record.id,), new, message))
+        if files or update:
+            steps.append(Step((record.id,), new, message, update.tip if update else None))
         tree = new
     return steps
 
 
 def _as_committed(run: Run, steps: list[Step]) -> tuple[Step, ...]:
+    if steps and steps[0].brings_in:
+        return steps[0], *_as_committed(run, steps[1:])
     if run.options.commits != "one" or len(steps) < 2:
         return tuple(steps)
     message = run.single_message or single_message(run.style, [step.message for step in steps])

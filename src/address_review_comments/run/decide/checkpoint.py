@@ -2,10 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
-from address_review_comments.git.diff import FileDiff, diff_to_show, fingerprint
-from address_review_comments.model.record import Approving, CheckResult, Draft, Record
+from address_review_comments.git.diff import FileDiff, diff_to_show, diff_trees, fingerprint
+from address_review_comments.git.trees import paths_between, tree_of_texts
+from address_review_comments.model.change import Change
+from address_review_comments.model.record import (
+    Approving,
+    CheckResult,
+    DescriptionEdit,
+    Draft,
+    Record,
+)
 from address_review_comments.model.run import Run
 from address_review_comments.run.context import Context
 from address_review_comments.run.decide import warnings
@@ -13,9 +20,13 @@ from address_review_comments.run.decide.reply import Reply, commit_message, repl
 from address_review_comments.run.draft.check import MOST_FAILURES
 from address_review_comments.run.draft.suggestions import is_the_suggestion
 from address_review_comments.run.layout import Placed
+from address_review_comments.text import name_some, one_line
 
 # A shell's exit status.
 _COMMAND_NOT_FOUND = 127
+
+# Lines of context. The side of a conflict that was kept is unchanged, and is to be seen too.
+_AROUND_A_MARKER = 12
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,10 @@ class Checkpoint:
     # Its change as that lies on the other drafts, and the diff of that.
     placed: Placed | None = None
     files: list[FileDiff] = field(default_factory=list)
+    # The fingerprint of that diff. For an update, `files` has only what differs from git's merge.
+    diff: str = ""
+    # The edit of the pull request's title and body, as two files.
+    description_files: list[FileDiff] = field(default_factory=list)
     commit_message: str = ""
     # The diff of what is committed already, if nothing has been added since.
     committed_files: list[FileDiff] = field(default_factory=list)
@@ -57,10 +72,10 @@ class Checkpoint:
             return "post" if self.reply.text else "resolve"
         return self.draft.proposal.recommended_action
 
-    @cached_property
-    def diff(self) -> str:
-        """The fingerprint of its diff."""
-        return fingerprint(self.files)
+    @property
+    def diffs(self) -> list[FileDiff]:
+        """All that there is to look at."""
+        return [*(self.files or self.committed_files), *self.description_files]
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -91,23 +106,29 @@ def build_checkpoint(
     context: Context, record: Record, members: list[Record], placed: Placed | None
 ) -> Checkpoint:
     git, run, token = context.git, context.store.run, context.token
-    files = diff_to_show(git, placed.old, placed.new) if placed else []
-    has_commit = bool(files or record.commit)
+    whole = files = diff_to_show(git, placed.old, placed.new) if placed else []
+    if update := record.change and record.change.update:
+        assert record.change is not None
+        files = diff_trees(git, update.merged, record.change.new, context=_AROUND_A_MARKER)
+    has_commit = bool(whole or record.commit)
     lead, *others = (reply_checkpoint(run, r, token, has_commit) for r in (record, *members))
     message = commit_message(run, lead.draft)
     texts = warnings.texts_of_change(files, message)
-    check = record.check if files and run.options.check and not record.patch else None
+    check = record.check if whole and run.options.check and not record.patch else None
     done = None if files else record.committed
     by_agent = placed and files and lead.draft.source == "agent"
-    doubts = [*warnings.about_secrets(texts), _why_not_landing(run, record, lead.draft, files)]
+    doubts = [*warnings.about_secrets(texts), _why_not_landing(run, record, lead.draft, whole)]
+    doubts += _unresolved(context, record.change)
     doubts += warnings.about_conflict_markers(files)
     return replace(
         lead,
         objection=lead.objection or warnings.about_token(texts, token),
         doubts=(*lead.doubts, *filter(None, doubts)),
-        notices=(*lead.notices, *_about_check(run, check)),
+        notices=(*lead.notices, *_about_check(run, check), *_about_conflicts(run, record)),
         placed=placed,
         files=files,
+        diff=fingerprint(whole),
+        description_files=_description_diff(context, lead.draft.proposal.description),
         commit_message=message,
         committed_files=diff_to_show(git, done.old, done.new) if done else [],
         members=tuple(others),
@@ -139,7 +160,7 @@ def reply_checkpoint(run: Run, record: Record, token: str, has_commit: bool) -> 
 
 def _why_not_landing(run: Run, record: Record, draft: Draft, files: list[FileDiff]) -> str | None:
     """Why a reply that says "Fixed" might not be true."""
-    if files:
+    if files or (record.change and record.change.update):
         return str(obstacle) if (obstacle := run.obstacle_to_changes) else None
     if record.commit or record.patch:
         return None
@@ -148,6 +169,39 @@ def _why_not_landing(run: Run, record: Record, draft: Draft, files: list[FileDif
     if record.code_edits and draft.source != "person":
         return "Nothing is left of its change, and the reply may still speak of one."
     return None
+
+
+def _unresolved(context: Context, change: Change | None) -> list[str]:
+    """The markers of an update are git's, so a diff against its merge would not show them."""
+    if not (change and change.update and change.update.paths):
+        return []
+    git, paths = context.git, change.update.paths
+    files = [file for file in diff_to_show(git, change.old, change.new) if file.path in paths]
+    # A binary file, or one that a side has deleted, has a conflict and no marker.
+    untouched = set(paths) - paths_between(git, change.update.merged, change.new)
+    left = [f"The conflict in {name_some(untouched)} is as git left it."] if untouched else []
+    return left or warnings.about_conflict_markers(files)
+
+
+def _about_conflicts(run: Run, record: Record) -> list[str]:
+    if not (update := record.change and record.change.update) or not update.paths:
+        return []
+    base = one_line(run.pull_request.base_branch)
+    sides = f"A conflict lists this branch, then the original, then {base}."
+    without_markers = (
+        said for said in update.conflicts if not said.startswith("CONFLICT (content)")
+    )
+    return [sides, *(said.replace(update.tip, base) for said in without_markers)]
+
+
+def _description_diff(context: Context, edit: DescriptionEdit | None) -> list[FileDiff]:
+    if edit is None:
+        return []
+    old, new = (
+        tree_of_texts(context.git, {"(title)": each.title, "(description)": each.body})
+        for each in (edit.old, edit.new)
+    )
+    return diff_trees(context.git, old, new)
 
 
 def _about_check(run: Run, check: CheckResult | None) -> list[str]:

@@ -75,5 +75,5 @@ def _build(context: Context, record: Record, records: Records, layout: Layout) -
     members, placed = records.members_of(record.id), layout.placed.get(record.id)
     checkpoint = build_checkpoint(context, record, members, placed)
     # These are cached, and for a long diff too slow for the thread that draws.
-    _ = checkpoint.diff, [(file.added, file.removed) for file in checkpoint.files]
+    _ = [(file.added, file.removed) for file in checkpoint.files]
     return checkpoint

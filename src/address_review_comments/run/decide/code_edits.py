@@ -29,7 +29,9 @@ async def open_code_when_asked(context: Context, live: Live) -> None:
     while record := await live.updates.until(ready):
         place, lines = live.places.get(record.id), record.item.lines
         files = shown.files if (shown := live.checkpoints.get(record.id)) else []
-        path = record.item.path or next((file.path for file in files), "")
+        update = record.change and record.change.update
+        paths = [*(file.path for file in files), *(update.paths if update else ())]
+        path = record.item.path or next(iter(paths), "")
         where = (place.path, place.first) if place else (path, lines[0] if lines else None)
         try:
             workspace = context.pool.reserve(_holder(context))
@@ -65,7 +67,8 @@ def leave_out(context: Context, shown: Checkpoint, paths: Collection[str]) -> No
         store.apply_all(lambda _: [(record.id, events.SuggestionWanted("together")), *skips])
         return
     start = Start(placed.new, replace(record.change, old=placed.old, new=placed.new))
-    files = with_paths_from(context.git, placed.new, placed.old, paths)
+    update = record.change.update
+    files = with_paths_from(context.git, placed.new, update.merged if update else placed.old, paths)
     store.apply(record.id, *_after_edit(context, record, start, files))
 
 

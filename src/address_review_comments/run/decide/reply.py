@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from address_review_comments.footer import add_footer, strip_footer
 from address_review_comments.git.commits import own_subject, with_trailers
-from address_review_comments.model.record import Draft, FollowUp
-from address_review_comments.model.review import ReviewThread
+from address_review_comments.model.record import Description, Draft, FollowUp
+from address_review_comments.model.review import PullRequest, ReviewThread
 from address_review_comments.model.run import Run
 from address_review_comments.text import one_line
 from address_review_comments.triage.answers import answer_body, follow_up_body
@@ -49,7 +49,7 @@ class Reply:
 
 def reply_for(run: Run, item: ReviewThread, draft: Draft, *, names_commit: bool) -> Reply:
     text, issue, agent = draft.proposal.reply, draft.proposal.follow_up, draft.agent
-    if item.kind == "check":
+    if not item.takes_reply:
         text = ""
     elif text and not item.has_thread:
         text = answer_body(item, text)
@@ -59,6 +59,11 @@ def reply_for(run: Run, item: ReviewThread, draft: Draft, *, names_commit: bool)
     return Reply(text, agent, run.login, names_commit, issue if text else None)
 
 
+def description_of(pull: PullRequest) -> Description:
+    """As it is compared and edited. GitHub's own editor stores CRLF."""
+    return Description(pull.title.strip(), pull.body.replace("\r\n", "\n").strip())
+
+
 def tidy(text: str) -> str:
     """Done once, before anyone sees the text, so that nothing needs to change it later."""
     sendable = text.encode(errors="replace").decode().replace("\r\n", "\n").replace("\0", "")
@@ -66,6 +71,12 @@ def tidy(text: str) -> str:
 
 
 def default_commit_message(run: Run, item: ReviewThread) -> str:
+    pull = run.pull_request
+    if item.kind == "update" and run.options.update == "merge":
+        # As git words it, which is what commit-message linters let pass.
+        return one_line(f"Merge branch '{pull.base_branch}' into {pull.head_branch}")
+    if item.kind == "update":
+        return own_subject(run.style, f"Resolve conflicts with {one_line(pull.base_branch)}")
     if item.kind == "check":
         return own_subject(run.style, f"Fix the failing check {one_line(item.reviewer)}")
     return own_subject(run.style, f"Address review comment on {one_line(item.location)}")

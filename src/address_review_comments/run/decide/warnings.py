@@ -47,9 +47,14 @@ def about_thread(thread: ReviewThread) -> list[str]:
 
 def texts_of(proposal: Proposal) -> dict[str, str]:
     """What a proposal would post, by what the user knows it as."""
-    issue = proposal.follow_up
     texts = {"The reply": proposal.reply}
-    return texts | {"The issue": f"{issue.title}\n{issue.body}"} if issue else texts
+    if issue := proposal.follow_up:
+        texts["The issue"] = f"{issue.title}\n{issue.body}"
+    if edit := proposal.description:
+        kept = set(edit.old.body.split("\n"))
+        added = (line for line in edit.new.body.split("\n") if line not in kept)
+        texts["The description"] = "\n".join([edit.new.title, *added])
+    return texts
 
 
 def texts_of_change(files: list[FileDiff], message: str) -> dict[str, str]:

@@ -16,6 +16,7 @@ from address_review_comments.run.draft.conversation import Conversation
 from address_review_comments.run.draft.queue import next_for_agent
 from address_review_comments.run.draft.suggestions import awaiting_suggestion, draft_suggestions
 from address_review_comments.run.draft.turns import end_turn, start_turn
+from address_review_comments.run.draft.updates import awaiting_merge, merge_base_branch
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.run.live import Live
 from address_review_comments.run.replay import replay_drafts
@@ -49,6 +50,7 @@ class Drafting:
     async def work(self, limit: TurnLimit = nullcontext) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._draft_suggestions())
+            tasks.create_task(self._merge_base_branch())
             tasks.create_task(self._check_other_changes())
             for worker in self._workers:
                 tasks.create_task(self._work_as(worker, limit))
@@ -56,6 +58,12 @@ class Drafting:
     async def _draft_suggestions(self) -> None:
         while await self._live.updates.until(lambda: awaiting_suggestion(self._store.records)):
             await in_thread(draft_suggestions, self._context)
+
+    async def _merge_base_branch(self) -> None:
+        store = self._store
+        while await self._live.updates.until(lambda: awaiting_merge(store.run, store.records)):
+            with self._context.pool.lease() as workspace:
+                await merge_base_branch(self._context, workspace)
 
     async def _check_other_changes(self) -> None:
         """Those that no agent has just made: suggestions, the user's edits, and replays."""

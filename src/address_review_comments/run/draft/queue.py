@@ -31,6 +31,11 @@ def _queue(records: Records, run: Run) -> Iterator[Record]:
         and not (record.turn or record.user_is or record.applies_suggestion)
         and not record.needs_screening
     ]
+    busy = (*queued, *records.in_state(State.DRAFTING))
+    if update := next((record for record in busy if record.item.kind == "update"), None):
+        # The others would be drafted on code that is about to change.
+        yield from [update] if update.state == State.QUEUED and update.change else []
+        return
     yield from (record for record in queued if record.revision)
     is_wanted = matcher(run.narrowing)
     new = [record for record in queued if not record.revision]

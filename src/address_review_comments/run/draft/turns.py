@@ -28,11 +28,11 @@ def change_after(context: Context, start: Start, files: str, message: str) -> Ch
     git, run = context.git, context.store.run
     own = start.own or Change(start.files, start.files)
     new = replay(git, start.files, files, onto=own.new, rule="new")
-    if new == own.old:
+    if new == own.old and not own.update:
         return None
     if new == own.new and own.ref:
         return own
-    change = Change(own.old, new, own.made_at or time.time())
+    change = replace(own, new=new, made_at=own.made_at or time.time())
     return keep_change(git, run.key, run.base.commit, change, message)
 
 
@@ -59,6 +59,10 @@ def _start_of(context: Context, item_id: str) -> tuple[str, Start]:
     git, (run, records) = context.git, context.store.snapshot()
     layout, record = layout_of(git, run, records), records[item_id]
     files, own, change = layout.top, None, record.change
+    if change and change.update and not record.draft:  # its conflicts, with no draft above them
+        files = with_code_edits(git, record, change.new)
+        own = change if files == change.new else replace(change, new=files, ref="")
+        return commit_with(git, change.update.merged, run.base.commit), Start(files, own)
     if change and (placed := layout.placed.get(item_id)):
         own = replace(change, old=placed.old, new=placed.new)
     else:

@@ -7,6 +7,7 @@ from pathlib import Path
 from address_review_comments.ci.failures import Failure, diagnose
 from address_review_comments.github.checks import Checks, read_checks
 from address_review_comments.github.client import GitHub
+from address_review_comments.github.paging import both
 from address_review_comments.model import events
 from address_review_comments.model.groups import Happened
 from address_review_comments.model.record import DONE, Record, State
@@ -14,7 +15,7 @@ from address_review_comments.model.records import Records
 from address_review_comments.model.review import Comment, ReviewThread
 from address_review_comments.model.run import Run
 from address_review_comments.run.fetch.artifacts import write_file
-from address_review_comments.text import backticks_around
+from address_review_comments.text import backticks_around, one_line
 
 _MOST_DRAFTS_UNASKED = 2
 
@@ -25,6 +26,13 @@ class Ci:
     checks: Checks | None = None
     # By item id: the jobs that fail for that cause.
     causes: Mapping[str, list[Failure]] = field(default_factory=dict)
+    # The base branch's checks, read only when some fail here.
+    on_base: Checks | None = None
+
+    def workflow_runs(self, item_id: str) -> tuple[int, ...]:
+        """Those to start again for an item. Only GitHub Actions can be asked to."""
+        runs = (failure.check.workflow_run for failure in self.causes.get(item_id, ()))
+        return tuple(dict.fromkeys(filter(None, runs)))
 
 
 async def read_ci(github: GitHub, run: Run, known: Ci, *, with_causes: bool) -> Ci:
@@ -38,15 +46,18 @@ async def read_ci(github: GitHub, run: Run, known: Ci, *, with_causes: bool) -> 
         return replace(known, checks=checks)
     if not failing:
         return Ci(checks)
-    found = await diagnose(github, repository, number)
-    return Ci(found.checks, {f"CHECK_{number}_{key}": jobs for key, jobs in found.causes.items()})
+    found, on_base = await both(
+        diagnose(github, repository, number), read_checks(github, repository, number, "BaseChecks")
+    )
+    causes = {f"CHECK_{number}_{key}": jobs for key, jobs in found.causes.items()}
+    return Ci(found.checks, causes, on_base)
 
 
 def new_failures(ci: Ci, run: Run, records: Records) -> list[ReviewThread]:
     """An item for each cause that is not listed yet. Its job's output is written to a file."""
     head = ci.checks.head_sha if ci.checks else ""
     return [
-        _item(item_id, jobs, head, Path(run.artifacts))
+        _item(item_id, jobs, head, Path(run.artifacts), _on_base(ci, jobs, run))
         for item_id, jobs in ci.causes.items()
         if _is_news(records.by_id.get(item_id), head)
     ]
@@ -86,12 +97,25 @@ def _is_news(record: Record | None, head: str) -> bool:
     return is_settled and record.item.comments[0].id != f"{record.id}@{head}"
 
 
-def _item(item_id: str, jobs: list[Failure], head: str, artifacts: Path) -> ReviewThread:
+def _on_base(ci: Ci, jobs: list[Failure], run: Run) -> list[str]:
+    """A sentence on how the same checks stand on the base branch, if they have finished there."""
+    names = {(failure.check.workflow, failure.check.name) for failure in jobs}
+    there = ci.on_base.all if ci.on_base else []
+    outcomes = {check.outcome for check in there if (check.workflow, check.name) in names}
+    branch = one_line(run.pull_request.base_branch)
+    if "failing" in outcomes:
+        return [f"The same check also fails on {branch}."]
+    return [f"The same check passes on {branch}."] if outcomes == {"passing"} else []
+
+
+def _item(
+    item_id: str, jobs: list[Failure], head: str, artifacts: Path, notes: list[str]
+) -> ReviewThread:
     first, names = jobs[0], ", ".join(failure.check.name for failure in jobs)
     fence = backticks_around(first.excerpt)
     cause = next(filter(None, map(str.strip, (*first.annotations, *first.log_lines))), "")
     parts = [f"Fails: {cause or first.check.summary or names}"[:200]]
-    parts += [f"In {names}:", f"{fence}text\n{first.excerpt}\n{fence}"]
+    parts += [*notes, f"In {names}:", f"{fence}text\n{first.excerpt}\n{fence}"]
     if first.output:
         write_file(file := artifacts / f"{item_id}.log", first.output.encode(errors="replace"))
         parts.append(f"The failed step's whole output is in `{file}`.")
@@ -102,14 +126,5 @@ def _item(item_id: str, jobs: list[Failure], head: str, artifacts: Path) -> Revi
         author_is_bot=True,
         url=first.check.url or "",
     )
-    return ReviewThread(
-        id=item_id,
-        kind="check",
-        is_resolved=False,
-        is_outdated=False,
-        path=first.path,
-        diff_hunk="",
-        current_start_line=None,
-        current_end_line=first.line,
-        comments=[said],
-    )
+    item = ReviewThread.without_place(item_id, "check", said)
+    return item.but(path=first.path, current_end_line=first.line)

@@ -16,6 +16,7 @@ from address_review_comments.github.hosts import find_token
 from address_review_comments.github.paging import both
 from address_review_comments.model.base import Model
 from address_review_comments.model.review import PullRequest, Review, ReviewThread
+from address_review_comments.run.tasks import in_thread
 from address_review_comments.settings import Settings
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ async def take_in(
         work_items, review, author_comments=settings.author_comments, resolved_here=resolved
     )
     if before_run:
-        before_run(review, items)
+        await in_thread(before_run, review, items)
     if not diffs:
         start_on_diff(review.pull_request)
     command = CommandRequest(

@@ -17,6 +17,7 @@ from address_review_comments.run.context import Context
 from address_review_comments.run.draft.queue import next_for_agent
 from address_review_comments.run.draft.suggestions import draft_suggestions
 from address_review_comments.run.draft.turns import end_turn, start_turn
+from address_review_comments.run.draft.updates import awaiting_merge, merge_base_branch
 from address_review_comments.run.replay import replay_drafts
 from address_review_comments.workspace.workspace import Workspace
 
@@ -48,12 +49,14 @@ def hand_out(context: Context) -> Record | None:
     store = context.store
     draft_suggestions(context)
     replay_drafts(context)
-    if not (_lost_turn(store.records) or _next(context)):
+    if not (_lost_turn(store.records) or _next(context) or _is_merge_due(context)):
         return _held(store.records)
     with context.locked("turn"):
         if lost := _lost_turn(store.records):
             store.apply(lost.id, events.TurnDropped())
         move_base(context)
+        if _is_merge_due(context):
+            asyncio.run(merge_base_branch(context, workspace_of(context)))
         replay_drafts(context)
         while record := _next(context):
             with suppress(MovedOn):  # the user has just decided it
@@ -111,12 +114,19 @@ def _lost_turn(records: Records) -> Record | None:
     return record if record and not (work and Path(work.workspace, ".git").exists()) else None
 
 
-def _next(context: Context) -> Record | None:
-    """The item to hand out now. The agent gets none until it has the decision on its last."""
+def _is_free(records: Records) -> bool:
+    """The agent works on one item at a time, and learns each decision before it gets another."""
+    return not (any(record.turn for record in records) or with_the_user(records))
+
+
+def _is_merge_due(context: Context) -> bool:
     records = context.store.records
-    if any(record.turn for record in records) or with_the_user(records):
-        return None
-    return next_for_agent(records, context.store.run)
+    return _is_free(records) and awaiting_merge(context.store.run, records) is not None
+
+
+def _next(context: Context) -> Record | None:
+    records = context.store.records
+    return next_for_agent(records, context.store.run) if _is_free(records) else None
 
 
 def _started(context: Context, record: Record) -> events.Event:

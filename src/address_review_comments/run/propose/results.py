@@ -88,6 +88,7 @@ def for_agent(brief: Brief) -> ThreadForAgent:
 
 def _thread(record: Record, place: Place | None) -> ItemForAgent:
     thread, notes = record.item, prompts.facts_about(record.item, place)
+    notes += prompts.conflicts_of(record)
     if place and place.location != thread.location:
         lines = {"current_start_line": place.first, "current_end_line": place.last}
         thread = thread.but(path=place.path, **lines)

@@ -11,6 +11,8 @@ from address_review_comments.model.groups import objection_to_joining
 from address_review_comments.model.record import (
     UNDECIDED,
     Approving,
+    Description,
+    DescriptionEdit,
     Draft,
     FollowUp,
     OtherAnswer,
@@ -23,7 +25,9 @@ from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
 from address_review_comments.run.decide.reply import (
     MAX_CHARACTERS,
+    MAX_TITLE_CHARACTERS,
     default_commit_message,
+    description_of,
     reply_for,
     tidy,
 )
@@ -52,6 +56,8 @@ class Submission:
     also_answers: Sequence[AlsoAnswer] = ()
     question_for_user: str | None = None
     relies_on: Sequence[str] = ()
+    pull_request_title: str | None = None
+    pull_request_body: str | None = None
 
     @property
     def only_waits(self) -> bool:
@@ -88,12 +94,13 @@ def checked_proposal(given: Submission, run: Run, records: Records, record: Reco
         analysis=tidy(given.analysis),
         reply=tidy(given.draft_reply),
         recommended_action="resolve" if action == "resolve" else "post",
-        commit_message=tidy(given.commit_message or "").strip()
+        commit_message=(record.item.kind != "update" and tidy(given.commit_message or "").strip())
         or default_commit_message(run, record.item),
         follow_up=_follow_up(given),
         also_answers=_other_answers(given, run, records, record),
         question=question or None,
         relies_on=_relied_on(given, records),
+        description=_description(given, run),
     )
     if not proposal.reply and (action == "post" or proposal.follow_up):
         raise UsageProblem("draft_reply is empty, so there would be nothing to post.", _AGAIN)
@@ -139,6 +146,16 @@ def _other_answers(
             raise UsageProblem(f"In also_answers, {answer.item_id[:80]!r} {why}.", _AGAIN)
         answers[answer.item_id] = answer
     return tuple(answers.values())
+
+
+def _description(given: Submission, run: Run) -> DescriptionEdit | None:
+    old = description_of(run.pull_request)
+    title = " ".join(tidy(given.pull_request_title or "").split())
+    new = Description(title or old.title, tidy(given.pull_request_body or "").strip() or old.body)
+    if len(new.title) > MAX_TITLE_CHARACTERS or len(new.body) > MAX_CHARACTERS:
+        limits = f"{MAX_TITLE_CHARACTERS} characters, and pull_request_body {MAX_CHARACTERS:,}"
+        raise UsageProblem(f"pull_request_title may have {limits}.", _AGAIN)
+    return DescriptionEdit(old, new) if new != old else None
 
 
 def _relied_on(given: Submission, records: Records) -> tuple[str, ...]:

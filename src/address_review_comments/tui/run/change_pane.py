@@ -18,9 +18,13 @@ class ChangePane(DiffView):
     _is_tight = False
 
     def show_change(self, shown: Checkpoint, makes_commits: bool, *, is_tight: bool) -> None:
-        files = sorted(shown.files or shown.committed_files, key=lambda file: file.is_generated)
+        files = sorted(shown.diffs, key=lambda file: file.is_generated)
         message = shown.commit_message if shown.files and makes_commits else ""
         what = "Suggestion" if shown.draft.source == "suggestion" else "Change"
+        what = "Description" if files == shown.description_files else what
+        # The side of a conflict that was kept is among the unchanged lines.
+        if shown.record.item.kind == "update":
+            what, is_tight = "Resolutions", False
         added, removed = sum(f.added for f in files), sum(f.removed for f in files)
         self.title = f"{what} · {count(len(files), 'file')} +{added} −{removed}"
         if shown.record.commit and not shown.files:

@@ -76,7 +76,7 @@ class Conversation(ProsePane):
 
 def _analysis(draft: Draft) -> list[ProseLine]:
     """Its label starts its first line if that is plain text, which saves a row."""
-    label = one_line(f"{draft.agent}'s analysis:"), "bold $text-accent"
+    label = one_line(f"{draft.agent or draft.source}'s analysis:"), "bold $text-accent"
     match prose_lines(draft.proposal.analysis):
         case [ProseLine(text, spans, "", None, ""), *rest]:
             return [styled_line(label, " ", Content(text, list(spans))), *rest]
@@ -115,7 +115,7 @@ def _title(item: ReviewThread, place: Place | None, is_raw: bool) -> str:
         item.severity: item.severity != "unrated",
         "outdated": item.is_outdated,
         "whole file": item.is_file_level,
-        "no thread": not item.has_thread,
+        "no thread": item.takes_reply and not item.has_thread,
         "resolved on GitHub": item.is_resolved,
         "raw": is_raw,
         "r shows it raw": not is_raw

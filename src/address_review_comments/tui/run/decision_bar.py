@@ -123,6 +123,8 @@ def _choices(view: View, record: Record, shown: Checkpoint | None) -> list[Choic
     effects = {}
     if record.is_answered:
         effects = {"resolve": "only resolve the thread", "post": "leave the thread open"}
+    elif record.item.kind == "update":
+        effects = {"resolve": "approve the update"}
     elif shown and record.item.kind == "check":
         effects = {"resolve": "approve the fix" if shown.files else "done; it needs no change"}
     elif not record.item.has_thread:
@@ -143,5 +145,5 @@ def _skip_effect(record: Record, shown: Checkpoint | None) -> str:
         return f"{what} its edits stay in your files"
     if record.commit:
         return f"{what} its commit stays"
-    has_change = shown.files if shown else record.change or record.turn
+    has_change = shown.placed if shown else record.change or record.turn
     return f"{what} {'drop the change' if has_change else 'leave it open'}"

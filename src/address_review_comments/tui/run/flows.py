@@ -22,7 +22,7 @@ from address_review_comments.github.hosts import find_token
 from address_review_comments.model.review import Repository
 from address_review_comments.model.run import Run
 from address_review_comments.run.draft.worker import Worker
-from address_review_comments.run.stack import needs_restacking, open_stack
+from address_review_comments.run.stack import open_stack
 from address_review_comments.session import Session, attached_session, standalone_session
 from address_review_comments.settings import Settings, load_settings, remember_agent
 from address_review_comments.tui.run.app import RunApp
@@ -53,6 +53,7 @@ class Standalone:
             async with standalone_session(
                 *(git, settings, selector, new_worker, token),
                 arguments=self.arguments,
+                is_stacked=place[0] > 1,
                 on_wait=lambda why, until: app.show_status(_waiting(why, until)),
             ) as session:
                 await show_session(app, session, place)
@@ -71,7 +72,6 @@ class Standalone:
                 app.notes.append(nothing.cause)
             if app.summaries and app.summaries[-1].aborted:
                 break
-        app.notes += await asyncio.to_thread(needs_restacking, git, entries)
         return None
 
 

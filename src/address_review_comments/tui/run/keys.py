@@ -36,6 +36,7 @@ KEYS: list[BindingType] = [
     _Key("a", "apply_suggestion", "Apply", tooltip="Apply the reviewer's suggestion."),
     _Key("g", "group", "Group", tooltip="Give the marked items to the agent together."),
     _Key("c", "show_commands", "Commands", tooltip="What the agent ran, and the check's output."),
+    _Key("C", "rerun", "Run again", tooltip="Have GitHub run the workflow's failed jobs again."),
     _Key("x", "interrupt", "Interrupt", tooltip="Stop the agent's turn."),
     _Key("p", "send", "Send", tooltip="See what goes out of all that is decided, and send it."),
     _Key("u", "undo", "Undo", tooltip="Take back an unsent decision: this item's, or the last."),
@@ -49,6 +50,7 @@ KEYS: list[BindingType] = [
     _Key("q", "inbox", "Inbox", tooltip="Go back to the inbox. What is not sent is kept."),
     _Key("q", "finish", "Quit", tooltip="Print the summary. What is not sent is kept."),
     _Key("q", "next_pull_request", "Next pull request", tooltip="Go on up the stack."),
+    _Key("M", "merge", "Merge", tooltip="On the summary: merge, after a confirmation."),
     _Key("R", "ask_again", "Ask again", tooltip="On the summary: request another review."),
     _Key("w", "watch", "Watch", tooltip="On the summary: stay, and draft whatever arrives."),
     _Key("left", "go(-1)", "Threads", key_display="←→", tooltip="Look at another thread."),
@@ -59,6 +61,7 @@ KEYS: list[BindingType] = [
     _Unlisted(
         "v", "open_code", "Code", tooltip="Open the code in $EDITOR; your edits join the change."
     ),
+    _Unlisted("U", "update", "Update", tooltip="Bring the base branch in, as a draft."),
     _Unlisted("b", "browse", "Browser", tooltip="Open the thread in the browser."),
     _Unlisted("i", "ask_for_issue", "Issue", tooltip="Ask for a follow-up issue instead."),
     _Unlisted("slash", "narrow", "Narrow", tooltip="By words, path, reviewer or severity."),
@@ -87,7 +90,7 @@ def actions_that_apply(view: View, stage: Stage, cursor: Cursor, way_out: str) -
         **dict.fromkeys(commands_for(view, record), True),
         **dict.fromkeys(("go", "narrow", "skip_listed", "raw", "list", "page", "read"), True),
         **dict.fromkeys(("confirm", "select"), stage.picker.display),
-        **dict.fromkeys(("fold", "zoom"), shown and (shown.files or shown.committed_files)),
+        **dict.fromkeys(("fold", "zoom"), shown and shown.diffs),
         **({"open_code": False} if stage.app.is_web else {}),
         "escape": not (summary or can_go_back),
         "back": can_go_back,

@@ -1,5 +1,6 @@
 """The screen "What goes out", on which one Enter sends all that it lists."""
 
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +15,7 @@ from address_review_comments.run.offers import commands_for
 from address_review_comments.run.view import View
 from address_review_comments.text import one_line
 from address_review_comments.tui.run import tour
+from address_review_comments.tui.run.confirmations import confirm_forced_push
 from address_review_comments.tui.run.dialogs import ChoiceDialog, EditDialog, TextDialog, Texts
 from address_review_comments.tui.run.outgoing_lines import outgoing_lines, totals
 from address_review_comments.tui.run.reply_pane import ReplyPane
@@ -41,6 +43,10 @@ class OutgoingDialog(ModalScreen[Then]):
         Binding("e", "edit_message", "Message", tooltip="Edit a commit's message."),
         Binding("l", "local_commits(True)", "Leave mine out", tooltip="Push none of your commits."),
         Binding("l", "local_commits(False)", "Take mine in", tooltip="Push your commits too."),
+        Binding("f", "rewritten(True)", "Send my branch", tooltip="Force-push it, once confirmed."),
+        Binding(
+            "f", "rewritten(False)", "Keep the head", tooltip="Leave your rewritten branch out."
+        ),
         Binding("c", "show_check", "Check", tooltip="All that the check printed."),
         Binding("y", "confirm_patch", "It is pushed", tooltip="Say that the head has the patch."),
         Binding("u", "dismiss('undo')", "Undo", tooltip="Take back the last decision."),
@@ -101,7 +107,13 @@ class OutgoingDialog(ModalScreen[Then]):
             "edit_message": outgoing and outgoing.pushes and outgoing.plan.steps,
             "local_commits": run.leaves_local_commits_out
             if parameters == (False,)
-            else outgoing and outgoing.pushes and outgoing.plan.base.local_commits,
+            else outgoing
+            and outgoing.pushes
+            and run.base.local_commits
+            and not run.base.is_rewritten,
+            "rewritten": run.base.is_rewritten
+            and not run.options.no_commit
+            and parameters != (run.sends_rewritten_branch,),
             "show_check": outgoing and outgoing.build and outgoing.build.check,
             "confirm_patch": outgoing and any(w.is_for_user_to_say for w in outgoing.waiting),
             "dismiss": parameters != ("undo",) or "undo" in commands_for(self._view, None),
@@ -121,6 +133,9 @@ class OutgoingDialog(ModalScreen[Then]):
 
     def action_local_commits(self, are_left_out: bool) -> None:
         self._controller.leave_local_commits_out(are_left_out)
+
+    def action_rewritten(self, is_sent: bool) -> None:
+        self._controller.send_rewritten_branch(is_sent)
 
     def action_show_check(self) -> None:
         if self.outgoing and self.outgoing.build and (check := self.outgoing.build.check):
@@ -183,7 +198,8 @@ class OutgoingDialog(ModalScreen[Then]):
         if (outgoing := self.outgoing) is None or self._pane.first_unseen is None:
             return False
         has_many = len(outgoing.plan.base.local_commits) > _LOCAL_COMMITS_IN_VIEW
-        return has_many or not all(map(self._view.has_seen, outgoing.replies))
+        edits = any(each.description for each in outgoing.answers)
+        return has_many or edits or not all(map(self._view.has_seen, outgoing.replies))
 
     def _send(self) -> None:
         outgoing, choice = self.outgoing, self.picker.selected
@@ -194,9 +210,16 @@ class OutgoingDialog(ModalScreen[Then]):
             self.notify("It cannot be sent until its commits are made.")
         elif choice is None:
             self.notify("The check did not pass. To send all the same, press 1, then Enter.")
+        elif outgoing.build and outgoing.is_forced:
+            confirm_forced_push(
+                self.app, self._view.run, outgoing.build, partial(self._let_go, outgoing)
+            )
         else:
-            self._controller.send(outgoing)
-            self._close()
+            self._let_go(outgoing)
+
+    def _let_go(self, outgoing: Outgoing) -> None:
+        self._controller.send(outgoing, may_force=outgoing.is_forced)
+        self._close()
 
     def _close(self) -> None:
         if self.is_active:

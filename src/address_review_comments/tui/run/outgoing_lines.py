@@ -22,7 +22,9 @@ _CHECK_LINES = 5
 
 
 def totals(outgoing: Outgoing) -> str:
-    parts = ["one push" if outgoing.pushes else "one patch"] if outgoing.has_code else []
+    push = "one forced push" if outgoing.is_forced else "one push"
+    parts = [push if outgoing.pushes else "one patch"] if outgoing.has_code else []
+    parts += ["the description" for each in outgoing.answers if each.description]
     if replies := outgoing.replies:
         parts.append(f"one review with {count(len(replies), 'answer')}")
     if resolves := sum(each.record.resolves for each in outgoing.answers):
@@ -34,6 +36,10 @@ def outgoing_lines(view: View, outgoing: Outgoing, width: int, *, in_full: bool)
     """A text that the user has not seen since the screen opened is always given in full."""
     lines = [*plain_lines(f"\n{view.send_news}", _WARNING)] if view.send_news else []
     lines += _code_lines(view, outgoing, in_full)
+    for edit in filter(None, (each.description for each in outgoing.answers)):
+        for part, text in edit.changed.items():
+            lines += plain_lines(f"\nThe pull request's new {part}", _HEADING)
+            lines += plain_lines(text, margin="  ")
     if replies := outgoing.replies:
         lines += plain_lines("\nOne review", _HEADING)
     elif view.run.own_review:
@@ -57,8 +63,14 @@ def _code_lines(view: View, outgoing: Outgoing, in_full: bool) -> Iterator[Prose
     if not outgoing.has_code:
         yield from plain_lines("\nNothing to push", MUTED)
     elif outgoing.pushes:
-        yield from plain_lines(f"\nPush to {run.pull_request.head_branch}", _HEADING)
-        for commit, subject in plan.base.local_commits:
+        verb = "Force-push" if outgoing.is_forced else "Push"
+        yield from plain_lines(f"\n{verb} to {run.pull_request.head_branch}", _HEADING)
+        rebased = build.rebased if build else ()
+        for each in rebased[:-1]:  # the last is the update's own
+            yield from plain_lines(
+                f"{one_line(each.subject)}  (rebased)", margin=f"  {each.id[:7]} "
+            )
+        for commit, subject in () if rebased else plan.base.local_commits:
             yield from plain_lines(f"{one_line(subject)}  (yours)", margin=f"  {commit[:7]} ")
     else:
         yield from plain_lines(f"\nWrite into your files on {run.branch}, uncommitted", _HEADING)

@@ -6,9 +6,11 @@ from typing import Any
 from textual.app import App
 
 from address_review_comments.agent.events import PermissionAsked
+from address_review_comments.model.merge_offer import MergeOffer
 from address_review_comments.model.record import Record
 from address_review_comments.run.controller import Controller
 from address_review_comments.run.view import View
+from address_review_comments.tui.run.confirmations import confirm_merge
 from address_review_comments.tui.run.dialogs import ChoiceDialog
 from address_review_comments.tui.run.outgoing_dialog import OutgoingDialog, Then
 
@@ -30,6 +32,7 @@ class Popups:
         self._permission: tuple[PermissionAsked, ChoiceDialog] | None = None
         # The head of an outsider's pull request that the user was last asked about.
         self._asked_about: str | None = None
+        self._wants_to_merge = False
 
     def follow(self, view: View, *, is_free: bool, is_on_summary: bool) -> None:
         """Close a question that has lapsed, and open what is due if the user `is_free` for it."""
@@ -48,6 +51,17 @@ class Popups:
             self._ask_to_run(view)
         elif is_free and is_on_summary and self._is_time_to_send(view):
             self.open_outgoing()
+        elif self._wants_to_merge and view.merge_offer:
+            self._wants_to_merge = False
+            self._app.notify(view.merge_offer if isinstance(view.merge_offer, str) else "")
+            if isinstance(view.merge_offer, MergeOffer) and is_free and is_on_summary:
+                confirm_merge(self._app, self._controller, view.merge_offer)
+
+    def ask_to_merge(self) -> None:
+        """The confirmation opens once GitHub has said how things stand."""
+        self._controller.ask_to_merge()
+        self._wants_to_merge = True
+        self._app.notify("Asking GitHub whether it can be merged…")
 
     def open_outgoing(self) -> None:
         def closed(then: Then) -> None:

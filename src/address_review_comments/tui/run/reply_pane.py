@@ -110,6 +110,8 @@ def _lines_of(shown: Checkpoint, width: int) -> Iterator[ProseLine]:
 def _title_of(shown: Checkpoint) -> str:
     record, reply = shown.record, shown.reply
     unchanged = "" if shown.files or record.commit or record.patch else " · No change to the code"
+    if record.item.kind == "update":
+        return "An update takes no reply"
     if record.item.kind == "check":
         return f"A failing check takes no reply{unchanged}"
     if not reply.text:

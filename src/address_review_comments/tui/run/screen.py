@@ -17,7 +17,7 @@ from address_review_comments.run.decide.checkpoint import Checkpoint
 from address_review_comments.run.decide.plans import draft_by_hand
 from address_review_comments.run.last_look import reviewers_to_ask
 from address_review_comments.run.view import View
-from address_review_comments.text import count
+from address_review_comments.text import count, one_line
 from address_review_comments.tui.run import dialogs, keys, tour, wording
 from address_review_comments.tui.run.cursor import Cursor, first_match
 from address_review_comments.tui.run.decision_bar import part_for
@@ -252,7 +252,7 @@ class RunScreen(Screen[None]):
         if shown is None:
             self.controller.set_typing(record.id, True)
         original = draft.proposal.reply, draft.proposal.commit_message
-        shows = record.item.kind != "check", bool(has_change)
+        shows = record.item.takes_reply, bool(has_change)
         self.app.push_screen(dialogs.EditDialog(self.controller, boxes, original, shows), save)
 
     def _open_box(self, purpose: str, text: str = "") -> None:
@@ -379,6 +379,19 @@ class RunScreen(Screen[None]):
             dialogs.ListDialog("Request another review from", "asks", [*people], marked), ask
         )
         return None
+
+    def action_update(self) -> None:
+        self.controller.update()
+        self.notify(f"Fetching {one_line(self.view.run.pull_request.base_branch)}…")
+        self.visit(None)
+
+    def action_rerun(self) -> None:
+        if record := self.stage.record:
+            self.controller.rerun(record.id)
+            self.visit(None)
+
+    def action_merge(self) -> None:
+        self._popups.ask_to_merge()
 
     def action_watch(self) -> None:
         self.controller.watch()

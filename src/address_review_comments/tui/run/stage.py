@@ -86,7 +86,7 @@ class Stage(Vertical):
         is_small = self.screen.size.height < _TALL
         self.conversation.display = self.zoom != "change"
         self.conversation.show_item(view, record)
-        has_change = shown and (shown.files or shown.committed_files)
+        has_change = shown and shown.diffs
         self.change.display = bool(has_change) and self.zoom != "conversation"
         if shown:
             room = self.screen.size.height - _ROWS_BESIDE_CHANGE

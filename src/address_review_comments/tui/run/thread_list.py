@@ -62,8 +62,8 @@ class Row(NamedTuple):
     @property
     def location(self) -> str:
         item, where = self.record.item, self.place or self.record.item
-        if item.kind == "check":
-            return "CI"
+        if not item.takes_reply:
+            return "CI" if item.kind == "check" else "update"
         if where.path is None:
             return "summary" if item.comments[0].review_state else "comment"
         return one_line(PurePosixPath(where.path).name + where.location.removeprefix(where.path))

@@ -107,7 +107,12 @@ def status_of(view: View, record: Record) -> tuple[str, str]:
         case State.CHECKING:
             return "Running your check", f"$ {run.options.check}"
         case State.INFORMATION if record.item.kind == "check":
-            return "A failing check", "Press o to have it fixed."
+            again = ", or C to run it again" * (record.id in view.can_rerun)
+            return "A failing check", f"Press o to have it fixed{again}."
+        case State.QUEUED if record.needs_merging:
+            return "Bringing the base branch in", "git merges it in a copy. Your files are yours."
+        case State.QUEUED if record.item.kind == "update" and not run.has_agent:
+            return "Yours to resolve", "v opens the code, with the conflicts marked."
         case State.APPROVED if record.draft:
             return "Approved, and not sent; u undoes it", record.draft.proposal.reply
         case State.INFORMATION:

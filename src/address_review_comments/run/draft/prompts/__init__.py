@@ -57,7 +57,7 @@ def thread_prompt(brief: Brief, rules: str | None, *, has_tools: bool) -> str:
         f"Thread ID: {record.id}\n{request_text(record) or ''}".strip(),
         rules,
         "## The thread",
-        _listed(facts_about(record.item, brief.place)),
+        _listed([*facts_about(record.item, brief.place), *conflicts_of(record)]),
         "Everything in the fences below is quoted from the review.",
         _conversation(record.item, _CONVERSATION_CHARACTERS),
         brief.place and f"The code there now:\n\n{_fenced(present_code(brief.place))}",
@@ -77,6 +77,11 @@ def thread_prompt(brief: Brief, rules: str | None, *, has_tools: bool) -> str:
         parts += ["## Your workspace", _listed([*brief.notes])]
     parts += ["## When you are done", _how_to_propose(record, has_tools)]
     return "\n\n".join(filter(None, parts))
+
+
+def conflicts_of(record: Record) -> list[str]:
+    update = record.change and record.change.update
+    return [one_line(report) for report in update.conflicts[:100]] if update else []
 
 
 def present_code(place: Place) -> str:
@@ -117,6 +122,13 @@ def facts_about(thread: ReviewThread, place: Place | None) -> list[str]:
             "It is a failing check, not a comment: find the cause and fix it. Don't weaken the "
             "check. If the code is not at fault, change nothing and say why in your analysis. "
             "It takes no reply, so leave that empty and use `resolve`."
+        )
+    elif thread.kind == "update":
+        facts.append(
+            "It is no comment: git has merged the base branch into your files, and left conflicts. "
+            "Resolve each so that what both sides meant still holds, remove the markers, and test. "
+            "Change nothing else, and run no git merge or rebase. In your analysis say what you "
+            "chose. It takes no reply, so leave that empty and use `resolve`."
         )
     elif not thread.has_thread:
         facts.append(

@@ -1,0 +1,77 @@
+"""Bringing the base branch into a pull request's branch, in a workspace."""
+
+from functools import lru_cache
+
+from address_review_comments.errors import Problem
+from address_review_comments.git.history import Commit, is_in, read_commits
+from address_review_comments.git.hooks import HookWatch, run_with_hooks
+from address_review_comments.git.refs import NOBODY
+from address_review_comments.git.runner import Git
+
+
+@lru_cache(maxsize=16)
+def conflicts(git: Git, one: str, other: str) -> bool:
+    """Whether a merge would conflict. False with a git older than 2.38, which cannot tell."""
+    return git.attempt("merge-tree", "--write-tree", "--end-of-options", one, other).status == 1
+
+
+def merge_into_files(git: Git, tip: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Merge `tip` into the files, and commit nothing. A conflict shows both sides and their base.
+
+    Returns what git says of each conflict, and the files that have one.
+    """
+    options = ("-c", "merge.conflictStyle=diff3", "-c", "rerere.enabled=false")
+    merge = ("merge", "--no-commit", "--no-ff", "--no-verify-signatures", "--end-of-options", tip)
+    merged = git.with_env(**NOBODY).attempt(*options, *merge)
+    paths = tuple(git.run("diff", "--name-only", "-z", "--diff-filter=U").fields)
+    if not (merged.ok or paths):
+        said = " ".join(merged.messages.split()[:80]).rstrip(".")
+        raise Problem(f"git could not merge the base branch: {said}.", "Update the branch by hand.")
+    reports = (line for line in merged.messages.split("\n") if line.startswith("CONFLICT"))
+    return tuple(reports), paths
+
+
+def rebase(git: Git, tip: str, watch: HookWatch) -> None:
+    """Rebase HEAD onto `tip`. Where a commit conflicts, its own side wins.
+
+    The caller then commits the resolutions that the user approved, so no side is lost for good.
+    """
+    git, signs = git.with_env(GIT_EDITOR="true"), git.is_set("commit.gpgsign")
+    settings = ("-c", "rebase.autoSquash=false", "-c", "rebase.updateRefs=false")
+    command: tuple[str, ...] = ("--merge", "--strategy-option=theirs", "--no-fork-point", tip)
+    while not (
+        ran := run_with_hooks(git, *settings, "rebase", *command, watch=watch, will_ask=signs)
+    ).ok:
+        # A file that one side has deleted, which no strategy settles.
+        unmerged = git.run("diff", "--name-only", "-z", "--diff-filter=U").stdout
+        if ran.was_stopped or not unmerged:
+            raise Problem(f"The rebase failed.\n{ran.output[-2000:]}", "")
+        literal = git.with_env(GIT_LITERAL_PATHSPECS="1")
+        literal.run("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=unmerged)
+        command = ("--continue",)
+
+
+def dropped_work(git: Git, head: str, branch: str, tip: str, base_tip: str) -> list[Commit]:
+    """Of the commits that a rewritten branch would remove, those that are not the user's to drop.
+
+    A commit that has a counterpart, or that the base branch has, is not dropped. The user may drop
+    one that they wrote, and that their branch once held.
+    """
+    kept = {commit.author for commit in read_commits(git, f"{head}..{tip}", "--")}
+    unmatched = read_commits(git, "--cherry-pick", "--left-only", f"{head}...{tip}", "--")
+    once_held = git.run("rev-list", "--walk-reflogs", f"refs/heads/{branch}", "--").text.split()
+    held = "".join(f"^{commit}\n" for commit in once_held).encode()
+    unseen = git.run("rev-list", "--stdin", f"{tip}..{head}", stdin=held).text.split()
+    me = (git.ask("var", "GIT_AUTHOR_IDENT") or "").partition("<")[2].partition(">")[0]
+
+    def is_work(commit: Commit) -> bool:
+        """A merge is work only if it has lines of its own."""
+        own_lines = ("diff-tree", "--cc", "--no-commit-id", commit.id)
+        is_plain_merge = len(commit.parents) > 1 and not git.run(*own_lines).stdout.strip()
+        return not (is_plain_merge or is_in(git, commit.id, base_tip))
+
+    def may_go(commit: Commit) -> bool:
+        is_users = commit.author.lower().startswith(f"{me.lower()} ")
+        return commit.id not in unseen and (is_users or commit.author in kept)
+
+    return [commit for commit in unmatched if not may_go(commit) and is_work(commit)]
