@@ -24,13 +24,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from address_review_comments.program import own_command
-from address_review_comments_mock.github import MockGitHub, faults
+from address_review_comments_mock.github import MockGitHub, branch, checks, faults
 from address_review_comments_mock.github.exchange import DropConnection
 from tests.promises.bench import Bench, reply_text
 from tests.promises.checkout_watch import CheckoutWatch
-from tests.promises.ledger import Approval, Ledger, Listed, reviewers_comments
-from tests.support.basics import PATIENCE_SECONDS, wait_until
-from tests.support.script import FOOTER
+from tests.promises.ledger import RERUN, Approval, Ledger, Listed, reviewers_comments
+from tests.support.basics import PATIENCE_SECONDS, git, wait_until
+from tests.support.script import FOOTER, propose
 from tests.support.terminal import READING_SECONDS, Terminal
 
 # A kill is aimed at a phase, and falls up to so many seconds after the phase begins.
@@ -46,7 +46,10 @@ PHASES = {
     "resolving": 0.4,
 }
 AIMS = [*PHASES, "reviewing"]
-MODES = ["", "--push-first", "--jobs 2", "--no-commit"]
+# With `--update`, a round is a `MergingRound`.
+MODES = ["", "--push-first", "--jobs 2", "--no-commit", "--update merge", "--update rebase"]
+MERGING_PHASES = {"updating": 0.6, "describing": 0.2, "rerunning": 0.2, "merging": 0.2}
+PHASES |= MERGING_PHASES
 # What GitHub does with a write whose sender has been killed.
 FATES = ["takes it", "takes it late", "loses it"]
 KEYS = {"resolve": "1", "post": "2", "feedback": "4", "skip": "5"}
@@ -201,6 +204,9 @@ class Round:
             "reviewing": lambda: self._has_asked("mutation"),
             "submitting": lambda: self._has_asked("SubmitReview"),
             "resolving": lambda: self._has_asked("Resolve"),
+            "describing": lambda: self._has_asked("SetDescription"),
+            "rerunning": lambda: self._has_asked(RERUN),
+            "merging": lambda: self._has_asked("Merge"),
         }
         has_begun = signs.get(self.aim, lambda: self.aim in self.begun)
         while not (has_begun() or self.is_idle.wait(0.03)):
@@ -385,6 +391,103 @@ class Round:
         return {key: {"state": "queued", **json.loads(data)} for key, data in rows}
 
 
+class MergingRound(Round):
+    """A conflict, a new description and a flaky check, and then the merge."""
+
+    def play(self, aims: list[str]) -> None:
+        self.mode += " --watch"
+        self.bench.script.turns("*", [propose("")])
+        self.github.inject(self._take_write, on=RERUN, times=None)
+        self.bench.pull.repository.viewer_permission = "ADMIN"
+        self.bench.pull.review_decision = "APPROVED"
+        for self.aim in sorted(aims, key=[*MERGING_PHASES].index):
+            self.fate = self.random.choice(FATES)
+            self._add_work()
+            terminal, pid = self._start()
+            delay = self.random.uniform(0, PHASES[self.aim])
+            killer = threading.Thread(target=self._kill, args=(pid, delay), daemon=True)
+            killer.start()
+            self._work(terminal)
+            killer.join()
+            self._check()
+        self.aim, self.fate = "", FATES[0]
+        self._work(self._start()[0])
+        self._check()
+        merged = git(self.bench.remote, "rev-parse", "main^2")
+        assert merged == self.bench.head(), f"as shown: merged {merged}"
+        for approval in self.approvals.values():
+            assert self.ledger.has_posted(approval), f"once: never posted: {approval}"
+        self.counts.update(merges=1, push=self.ledger.pushes)
+
+    def _add_work(self) -> None:
+        pull = self.bench.pull
+        if self.aim == "updating":
+            self.bench.move_main(conflicts=True)
+        elif self.aim == "describing":
+            self.bench.add_description_item()
+        elif self.aim == "rerunning" and not pull.checks:
+            with self.github.lock:
+                branch.follow(pull)
+                checks.add_check(pull, "test", "FAILURE", log="", reruns_as="SUCCESS")
+
+    def _work(self, terminal: Terminal) -> None:
+        deadline, listed = time.monotonic() + 3 * PATIENCE_SECONDS, ""
+        while not self.is_dead.wait(0.1):
+            screen = self._still_screen(terminal)
+            assert time.monotonic() < deadline, f"stuck at\n{screen}"
+            if "[exit" in screen:
+                assert self.bench.pull.state == "MERGED", f"it ended by itself:\n{screen}"
+                return self.is_idle.set()
+            if "Merge #42?" in screen:
+                self.ledger.press([], once=re.findall(r"feature at (\w+) into", screen)[0])
+                terminal.press("1", "Enter")
+            elif "Force the push?" in screen:
+                named = screen.partition("off that branch")[2]
+                self._let_go(listed, re.findall(r"\b([0-9a-f]{7}) ", named))
+                terminal.press("2", "Enter")
+            elif "What goes out as" in screen and "Committing and" not in screen:
+                listed = screen
+                self._let_go(listed, None if "forced push" in screen else [])
+                terminal.press("Enter")
+            elif "C Run again" in screen:
+                self.ledger.press([], once="rerun")
+                terminal.press("C")
+            elif "1 resolve" in screen and "4 feedback" in screen:
+                self._note_approval(screen)
+                terminal.press("1", "Enter")
+            elif "Summary" in screen:
+                self._go_on(terminal, screen)
+        return None
+
+    def _go_on(self, terminal: Terminal, screen: str) -> None:
+        if "C reruns" in screen:
+            terminal.press("Left")
+        elif "M merges it" in screen and self.aim in ("merging", ""):
+            terminal.press("M")
+            self._has_effect(terminal, lambda now: "Merge #42?" in now)
+        elif "M merges it" in screen:
+            self.is_idle.set()
+
+    def _note_approval(self, screen: str) -> None:
+        if found := re.search(r"It is meant, number (\d+)\.", screen):
+            thread = self.bench.threads[int(found[1])]
+            edit = self.bench.pull.body, f"About {found[1]}."
+            self.approvals[int(found[1])] = Approval(
+                thread.id, found[0] + FOOTER, True, reviewers_comments(thread), description=edit
+            )
+
+    def _let_go(self, screen: str, leaving: list[str] | None) -> None:
+        """None: the key only leads to the forced push's own question."""
+        if leaving is None:
+            return
+        lines = re.findall(r"resolve +app\.py:(\d+) ·", screen)
+        ids = re.findall(r"│   ([0-9a-f]{7}) ", screen)
+        commits = [Listed(each) for each in ids[:-1]]
+        commits += [Listed(each, brings_in=self.bench.on_main[-1]) for each in ids[-1:]]
+        self.ledger.press([self.approvals[int(line) // 10] for line in lines], commits, leaving)
+        self.begun |= {"updating"} if ids else set()
+
+
 def _checkpoint_on(screen: str) -> Shown | None:
     if "have the draft reworded" not in screen:
         return None
@@ -408,7 +511,10 @@ def play_round(seed: str, mode: str, aims: list[str]) -> tuple[Counter[str], Cou
         os.environ.clear()
         os.environ.update(kept, HOME=name, TMPDIR=name, LANG="C.UTF-8", GIT_CONFIG_NOSYSTEM="1")
         os.environ.update(ADDREV_STATE_DIR=str(folder / "state"), ADDREV_UNDO_SECONDS="1.5")
-        game, failure = Round(github, folder, seed, mode), ""
+        game, failure = (
+            (MergingRound if "--update" in mode else Round)(github, folder, seed, mode),
+            "",
+        )
         with game.terminals:
             try:
                 game.play(aims)
@@ -425,12 +531,16 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", default="1")
     parser.add_argument("--parallel", type=int, default=3, help="rounds at a time")
+    parser.add_argument("--mode", action="append", choices=MODES, help="as in --mode=--no-commit")
     options = parser.parse_args()
     rounds = []
     for number, done in enumerate(range(0, options.kills, len(AIMS))):
         seed = f"{options.seed}/{number}"
         aims = random.Random(seed).sample(AIMS, min(len(AIMS), options.kills - done))
-        rounds.append((seed, MODES[number % len(MODES)], aims))
+        modes = options.mode or MODES
+        if "--update" in (mode := modes[number % len(modes)]):
+            aims = ([*MERGING_PHASES] * 3)[: len(aims)]
+        rounds.append((seed, mode, aims))
     fell, totals, failures = {mode: Counter[str]() for mode in MODES}, Counter[str](), 0
     with ProcessPoolExecutor(options.parallel, max_tasks_per_child=1) as pool:
         results = [pool.submit(play_round, *each) for each in rounds]

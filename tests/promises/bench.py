@@ -8,6 +8,7 @@ from itertools import count
 from address_review_comments_mock.github import branch
 from tests.support.basics import commit, git, write
 from tests.support.github import new_project
+from tests.support.merging import UPDATE, main_moves
 from tests.support.script import Script, propose
 
 KINDS = ("plain", "group", "suggestion", "fails its check", "same line", "relies", "no change")
@@ -38,6 +39,8 @@ class Bench:
         self.pushed_by_hand = set()
         self.user, self.colleague = User(self), Colleague(self)
         self._suggestions = set()
+        # The commits that the base branch has gained.
+        self.on_main = []
         for name in HOOKS:
             self._install_hook(name)
 
@@ -73,6 +76,22 @@ class Bench:
             turns[0].append({"propose": alone["propose"] | {"also_answers": also}, "else": [alone]})
             self._set_turns(first, turns)
         self.related[first.id] = self.related[second.id] = {first.id, second.id}
+
+    def add_description_item(self):
+        number = len(self.threads)
+        self._add_thread(
+            [[propose(f"It is meant, number {number}.", pull_request_body=f"About {number}.")]]
+        )
+
+    def move_main(self, *, conflicts):
+        """Both sides only add lines to `both.txt`, and the agent keeps them all."""
+        name = f"main-{len(self.on_main)}"
+        self.script.turns(UPDATE, [{"run": "sed -i '/^[<|=>]\\{7\\}/d' both.txt"}, propose("")])
+        lines = "".join(f"main-{n}\n" for n in range(len(self.on_main) + 1))
+        files = {f"{name}.txt": f"{name}\n"} | ({"both.txt": lines} if conflicts else {})
+        self.on_main.append(main_moves(self.project, files))
+        if conflicts:
+            self.colleague.add_line("both.txt")
 
     def head(self):
         return (self.remote / "refs/heads/feature").read_text().strip()
@@ -173,6 +192,12 @@ class Colleague:
         shared = (self._clone / "shared.txt").read_text()
         shared = shared.replace(f"end-{meets}.", f"end-{meets}. {name}")
         commit(self._clone, {"theirs.txt": f"{name}\n", "shared.txt": shared}, name)
+        self._push()
+
+    def add_line(self, file):
+        self._take("origin/feature")
+        before = (self._clone / file).read_text() if (self._clone / file).exists() else ""
+        commit(self._clone, {file: f"{before}theirs-{next(self._numbers)}\n"}, "theirs-line")
         self._push()
 
     def drop_last_commit(self):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from tests.support.basics import git
 
+RERUN = "rerun-failed-jobs"
 _NAMED_COMMIT = re.compile(r"(?<=\n\nFixed in )([0-9a-f]{7,40})(?=\.\n)")
 
 
@@ -31,6 +32,8 @@ class Approval:
     message: str = ""
     # The lines and files that the head must have for the answer to be true.
     claims: tuple[str, ...] = ()
+    # The pull request's body before and after, if it edits that.
+    description: tuple[str, str] | None = None
 
 
 class Listed(NamedTuple):
@@ -39,6 +42,8 @@ class Listed(NamedTuple):
     id: str
     approvals: tuple[Approval, ...] = ()
     message: str = ""
+    # For an update: the base branch's commit.
+    brings_in: str | None = None
 
 
 @dataclass
@@ -47,6 +52,10 @@ class Press:
 
     answers: dict[str, Approval]
     commits: tuple[Listed, ...] = ()
+    # The commits that a forced push was confirmed to remove.
+    leaving: tuple[str, ...] = ()
+    # It is good for one request: the head to merge, or "rerun".
+    once: str | None = None
     at: float = field(default_factory=time.time)
     until: float = inf
 
@@ -61,6 +70,8 @@ class _Write(NamedTuple):
     # By thread.
     comment_ids: dict[str, tuple[str, ...]]
     public_replies: dict[str, list[str]]
+    description: str
+    review_decision: str | None
 
 
 class Ledger:
@@ -72,8 +83,9 @@ class Ledger:
         self.pushes = 0
         bench.github.on_request.append(self._note)
 
-    def press(self, answers, commits=()):
-        self.presses.append(Press({each.thread_id: each for each in answers}, tuple(commits)))
+    def press(self, answers, commits=(), leaving=(), once=None):
+        by_thread = {each.thread_id: each for each in answers}
+        self.presses.append(Press(by_thread, tuple(commits), tuple(leaving), once))
         return self.presses[-1]
 
     def expire(self, at=None, thread_id=None):
@@ -101,12 +113,13 @@ class Ledger:
         return sorted(set(claims) - _contents(self._bench.remote, head))
 
     def _note(self, request):
-        if request.is_mutation:
+        if request.is_mutation or request.is_about(RERUN):
             bench, pending = self._bench, self._bench.pull.pending_review
             publishes = pending.comments if pending and request.operation == "SubmitReview" else []
             asked = {each.id: reviewers_comments(each) for each in bench.threads}
             public = {each.id: [c.body for c in _public_replies(each)] for each in bench.threads}
-            self._writes.append(_Write(request, bench.head(), publishes, asked, public))
+            pull = bench.pull.body, bench.pull.review_decision
+            self._writes.append(_Write(request, bench.head(), publishes, asked, public, *pull))
 
     def _check_write(self, write):
         request = write.request
@@ -127,6 +140,17 @@ class Ledger:
                 public = ["", *map(_with_slot, write.public_replies[thread_id])]
                 assert approval.body in public, f"as shown: resolved with no reply: {approval}"
                 self._check_true(write, approval)
+        elif request.operation == "SetDescription":
+            body, edits = request.variables["body"], [a.description for a in allowed.values()]
+            is_approved = any(e and e[1] == body and write.description in e for e in edits)
+            assert is_approved, f"as shown: {body!r} replaces {write.description!r}"
+        elif request.operation == "Merge" or request.is_about(RERUN):
+            wanted = request.variables.get("head", "rerun")
+            press = next((p for p in presses if p.once and wanted.startswith(p.once)), None)
+            assert press, f"once: no unused key press for {request}"
+            press.once = None
+            is_bypass = wanted != "rerun" and write.review_decision not in (None, "APPROVED")
+            assert not is_bypass, "no key press: the merge passes over a rule"
         else:
             is_known = request.operation in ("StartReview", "DeleteReview", "Unresolve")
             assert is_known and not request.variables.get("body"), f"as shown: {request}"
@@ -150,21 +174,44 @@ class Ledger:
             if new in self._bench.pushed_by_hand:
                 continue
             self.pushes += 1
-            lost = git(remote, "rev-list", f"{new}..{old}")
-            assert not lost, f"as shown: a push has removed {lost}"
-            pushed = git(remote, "rev-list", "--reverse", "--topo-order", f"{old}..{new}").split()
+            own = (f"{old}..{new}", "--not", *self._bench.on_main)
+            pushed = git(remote, "rev-list", "--reverse", "--topo-order", *own).split()
             presses = [p for p in self.presses if p.commits and new.startswith(p.commits[-1].id)]
             assert presses, f"no key press: pushed {pushed}"
             listed = presses[-1].commits
+            self._check_removed(old, new, presses[-1].leaving)
             assert len(pushed) == len(listed), f"as shown: pushed {pushed}, listed {listed}"
             earlier = git(remote, "rev-list", old, *(before for before, _ in moves[:index])).split()
             for commit, shown in zip(pushed, listed, strict=True):
                 assert commit.startswith(shown.id), f"as shown: pushed {commit}, listed {shown}"
-                if shown.approvals:
+                if shown.brings_in:
+                    self._check_update(commit, old, shown.brings_in)
+                elif shown.approvals:
                     self._check_commit(commit, shown)
                 else:
                     assert commit not in earlier, f"as shown: the removed {commit} is back"
         self._moves_checked = len(moves)
+
+    def _check_removed(self, old, new, confirmed):
+        lost = git(self._bench.remote, "rev-list", f"{new}..{old}").split()
+        unnamed = [commit for commit in lost if not commit.startswith(confirmed)]
+        assert not unnamed, f"as shown: a push has removed {unnamed}"
+        if lost:
+            kept = git(
+                self._bench.clone,
+                "for-each-ref",
+                f"--points-at={old}",
+                "refs/address-review-comments",
+            )
+            assert kept, f"once: the replaced head {old} is under no ref"
+
+    def _check_update(self, commit, old, tip):
+        """It has all the lines of both sides, and no marker."""
+        remote = self._bench.remote
+        assert not git(remote, "rev-list", f"{commit}..{tip}"), f"as shown: {commit} lacks {tip}"
+        lacking = self.lacks(commit, _contents(remote, old) | _contents(remote, tip))
+        assert not lacking, f"as shown: the update has dropped {lacking}"
+        assert "=======" not in _contents(remote, commit), "as shown: the update has markers"
 
     def _check_commit(self, commit, shown):
         text = git(self._bench.remote, "show", "--format=%B%x00", commit)

@@ -367,7 +367,11 @@ class Machine:
     def send(self, mishap=None, moment=None):
         shown = self.picker.call(picker.outgoing)
         assert shown.is_ready, shown.build.failure
-        self.going = [self.github.nodes[each.record.id] for each in shown.answers]
+        self.going = [
+            self.github.nodes[each.record.id]
+            for each in shown.answers
+            if each.record.item.has_thread
+        ]
         self.note("sends", [each.id for each in self.going], [w.reason for w in shown.waiting])
         approvals, late = dict(self.decided), None
         if mishap:
@@ -438,17 +442,25 @@ class Machine:
         commits = []
         if shown.pushes and len(answers) == len(shown.answers):
             commits = [Listed(commit) for commit, _ in shown.plan.base.local_commits]
+            if shown.build.rebased:
+                commits = [Listed(commit.id) for commit in shown.build.rebased[:-1]]
             for step, made in zip(steps, shown.build.commits, strict=True):
                 held = tuple(approvals[key] for key in step.item_ids)
                 is_as_approved = len(held) == 1 and self.flags.get("commits") != "fixup"
                 commits.append(
-                    Listed(made.id, held, held[0].message if is_as_approved else made.message)
+                    Listed(
+                        made.id,
+                        held,
+                        held[0].message if is_as_approved else made.message,
+                        step.brings_in,
+                    )
                 )
         elif steps and self.flags.get("no_commit"):
             keys = [key for step in steps for key in step.item_ids]
             self.checkout.patch = [line for key in keys for line in approvals[key].lines]
-        self.ledger.press(answers, commits)
-        self.command("send", shown)
+        leaving = [commit.id for commit in shown.build.leaving] if shown.build else []
+        self.ledger.press(answers, commits, leaving)
+        self.picker.call(picker.confirm_send, shown)
 
     def restart(self, more=0, *, needs_work=True):
         if self.picker:
@@ -565,9 +577,14 @@ def _approval(lead, shown, action):
     added = [line[1:] for line in _lines(lead.files or lead.committed_files) if line[0] == "+"]
     others = re.findall(r"is done in (\S+)\.", shown.reply.text)
     asked = tuple(each.id for each in shown.record.item.comments if each.author != "me")
+    resolves, edit = (
+        action == "resolve" and shown.record.item.has_thread,
+        shown.draft.proposal.description,
+    )
     return Approval(
-        *(shown.record.id, shown.reply.body(), action == "resolve", asked),
+        *(shown.record.id, shown.reply.body(), resolves, asked),
         *(_lines(shown.files), shown.commit_message, (*added, *others)),
+        edit and (edit.old.body, edit.new.body),
     )
 
 

@@ -90,6 +90,11 @@ async def command(run, name, *arguments):
     return done.result() if isinstance(done, asyncio.Future) else done
 
 
+async def confirm_send(run, shown):
+    """With the forced push's own confirmation, if it needs one."""
+    run.controller.send(shown, may_force=shown.is_forced)
+
+
 async def write_new_reply(run, item_id, text):
     return await run.done(run.controller.write_reply(item_id, text, "", is_new=True))
 
