@@ -201,7 +201,12 @@ async def standalone_session(
     with ExitStack() as locks:
         async with GitHub(repository.host, token, on_wait) as github:
             opening = Opening(
-                git, settings, locks, has_agent=bool(new_worker), stays=in_inbox, is_stacked=is_stacked
+                git,
+                settings,
+                locks,
+                has_agent=bool(new_worker),
+                stays=in_inbox,
+                is_stacked=is_stacked,
             )
             store = await opening.open(selector, arguments, github)
             session = Session(git, store, settings, github, pace, locks, new_worker)

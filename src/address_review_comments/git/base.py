@@ -38,7 +38,8 @@ def find_base(
         note = (
             f"Your branch {branch} has {count(len(added), 'commit')} of its own and lacks the pull "
             "request's head, so nothing of that branch goes out. To send them, rebase them onto "
-            f"{head[:12]}. If you have rewritten the branch, f on “What goes out” sends it."
+            f"{head[:12]}. If you have rewritten the branch, push it with --force-with-lease, or "
+            "with f on “What goes out”."
         )
         return Base(head, head, note=note, is_rewritten=True)
     return Base(head, tip, tuple((commit.id, commit.subject) for commit in added))
