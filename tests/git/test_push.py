@@ -105,7 +105,7 @@ def test_a_submodules_commit_must_be_pushed_first(clone, remote, head, tmp_path)
 
 def test_the_tracking_ref_follows_a_push_unless_it_knows_of_a_later_one(clone, head):
     pull, tip = pull_request(head), clone.head
-    note_push(clone.runner, pull, head, tip)
+    note_push(clone.runner, pull, tip)
     assert clone.git("rev-parse", "origin/feature") == tip
-    note_push(clone.runner, pull, clone.git("rev-parse", "main"), head)
+    note_push(clone.runner, pull, head)
     assert clone.git("rev-parse", "origin/feature") == tip

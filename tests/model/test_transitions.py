@@ -200,7 +200,7 @@ def test_what_the_user_typed_outlives_a_new_draft():
     record = played(*DRAFTED, typed, e.DraftOutdated("Old."), *DRAFTED)
     proposal = record.draft.proposal
     assert (proposal.reply, proposal.commit_message) == ("Mine.", "My message")
-    assert record.cautions == ("Your wording is kept. The agent's new reply was: Fixed.",)
+    assert record.doubts == ("Your wording is kept. The agent's new reply was: Fixed.",)
 
 
 def test_a_change_whose_commit_has_left_the_branch_can_be_sent_again():

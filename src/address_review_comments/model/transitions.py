@@ -282,7 +282,7 @@ def _with_draft(r: Record, draft: Draft | None) -> Record:
         proposal = draft.proposal
         if draft.turn and r.typed_reply is not None and r.typed_reply != proposal.reply:
             kept = f"Your wording is kept. The agent's new reply was: {proposal.reply or 'none'}"
-            r = replace(r, cautions=_with(r.cautions, kept))
+            r = replace(r, doubts=_with(r.doubts, kept))
         reply = proposal.reply if r.typed_reply is None else r.typed_reply
         message = r.typed_message or proposal.commit_message
         draft = replace(draft, proposal=replace(proposal, reply=reply, commit_message=message))

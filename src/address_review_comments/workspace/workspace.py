@@ -122,6 +122,17 @@ class Workspace:
             back_up_lfs(files, state.commit, tree)
             return tree
 
+    def edited_submodules(self, tree: str) -> list[str]:
+        """Those whose files differ from the commit that `tree`, as just read, names for them."""
+        state, top, edited = self._prepared(), TrackedFiles(self._slot), []
+        for prefix in state.submodules:
+            inner = TrackedFiles(self._slot, prefix)
+            commit = top.source.ask("rev-parse", "-q", "--verify", f"{tree}:{prefix[:-1]}")
+            if commit and inner.folder.is_dir():
+                committed = inner.source.ask("rev-parse", "-q", "--verify", f"{commit}^{{tree}}")
+                edited += [prefix[:-1]] if inner.read(set(state.excluded)) != committed else []
+        return edited
+
     def keep(self, commit: str) -> None:
         """Bring a commit made in the clone, with its history, to the user's repository."""
         with disk_errors_as_problems(self._slot.folder):

@@ -4,7 +4,7 @@ import pytest
 
 from address_review_comments.run.decide import warnings
 from tests.run.draft.support import checkpoint_where, paths
-from tests.support.basics import write
+from tests.support.basics import git, new_repository, write
 from tests.support.runs import running
 from tests.support.script import fix, propose
 
@@ -105,3 +105,23 @@ def test_a_draft_with_a_secret_or_hidden_text_is_flagged(draft, flagged):
     token = warnings.about_token(texts, "t0ken-of-mine")
     found = [*warnings.about_secrets(texts), *warnings.about_hidden_text(texts)]
     assert [flagged in each for each in (*found, token) if each] == ([True] if flagged else [])
+
+
+async def test_a_fix_that_no_change_can_hold_or_hidden_text_withdraws_it(script, project, tmp_path):
+    git(project.clone, "config", "--global", "protocol.file.allow", "always")
+    git(project.clone, "submodule", "add", new_repository(tmp_path / "lib", {"a": "a"}), "lib")
+    write(project.clone, {".gitignore": "*.local\n"})
+    git(project.clone, "add", ".gitignore")
+    git(project.clone, "commit", "-m", "Add lib")
+    project.push()
+    doubts = {
+        "inside lib": script.thread([{"write": "lib/a", "text": "b"}, *fix()]),
+        "changed no code": script.thread(fix("settings.local", commit_message="Set it")),
+        "GitHub will hide": script.thread([propose("Fine. <!-- and more -->")]),
+    }
+    sound = script.thread(fix("other.txt"))
+    async with running(script) as run:
+        for doubt, thread in doubts.items():
+            shown = await run.checkpoint(thread)
+            assert doubt in " ".join(shown.doubts) and not shown.is_preselected
+        assert (await run.checkpoint(sound)).is_preselected

@@ -15,9 +15,7 @@ from tests.support.basics import addrev, commit, git, write
 
 
 async def fetch(clone, out=None, **settings):
-    return await take_in(
-        Git(clone), Settings(**settings), "42", arguments="42", check_out=False, out=out
-    )
+    return await take_in(Git(clone), Settings(**settings), "42", arguments="42", out=out)
 
 
 def read(folder, name):
@@ -202,7 +200,7 @@ async def test_the_artifacts_hold_everything_and_rate_it_as_the_run_does(project
         Settings(),
         "42",
         arguments="42",
-        check_out=is_a_runs,
+        before_run=(lambda review, items: None) if is_a_runs else None,
         before_checkout=lambda review, items: seen.append(items),
     )
 

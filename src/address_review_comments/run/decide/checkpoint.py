@@ -145,7 +145,9 @@ def reply_checkpoint(run: Run, record: Record, token: str, has_commit: bool) -> 
     names_commit = has_commit and not run.options.no_commit
     reply = reply_for(run, record.item, record.draft, names_commit=names_commit)
     texts = warnings.texts_of(record.draft.proposal)
-    notices = warnings.about_hidden_text(texts)
+    # What the user has typed, they know to be there.
+    hidden = warnings.about_hidden_text(texts) if record.draft.source != "person" else []
+    notices = []
     if reply.issue and record.issue_number is None:
         notices.append(f"It also opens the issue “{reply.issue.title}”, shown under the reply.")
     return Checkpoint(
@@ -153,7 +155,7 @@ def reply_checkpoint(run: Run, record: Record, token: str, has_commit: bool) -> 
         record.draft,
         reply,
         objection=reply.excess() or warnings.about_token(texts, token),
-        doubts=(*record.doubts, *warnings.about_secrets(texts)),
+        doubts=(*record.doubts, *warnings.about_secrets(texts), *hidden),
         notices=tuple(notices),
     )
 

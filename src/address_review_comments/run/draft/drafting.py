@@ -142,4 +142,5 @@ class Drafting:
 
     def _end_turn(self, worker: Worker, item_id: str, start: Start, failure: str | None) -> None:
         commands = self._conversation.commands(item_id)
-        end_turn(self._context, item_id, start, worker.workspace.read(), failure, commands)
+        workspace = worker.workspace
+        end_turn(self._context, workspace, item_id, start, workspace.read(), failure, commands)

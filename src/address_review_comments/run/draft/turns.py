@@ -10,9 +10,11 @@ from address_review_comments.model import events
 from address_review_comments.model.change import Change, Start
 from address_review_comments.model.record import Grounds, Proposal, RanCommand, Record, State
 from address_review_comments.run.context import Context
+from address_review_comments.run.decide.reply import default_commit_message
 from address_review_comments.run.layout import layout_of
 from address_review_comments.run.replay import with_code_edits
 from address_review_comments.run.tasks import in_thread
+from address_review_comments.text import name_some
 from address_review_comments.workspace.workspace import Workspace
 
 
@@ -38,6 +40,7 @@ def change_after(context: Context, start: Start, files: str, message: str) -> Ch
 
 def end_turn(
     context: Context,
+    workspace: Workspace,
     item_id: str,
     start: Start,
     files: str,
@@ -52,7 +55,16 @@ def end_turn(
     message = proposal.commit_message if proposal else "An unfinished draft"
     change = change_after(context, start, files, message)
     grounds = _grounds(context, record, start, proposal, change) if proposal else Grounds()
-    context.store.apply(item_id, events.TurnEnded(change, grounds, failure, commands))
+    ended: list[events.Event] = [events.TurnEnded(change, grounds, failure, commands)]
+    if inner := workspace.edited_submodules(files):
+        why = f"The agent edited files inside {name_some(inner)}. A change cannot hold those."
+        ended.append(events.Doubted(why))
+    elif proposal and not (change or record.commit) and grounds == Grounds():
+        # It may have edited only ignored files, or another folder.
+        is_its_own = message != default_commit_message(context.store.run, record.item)
+        if is_its_own and proposal.recommended_action == "resolve" and not proposal.follow_up:
+            ended.append(events.Doubted("The agent wrote a commit message, but changed no code."))
+    context.store.apply(item_id, *ended)
 
 
 def _start_of(context: Context, item_id: str) -> tuple[str, Start]:

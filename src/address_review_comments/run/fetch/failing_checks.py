@@ -10,7 +10,7 @@ from address_review_comments.github.client import GitHub
 from address_review_comments.github.paging import both
 from address_review_comments.model import events
 from address_review_comments.model.groups import Happened
-from address_review_comments.model.record import DONE, Record, State
+from address_review_comments.model.record import DONE, UNDECIDED, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.review import Comment, ReviewThread
 from address_review_comments.model.run import Run
@@ -86,8 +86,8 @@ def no_longer_failing(ci: Ci, records: Records) -> Happened:
         if record.item.kind == "check" and record.id not in ci.causes:
             if record.state == State.INFORMATION:
                 yield record.id, events.NoLongerOpen(record.position, True, True)
-            elif record.state not in DONE and ci.checks and ci.checks.state == "passing":
-                yield record.id, events.Cautioned(("The check no longer fails on GitHub.",))
+            elif record.state in UNDECIDED and ci.checks and ci.checks.state == "passing":
+                yield record.id, events.Doubted("The check no longer fails on GitHub.")
 
 
 def _is_news(record: Record | None, head: str) -> bool:

@@ -96,6 +96,7 @@ def hand_in_from_host(context: Context, item_id: str, proposal: Proposal) -> Non
         store.apply(item_id, events.Requeued(), events.TurnStarted(turn))
     end_turn(
         context,
+        workspace_of(context),
         item_id,
         work.start if record.turn else replace(work.start, own=record.change),
         files,

@@ -129,7 +129,7 @@ def _choices(view: View, record: Record, shown: Checkpoint | None) -> list[Choic
         effects = {"resolve": "approve the fix" if shown.files else "done; it needs no change"}
     elif not record.item.has_thread:
         resolve = "as post: it has no thread" if has_reply else "done, and post nothing"
-        effects = {"resolve": resolve, "post": "post it as a comment"}
+        effects = {"resolve": resolve, "post": "post it in the review's body"}
     elif not has_reply:
         effects = {"resolve": "resolve it, with no reply"}
     effects["skip"] = _skip_effect(record, shown)

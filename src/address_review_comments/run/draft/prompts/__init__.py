@@ -132,7 +132,7 @@ def facts_about(thread: ReviewThread, place: Place | None) -> list[str]:
         )
     elif not thread.has_thread:
         facts.append(
-            "It has no thread: the reply becomes a comment that "
+            "It has no thread: the reply goes into the body of a review, and "
             "quotes it. Use `post`, or `resolve` with an empty reply to post nothing."
         )
     if thread.same_lines_as:
