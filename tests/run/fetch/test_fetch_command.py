@@ -201,7 +201,6 @@ async def test_the_artifacts_hold_everything_and_rate_it_as_the_run_does(project
         "42",
         arguments="42",
         before_run=(lambda review, items: None) if is_a_runs else None,
-        before_checkout=lambda review, items: seen.append(items),
     )
 
     response = read(intake.artifacts, "fetch-response.json")
