@@ -15,9 +15,10 @@ from address_review_comments.program import own_command
 @click.command(cls=TakesAgentArgs, params=[*RUN_OPTIONS])
 @click.option(
     "--scenario",
-    type=click.Choice(["review", "tour", "typical", "stack"], case_sensitive=False),
+    type=click.Choice(["review", "tour", "typical", "stack", "day"], case_sensitive=False),
     default="review",
-    help="Two threads, a guided tour, twenty items, or a bot-heavy stack with failing CI.",
+    help="Two threads, a guided tour, twenty items, a bot-heavy stack with failing CI, "
+    "or an inbox of three pull requests to merge.",
 )
 @click.option("--shell", is_flag=True, help="Open a shell in the mock, to try the other commands.")
 @json_option
