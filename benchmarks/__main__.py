@@ -5,19 +5,9 @@ import os
 import platform
 import shutil
 import sys
-import tempfile
-from pathlib import Path
 
-from benchmarks import fetch, git_processes, hook, runs
-from benchmarks.figures import HEADER, Figure
-
-
-def guard():
-    """What the guard's hook adds to a host's tool call."""
-    with tempfile.TemporaryDirectory() as folder:
-        for case, milliseconds in hook.measure(Path(folder).resolve()).items():
-            yield Figure(f"The guard's hook: {case}", milliseconds, hook.BUDGET_MS, "ms")
-
+from benchmarks import fetch, git_processes, hook, runs, workspaces
+from benchmarks.figures import HEADER
 
 PARTS = {
     "waiting": runs.waiting,
@@ -26,8 +16,9 @@ PARTS = {
     "big": runs.big_screens,
     "threads": runs.many_threads,
     "fetch": fetch.fetch,
-    "hook": guard,
+    "hook": hook.hook,
     "git": git_processes.git_processes,
+    "workspaces": workspaces.workspaces,
 }
 
 
@@ -35,11 +26,13 @@ def main():
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description=__doc__,
-        epilog="\n".join(f"{name:9}{part.__doc__}" for name, part in PARTS.items()),
+        epilog="\n".join(f"{name:12}{part.__doc__}" for name, part in PARTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help="without any, all of them")
-    names = parser.parse_args().parts or list(PARTS)
+    parser.add_argument("--tiny", action="store_true", help="only see that they run; no goals")
+    options = parser.parse_args()
+    names = options.parts or list(PARTS)
     if unknown := set(names) - set(PARTS):
         parser.error(f"there is no part {', '.join(sorted(unknown))}")
     if "fetch" in names and not shutil.which("gh"):
@@ -52,7 +45,8 @@ def main():
     print(HEADER)
     missed = 0
     for name in names:
-        for figure in PARTS[name]():
+        for figure in PARTS[name](options.tiny):
+            figure = figure._replace(most=None) if options.tiny else figure
             print(figure.row(), flush=True)
             missed += figure.is_missed
     sys.exit(missed > 0)

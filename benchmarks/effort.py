@@ -1,8 +1,10 @@
 """Count what the mock's typical review costs, beside the first release: python -m benchmarks.effort
 
-The real process runs in tmux. A simulated person takes every recommendation, and pushes at the end.
+The real process runs in tmux. A simulated person lets the agent make its drafts, takes every
+recommendation, and sends at the end.
 """
 
+import argparse
 import copy
 import io
 import json
@@ -22,7 +24,9 @@ from tests.support.terminal import Terminal
 FIRST_RELEASE = "4db036e"
 ANSWER = "The terms changed to 30 days in May."
 _ANSWER_SECONDS = 15
-_SUMMARY = "Every thread is decided"
+_SUMMARY, _OUTGOING = "Every thread is decided", "What goes out"
+# An Enter that follows another sooner than this is held back for a moment.
+_DECISION_SECONDS = 0.8
 # Shown for the item whose answer only the person knows, until they have given it.
 _NEEDS_ANSWER = "says where 30 comes from"
 
@@ -30,9 +34,16 @@ _NEEDS_ANSWER = "says where 30 comes from"
 class Person:
     def __init__(self, terminal):
         self.terminal, self.keys, self.checkpoints = terminal, 0, 0
+        # The seconds from each decision to the next thing that there is to do.
+        self.waits = []
+        self._pressed_at = 0.0
+
+    def let_the_agent_draft(self):
+        self._until(lambda now: " ready" in now and not re.search("queued|drafting", now))
 
     def decide_all(self):
-        while _SUMMARY not in (screen := self._next_screen()):
+        screen = self._next_screen()
+        while _SUMMARY not in screen and _OUTGOING not in screen:
             self.checkpoints += 1
             if _NEEDS_ANSWER in screen:
                 self._press("4", until=lambda now: "❯ 4" in now)
@@ -40,51 +51,64 @@ class Person:
                 self.terminal.type(ANSWER)
                 self._press("Enter", until=lambda now: _NEEDS_ANSWER not in now)
             else:
-                self._press("Enter", until=lambda now: _remaining(now) != _remaining(screen))
+                left = _remaining(screen)
+                self._press("Enter", until=lambda now, left=left: _remaining(now) != left)
+            screen = self._next_screen()
+            self.waits.append(time.monotonic() - self._pressed_at)
 
-    def push_and_quit(self, is_one_review):
-        if is_one_review:
-            self._press("p", until=lambda now: "What goes out" in now)
-            while "more line" in (screen := self.terminal.screen()):
-                self._press("Enter", until=lambda now: now != screen)
-            self._press("Enter", until=lambda now: "Ask again" in now)
-        else:
-            self._until(lambda now: "to send" not in now)
-            self._press("p", until=lambda now: "Pushed" in now)
+    def send_and_quit(self):
+        self._until(lambda now: _OUTGOING in now and "·······" not in now)
+        self.waits[-1] = time.monotonic() - self._pressed_at  # it lasts until the commits are made
+        while "read on" in (screen := self.terminal.screen()):
+            self._press("Enter", until=lambda now: now != screen)
+        self._press("Enter", until=lambda now: _OUTGOING not in now)
+        self._until(lambda now: "Ask again" in now)
+        self._press("q", until=lambda now: "[exit 0]" in now)
+
+    def push_and_quit(self):
+        """In the first release, which has posted each reply by then."""
+        self._until(lambda now: "to send" not in now)
+        self._press("p", until=lambda now: "Pushed" in now)
         self._press("q", until=lambda now: "[exit 0]" in now)
 
     def _press(self, key, until):
         """A busy machine may refuse an Enter as too early. That press is not counted."""
         self.keys += 1
         for _ in range(3):
+            time.sleep(max(self._pressed_at + _DECISION_SECONDS - time.monotonic(), 0))
             self.terminal.choose("", key)
-            give_up_at = time.monotonic() + _ANSWER_SECONDS
-            while time.monotonic() < give_up_at:
+            self._pressed_at = time.monotonic()
+            while time.monotonic() < self._pressed_at + _ANSWER_SECONDS:
                 if until(self.terminal.screen()):
                     return
-                time.sleep(0.1)
+                time.sleep(0.02)
         raise AssertionError(f"{key} does nothing on\n{self.terminal.screen()}")
 
     def _next_screen(self):
         marks = ("★", _NEEDS_ANSWER, _SUMMARY)
-        return self._until(lambda now: any(mark in now for mark in marks) and _remaining(now))
+        return self._until(
+            lambda now: _OUTGOING in now or (any(mark in now for mark in marks) and _remaining(now))
+        )
 
     def _until(self, holds):
         def screen_if_so():
             return holds(screen := self.terminal.screen()) and screen
 
-        return wait_until(screen_if_so, self.terminal.screen, 0.1)
+        return wait_until(screen_if_so, self.terminal.screen, 0.05)
 
 
 def _remaining(screen):
     return (found := re.search(r"(\d+) remaining", screen)) and found[1]
 
 
-def play(folder, *flags, first_release=False):
+def play(folder, *flags, first_release=False, is_tiny=False):
     """The counts, by name. `folder` is empty."""
     with open_demo(folder / "mock", "typical") as demo:
         world, env = demo.world, demo.env
         (pull,) = world.repository.pull_requests
+        if is_tiny:
+            pull.threads[:] = [t for t in pull.threads if _NEEDS_ANSWER in str(world.turns[t.id])]
+        git(world.remote, "config", "core.logAllRefUpdates", "true")  # an entry for each push
         reviewed, reviews = pull.head_ref_oid, len(pull.reviews)
         turns = _one_at_a_time(world.turns) if first_release else world.turns
         (demo.folder / "script.json").write_text(json.dumps({"threads": turns, "log": "log"}))
@@ -93,16 +117,25 @@ def play(folder, *flags, first_release=False):
         command = own_command(*world.arguments, *flags)
         with Terminal(command, world.clone, env, size=(140, 50)) as terminal:
             person = Person(terminal)
-            person.decide_all()
-            person.push_and_quit("--one-review" in flags)
+            if first_release:
+                person.decide_all()
+                person.push_and_quit()
+            else:
+                person.let_the_agent_draft()
+                person.decide_all()
+                person.send_and_quit()
+        waited = f"{sum(person.waits):.1f} s; the longest {max(person.waits):.2f} s"
         log = [json.loads(line) for line in (demo.folder / "log").read_text().splitlines()]
         pushed = f"{reviewed}..{pull.head_ref_name}"
         return {
             "Agent turns": sum(entry["event"] == "prompt" for entry in log),
             "Checkpoints": person.checkpoints,
             "Key presses": person.keys,
+            "Waiting once the drafts are made": "none are made ahead" if first_release else waited,
             "Commits": int(git(world.remote, "rev-list", "--count", pushed)),
-            "Reviews and comments posted": len(pull.reviews) - reviews + len(pull.comments),
+            "Pushes": len(git(world.remote, "reflog", "show", pull.head_ref_name).splitlines()),
+            "Reviews": len(pull.reviews) - reviews,
+            "Comments outside a review": len(pull.comments),
             "Threads resolved": sum(thread.is_resolved for thread in pull.threads),
             "The pushed tree": git(world.remote, "rev-parse", f"{pull.head_ref_name}^{{tree}}")[:7],
         }
@@ -130,16 +163,17 @@ def _unpack_first_release(folder):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tiny", action="store_true", help="only see that it runs, on two items")
+    is_tiny = parser.parse_args().tiny
+    ways = {"One at a time": (), "No flags": (), "`--jobs 4`": ("--jobs", "4")}
     columns = {}
-    for name, flags, first_release in (
-        ("One at a time", (), True),
-        ("Today", (), False),
-        ("`--one-review --commits one`", ("--one-review", "--commits", "one"), False),
-    ):
+    for name in ["No flags"] if is_tiny else ways:
         with tempfile.TemporaryDirectory() as folder:
-            columns[name] = play(Path(folder).resolve(), *flags, first_release=first_release)
+            how = {"first_release": name == "One at a time", "is_tiny": is_tiny}
+            columns[name] = play(Path(folder).resolve(), *ways[name], **how)
     print(f"| | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
-    for what in columns["Today"]:
+    for what in columns["No flags"]:
         print(f"| {what} | {' | '.join(str(counts[what]) for counts in columns.values())} |")
 
 

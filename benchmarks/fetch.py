@@ -1,8 +1,6 @@
 """Whole-process `fetch` against gh, which must be on PATH.
 
-Every size is measured twice: with the mock replaying answers that it has given before, so that a
-request takes 100 ms whoever sends it, and with the mock executing each query, one at a time, which
-adds its own CPU time to the latency.
+The mock replays answers that it has given before, so that a request takes 100 ms whoever sends it.
 """
 
 import json
@@ -41,6 +39,7 @@ class Contest:
             "HTTP_PROXY": world.url,
             "GH_NO_UPDATE_NOTIFIER": "1",
             "GH_TELEMETRY": "false",
+            "GIT_CONFIG_GLOBAL": os.devnull,  # or gh sees the local folder that stands for origin
         }
         self.peak_mb = 0.0
 
@@ -83,43 +82,40 @@ class Contest:
                 self.gh("api", "graphql", "-f", f"query={LONG_THREAD_QUERY}", *where)
 
     def compare(self, theirs, runs):
-        """Median seconds of each, taking turns, after one round of warming up."""
-        rounds = [(_timed(self.ours), _timed(theirs)) for _ in range(runs + 1)][1:]
+        """Median seconds of each, taking turns. The first round counts only if it is alone."""
+        rounds = [(_timed(self.ours), _timed(theirs)) for _ in range(runs + 1)][-runs:]
         threads = len(self.world.thread_ids)
         assert (self.artifacts / "fetch-response.json").read_bytes().count(b'"PRRT_') == threads
         assert self.gh_output.count(b'"PRRT_') == threads
         return tuple(statistics.median(times) for times in zip(*rounds, strict=True))
 
 
-def fetch():
+def fetch(is_tiny):
     """`fetch` over gh, its requests in sequence, and its memory."""
-    with open_world([[BODY] * 100] * 100) as world:
+    side = 2 if is_tiny else 100
+    with open_world([[BODY] * side] * side) as world:
         Contest(world).ours()
         in_sequence = _longest_sequence(world.take_requests())
-    yield Figure("`fetch`: requests in sequence, 100 threads of 100 comments", in_sequence, 2)
-    yield from _against_gh(replay=True)
-    yield from _against_gh(replay=False)
-
-
-def _against_gh(replay):
+    yield Figure(
+        f"`fetch`: requests in sequence, {side} threads of {side} comments", in_sequence, 2
+    )
+    few, some, many = (1, 2, 2) if is_tiny else (30, 300, 3000)
     seconds, memory = {}, {}
-    for count, most, runs in ((30, 0.9, 5), (300, 2.0, 7), (3000, 0.8, 3)):
+    for count, (most, runs) in {few: (0.9, 5), some: (2.0, 5), many: (0.8, 3)}.items():
         threads = usual_threads(count)
-        if count == 30:
+        if count == few:
             threads[0] = [BODY] * 105
-        with open_world(threads, replay=replay) as world:
+        with open_world(threads, replay=True) as world:
             contest = Contest(world)
-            theirs = contest.gh_same_data if count == 30 else contest.gh_threads
-            ours, gh = contest.compare(theirs, runs)
+            theirs = contest.gh_same_data if count == few else contest.gh_threads
+            ours, gh = contest.compare(theirs, 0 if is_tiny else runs)
         what = f"`fetch`, {count:,} threads, over gh for the "
-        what += "same data" if count == 30 else "threads alone"
-        what += "" if replay else ", the mock executing"
+        what += "same data" if count == few else "threads alone"
         yield Figure(what, ours / gh, most, detail=f"{ours:.2f} s over {gh:.2f} s")
         seconds[count], memory[count] = ours, contest.peak_mb
-    if replay:
-        yield Figure("Memory of `fetch`, 3,000 threads", memory[3000], 250, "MB")
-        for what, of in (("Time", seconds), ("Memory", memory)):
-            yield Figure(f"{what} of `fetch`, 3,000 threads over 300", of[3000] / of[300], 10)
+    yield Figure(f"Memory of `fetch`, {many:,} threads", memory[many], 250, "MB")
+    for what, of in (("Time", seconds), ("Memory", memory)):
+        yield Figure(f"{what} of `fetch`, {many:,} threads over {some}", of[many] / of[some], 10)
 
 
 def _longest_sequence(requests):

@@ -9,19 +9,23 @@ from benchmarks.world import open_world, usual_threads
 
 _TURN = [
     {"append": "package0/module1.py", "text": "fixed = '{thread_id}'\n"},
-    {"propose": {"draft_reply": "Reply-{thread_id}."}},
+    {"propose": {"draft_reply": "Reply-{thread_id}.", "commit_message": "Fix {thread_id}"}},
 ]
 
 
-def git_processes():
+def git_processes(is_tiny):
     """A run of two threads less a run of one, counted by a `git` on PATH that logs its calls."""
-    one, two = len(commands_of_a_run(1)), len(commands_of_a_run(2))
-    what = "git processes for one thread with a one-file change, in the checkout"
+    one = len(commands_of_a_run(1, reading_seconds=0.8 if is_tiny else 2.5))
+    if is_tiny:
+        yield Figure("git processes for a run of one thread", one)
+        return
+    two = len(commands_of_a_run(2, reading_seconds=2.5))
+    what = "git processes for one thread with a one-file change, from its draft to its push"
     yield Figure(what, two - one, 35, detail=f"{two} for two threads, {one} for one")
 
 
-def commands_of_a_run(threads):
-    with open_world(usual_threads(threads)) as world:
+def commands_of_a_run(threads, reading_seconds):
+    with open_world(usual_threads(threads), follows_pushes=True) as world:
         log, shim = world.home / "git.log", world.home / "bin/git"
         shim.parent.mkdir()
         real = shlex.quote(shutil.which("git"))
@@ -31,12 +35,13 @@ def commands_of_a_run(threads):
         with launch(world, {"*": _TURN}) as terminal:
             for thread_id in world.thread_ids:
                 terminal.sees(f"Reply-{thread_id}")
-                terminal.idle(2.5)  # the person reads, so whatever polls is counted too
+                terminal.idle(reading_seconds)  # the person reads, so whatever polls is counted too
                 terminal.press(ENTER)
-            terminal.sees("Every thread is decided")
-            terminal.idle(3)
+            terminal.sees(rf"[0-9a-f]{{7}} Fix {thread_id}")  # the last commit is made
+            # Enter is refused while the branch is looked at again, which a busy machine prolongs.
+            while terminal.last_seen != "Pushed":
+                terminal.idle(reading_seconds)
+                terminal.press(ENTER)
+                terminal.sees("Pushed|too soon|cannot be sent")
+            terminal.idle(reading_seconds)
         return log.read_text().splitlines()
-
-
-if __name__ == "__main__":
-    print(*(figure.row() for figure in git_processes()))

@@ -1,25 +1,24 @@
-"""What the guard adds to a tool call: python -m benchmarks.hook"""
+"""What the guard adds to a tool call."""
 
 import json
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from unittest import mock
 
 from address_review_comments.hosts.layouts import Target
 from address_review_comments.journal.database import writing
 from address_review_comments.paths import STATE_DIR_VARIABLE
-
-BUDGET_MS = 150
-CALLS = 21
+from benchmarks.figures import Figure
 
 
-def median_ms(checkout: Path, arguments: dict[str, str], refused: bool, new_session: bool) -> float:
+def median_ms(checkout, calls, arguments, refused, new_session):
     times = []
-    for number in range(CALLS):
+    for number in range(calls):
         session = str(number) if new_session else "one"
         call = {"session_id": session, "cwd": str(checkout), "tool_input": arguments}
         started = time.perf_counter()
@@ -31,14 +30,13 @@ def median_ms(checkout: Path, arguments: dict[str, str], refused: bool, new_sess
     return statistics.median(times)
 
 
-def measure(folder: Path) -> dict[str, float]:
-    os.environ[STATE_DIR_VARIABLE] = str(folder / "state")
-    checkout = folder / "checkout"
+def measure(checkout, calls):
+    timed = partial(median_ms, checkout, calls)
     subprocess.run(["git", "init", "-q", str(checkout)], check=True)
     tests = {"command": "cd src && pytest -q | tail -5"}
     results = {
-        "no run, a file edit": median_ms(checkout, {"file_path": "a.py"}, False, False),
-        "no run, a command": median_ms(checkout, tests, False, False),
+        "no run, a file edit": timed({"file_path": "a.py"}, False, False),
+        "no run, a command": timed(tests, False, False),
     }
     with writing() as journal:
         journal.execute(
@@ -47,19 +45,18 @@ def measure(folder: Path) -> dict[str, float]:
             (str(checkout), time.time()),
         )
     return results | {
-        "in a run, allowed": median_ms(checkout, tests, False, False),
-        "in a run, refused": median_ms(checkout, {"command": "cd x && gh pr diff"}, True, False),
-        "in a run, a conversation's first call": median_ms(checkout, tests, False, True),
+        "in a run, allowed": timed(tests, False, False),
+        "in a run, refused": timed({"command": "cd x && gh pr diff"}, True, False),
+        "in a run, a conversation's first call": timed(tests, False, True),
     }
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        results = measure(Path(folder).resolve())
-    for name, milliseconds in results.items():
-        print(f"{name:40}{milliseconds:5.0f} ms (median of {CALLS}; budget {BUDGET_MS})")
-    sys.exit(max(results.values()) > BUDGET_MS)
-
-
-if __name__ == "__main__":
-    main()
+def hook(is_tiny):
+    """What the guard's hook adds to a host's tool call."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.dict(os.environ, {STATE_DIR_VARIABLE: f"{folder}/state"}),
+    ):
+        results = measure(Path(folder).resolve() / "checkout", calls=1 if is_tiny else 21)
+    for case, milliseconds in results.items():
+        yield Figure(f"The guard's hook: {case}", milliseconds, 150, "ms")

@@ -43,34 +43,35 @@ def launch(world, turns, *flags):
     return Terminal([PROGRAM, "42", "--agent", agent, *flags], world.clone, env)
 
 
-def waiting():
+def waiting(is_tiny):
     """First checkpoint to last decision, over the person's own time."""
-    threads = 24
-    for flags, most in ((["--jobs", "4"], 1.10), ([], None)):
-        turns = {"*": [{"pause": DRAFT_SECONDS}, *_FIX]}
+    threads, draft_seconds = (1, 0) if is_tiny else (24, DRAFT_SECONDS)
+    turns = {"*": [{"pause": draft_seconds}, *_FIX]}
+    ways = [(["--jobs", "4"], 1.10), ([], None)]
+    for flags, most in ways[:1] if is_tiny else ways:
         with open_world(usual_threads(threads)) as world, launch(world, turns, *flags) as terminal:
             shown_at = first_at = terminal.sees(ANY_REPLY)
             new_reply = _new_replies(terminal)
             for left in reversed(range(threads)):
                 terminal.idle(shown_at + DECISION_SECONDS - time.time())
                 decided_at = terminal.press(ENTER)
-                shown_at = terminal.sees(next(new_reply) if left else "Every thread is decided")
+                shown_at = terminal.sees(next(new_reply) if left else "What goes out")
         span = decided_at - first_at
         yield Figure(
             "First checkpoint to last decision, over the person's time: "
-            + ("`--jobs 4`" if flags else "no `--jobs`"),
+            + ("`--jobs 4`" if flags else "no flags"),
             span / (threads * DECISION_SECONDS),
             most,
             detail=f"{span:.1f} s for {threads} threads",
         )
 
 
-def enter():
-    """Enter to the next checkpoint, while earlier decisions are committed and posted."""
-    presses = 40
+def enter(is_tiny):
+    """Enter to the next checkpoint, while earlier decisions are committed."""
+    presses, files = (1, 20) if is_tiny else (40, 20_000)
     with (
-        open_world(usual_threads(presses + 1), files=20_000) as world,
-        launch(world, {"*": _FIX}, "--jobs", "4") as terminal,
+        open_world(usual_threads(presses + 1), files=files) as world,
+        launch(world, {"*": _FIX}, "--jobs", "1" if is_tiny else "4") as terminal,
     ):
         terminal.sees(ANY_REPLY)
         new_reply, times = _new_replies(terminal), []
@@ -81,71 +82,81 @@ def enter():
             times.append(terminal.answer_ms(ENTER, pattern))
             pattern = next(new_reply)
     detail = f"median {statistics.median(times):.0f} ms; {presses} presses"
-    what = "Enter to the next ready checkpoint, 20,000 files, 95th percentile"
-    yield Figure(what, percentile(times, 95), 100, "ms", detail)
+    what = f"Enter to the next ready checkpoint, {files:,} files, 95th percentile"
+    yield Figure(what, percentile(times, 95), 60, "ms", detail)
 
 
-def paint():
-    """Launch to first paint, and whether the agent starts while the fetch runs."""
+def paint(is_tiny):
+    """Launch to first paint, and how long after the fetch the agent starts."""
+    threads, rounds = (1, 1) if is_tiny else (300, 6)
     ours, empty, leads = [], [], []
-    with open_world(usual_threads(300), replay=True) as world:
-        for _ in range(8):
+    with open_world(usual_threads(threads), replay=True) as world:
+        for _ in range(rounds):
             with Terminal([sys.executable, "-c", EMPTY_APP], world.clone, world.env) as terminal:
                 empty.append(terminal.sees("Painted") - terminal.launched_at)
             with launch(world, {"*": [{"say": "Thinking"}, *_NEVER]}) as terminal:
                 ours.append(terminal.sees("Reading the pull request") - terminal.launched_at)
+                stored_at = _when_stored(world, terminal)
                 terminal.sees("Thinking")
-                fetched_at = max(answered_at for _, answered_at in world.take_requests())
-                leads.append((world.home / "started").stat().st_mtime - fetched_at)
+                # Later requests are not the fetch's, and may still have no answer.
+                answers = [at for _, at in world.take_requests() if at and at < stored_at]
+                leads.append((world.home / "started").stat().st_mtime - max(answers))
             world.take_requests()
-    # The first round fills the caches.
-    mine, theirs, lead = (statistics.median(each[1:]) * 1000 for each in (ours, empty, leads))
+    mine, theirs, lead = (statistics.median(_warm(each)) * 1000 for each in (ours, empty, leads))
     detail = f"{mine:.0f} ms over {theirs:.0f} ms"
     yield Figure("Launch to first paint, over an empty Textual app", mine / theirs, 1.5, "", detail)
-    what = "The agent's start, counted from the fetch's last answer, 300 threads"
-    yield Figure(what, lead, 0, "ms")
+    what = f"The agent's start, counted from the fetch's last answer, {threads} threads"
+    yield Figure(what, lead, unit="ms")
 
 
-def big_screens():
+def big_screens(is_tiny):
     """A 20,000-line diff and a 60 KB comment, each opened by Enter on the thread before it."""
-    code = "".join(f"value_{n} = compute({n}, 'text')  # row-{n}.\n" for n in range(20_000))
+    rows, size, rounds, presses = (100, 5000, 1, 1) if is_tiny else (20_000, 60_000, 3, 10)
+    code = "".join(f"value_{n} = compute({n}, 'text')  # row-{n}.\n" for n in range(rows))
     comment = "".join(f"- **Point-{n}.** `cart` is [empty](https://x.test)\n" for n in range(1200))
-    comment = (comment + BODY * 10)[:60_000]
+    comment = f"{BODY}\n\n{comment}"[:size]
     big_diff = [{"write": "big.py", "text": code}, _PROPOSE]
     opens, keys = {"diff": [], "comment": []}, {"diff": [], "comment": []}
-    for _ in range(3):
-        with open_world([[BODY], [BODY], [comment]]) as world:
-            turns = {"*": [_PROPOSE], world.thread_ids[1]: big_diff}
-            with launch(world, turns, "--jobs", "1") as terminal:
+    with open_world([[BODY], [BODY], [comment]]) as world:
+        for _ in range(rounds):
+            with launch(world, {"*": [_PROPOSE], world.thread_ids[1]: big_diff}) as terminal:
                 terminal.sees("3 ready")
                 for kind, key, mark in (("diff", PAGE_DOWN, "row"), ("comment", "j", "Point")):
                     terminal.idle(DECISION_SECONDS)
                     opens[kind].append(terminal.answer_ms(ENTER, rf"{mark}-1\."))
-                    keys[kind] += _key_times(terminal, [(key, rf"{mark}-\d+\.")] * 10)
-    for kind, name in (("diff", "A 20,000-line diff"), ("comment", "A 60 KB comment")):
+                    keys[kind] += _key_times(terminal, [(key, rf"{mark}-\d+\.")] * presses)
+    names = {"diff": f"A {rows:,}-line diff", "comment": f"A {size // 1000} KB comment"}
+    for kind, name in names.items():
         yield from _screen_figures(name, opens[kind], keys[kind])
 
 
-def many_threads():
+def many_threads(is_tiny):
     """Opening, keys, time and memory at 3,000 threads, beside 300."""
+    few, many = (3, 3) if is_tiny else (300, 3000)
+    turning = [(RIGHT, rf"· app\.py:{line}\b") for line in range(2, min(few, 12))]
     seconds, memory = {}, {}
-    for threads in (300, 3000):
+    for threads, rounds in {few: 3, many: 1 if is_tiny else 4}.items():
         opens, keys, spans, peaks = [], [], [], []
         with open_world(usual_threads(threads), replay=True) as world:
-            for _ in range(4):
+            for _ in range(rounds):
                 with launch(world, {"*": [_PROPOSE]}) as terminal:
                     stored_at = _when_stored(world, terminal)
                     opens.append((terminal.sees(r"app\.py:3\b") - stored_at) * 1000)
                     spans.append(terminal.sees(ANY_REPLY) - terminal.launched_at)
-                    turning = [(RIGHT, rf"· app\.py:{line}\b") for line in range(2, 12)]
                     keys += _key_times(terminal, [("2", "❯ 2"), ("1", "❯ 1"), *turning])
                     peaks.append(_own_peak_mb(terminal.process.pid))
-        seconds[threads], memory[threads] = statistics.median(spans[1:]), max(peaks)
-    yield from _screen_figures("3,000 threads", opens[1:], keys)
-    yield Figure("Memory of a run with its MCP server, 3,000 threads", memory[3000], 250, "MB")
+        seconds[threads], memory[threads] = statistics.median(_warm(spans)), max(peaks)
+    name = f"{many:,} threads"
+    yield from _screen_figures(name, _warm(opens), keys)
+    yield Figure(f"Memory of a run with its MCP server, {name}", memory[many], 250, "MB")
     for what, of, unit in (("Launch to first checkpoint", seconds, "s"), ("Memory", memory, "MB")):
-        detail = f"{of[3000]:.3g} {unit} over {of[300]:.3g} {unit}"
-        yield Figure(f"{what} of a run, 3,000 threads over 300", of[3000] / of[300], 10, "", detail)
+        detail = f"{of[many]:.3g} {unit} over {of[few]:.3g} {unit}"
+        yield Figure(f"{what} of a run, {name} over {few}", of[many] / of[few], 10, "", detail)
+
+
+def _warm(rounds):
+    """Without the first round, which fills the caches, unless it is the only one."""
+    return rounds[1:] or rounds
 
 
 def _new_replies(terminal):

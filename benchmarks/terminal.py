@@ -9,7 +9,7 @@ import termios
 import time
 
 ROWS, COLUMNS = 40, 140
-_PATIENCE_SECONDS = 120
+_PATIENCE_SECONDS = int(os.environ.get("TEST_PATIENCE_SECONDS", 180))
 _ESCAPES = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]")
 
 

@@ -1,27 +1,20 @@
-"""What a workspace costs, beside plain git and cp. Exits 1 if a goal is missed.
+"""What a workspace costs, beside plain git and cp."""
 
-Run it as `python -m benchmarks.workspaces`.
-"""
-
-import argparse
 import asyncio
 import os
-import platform
-import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 from address_review_comments.git.runner import Git
 from address_review_comments.paths import STATE_DIR_VARIABLE
 from address_review_comments.workspace.pool import Pool
 from address_review_comments.workspace.workspace import Recipe
-from benchmarks.figures import HEADER, Figure
+from benchmarks.figures import Figure
 
-TRACKED_FILES = 20_000
 RECIPE = Recipe("fix")
 TURNS = 7
 
@@ -73,7 +66,7 @@ def settle():
     time.sleep(1.1)
 
 
-async def measure(folder, tracked, rounds):
+async def measure(folder, tracked, rounds, settle):
     git = make_checkout(folder / "checkout", tracked)
     plain, first, later, status, turn, reading = (Timer() for _ in range(6))
     for number in range(rounds):
@@ -113,41 +106,12 @@ def _ratio(what, timer, other, most):
     return Figure(what, timer.median / other.median, most, detail=detail)
 
 
-def workspaces(tracked=TRACKED_FILES, rounds=3):
+def workspaces(is_tiny):
     """Making a workspace, using it again, and going from turn to turn."""
-    folder, before = Path(tempfile.mkdtemp()).resolve(), dict(os.environ)
-    os.environ[STATE_DIR_VARIABLE] = str(folder / "state")
-    os.environ.pop("VIRTUAL_ENV", None)  # ours, which would be copied too
-    try:
-        return asyncio.run(measure(folder, tracked, rounds))
-    finally:
-        del os.environ[STATE_DIR_VARIABLE]
-        os.environ.update(before)
-        shutil.rmtree(folder)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "tracked",
-        nargs="?",
-        type=int,
-        default=TRACKED_FILES,
-        help="how many tracked files, at least 10; the goals hold at the default, %(default)s",
-    )
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    load = os.getloadavg()[0]
-    figures = workspaces(arguments.tracked, arguments.rounds)
-    if arguments.tracked != TRACKED_FILES:
-        figures = [figure._replace(most=None) for figure in figures]
-    print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, load average "
-        f"{load:.1f} at the start and {os.getloadavg()[0]:.1f} at the end.\n"
-    )
-    print(HEADER, *(figure.row() for figure in figures), sep="\n")
-    sys.exit(any(figure.is_missed for figure in figures))
-
-
-if __name__ == "__main__":
-    main()
+    size = (10, 1, lambda: None) if is_tiny else (20_000, 2, settle)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.dict(os.environ, {STATE_DIR_VARIABLE: f"{folder}/state"}),
+    ):
+        os.environ.pop("VIRTUAL_ENV", None)  # ours, which would be copied too
+        return asyncio.run(measure(Path(folder).resolve(), *size))

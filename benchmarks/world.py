@@ -13,6 +13,7 @@ PROGRAM = str(Path(sys.executable).with_name("address-review-comments"))
 BODY = "This branch can be reached with an empty cart, and then it divides by zero. " * 4
 HUNK = "@@ -1,6 +1,8 @@\n" + "+    total += price * quantity\n" * 8
 _CHANGED_FILES = 20
+_URL = "http://github.localhost/acme/shop.git"
 
 
 class World:
@@ -37,14 +38,19 @@ def usual_threads(count):
 
 
 @contextmanager
-def open_world(threads, *, files=_CHANGED_FILES, replay=False):
-    """With `replay`, the mock answers a read that it has seen before without executing it."""
+def open_world(threads, *, files=_CHANGED_FILES, replay=False, follows_pushes=False):
+    """With `replay`, the mock answers a read that it has seen before without executing it.
+
+    Following pushes costs it a git process for each request.
+    """
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()
         commits = _make_clone(home, files)
         context = multiprocessing.get_context("spawn")
         pipe, far_end = context.Pipe()
-        server = context.Process(target=_serve, args=(far_end, commits, threads, replay))
+        server = context.Process(
+            target=_serve, args=(far_end, home, commits, threads, replay, follows_pushes)
+        )
         server.start()
         try:
             yield World(home, pipe)
@@ -53,7 +59,7 @@ def open_world(threads, *, files=_CHANGED_FILES, replay=False):
             server.join()
 
 
-def _serve(pipe, commits, threads, replay):
+def _serve(pipe, home, commits, threads, replay, follows_pushes):
     # Imported here: a child's peak memory starts at that of the process that forked it.
     from address_review_comments_mock.github import MockGitHub
 
@@ -67,6 +73,8 @@ def _serve(pipe, commits, threads, replay):
 
     with MockGitHub(latency=LATENCY) as github:
         pull = github.add_repository("acme/shop").add_pull_request(42, **commits)
+        if follows_pushes:
+            pull.remote = home / "shop.git"
         pull.add_review("A few comments inline.")  # asks for nothing, so it is no item
         for number, (first, *others) in enumerate(threads):
             thread = pull.add_thread(first, diff_hunk=HUNK, line=number + 1)
@@ -85,7 +93,7 @@ def _bare_env(home):
 
 
 def _make_clone(home, files):
-    clone = home / "shop"
+    clone, remote = home / "shop", home / "shop.git"
 
     def git(*arguments):
         command = ["git", "-C", str(clone), *arguments]
@@ -103,7 +111,10 @@ def _make_clone(home, files):
     (home / ".gitconfig").write_text("[user]\nname = Me\nemail = me@example.com\n[gc]\nauto = 0\n")
     clone.mkdir()
     git("init", "-qb", "feature")
-    git("remote", "add", "origin", "http://github.localhost/acme/shop.git")
+    git("remote", "add", "origin", _URL)
     base, head = commit(files, "before = 1"), commit(_CHANGED_FILES, "after = 2")
     git("repack", "-adq")  # as a clone is
+    git("clone", "-q", "--bare", ".", str(remote))
+    git("config", "--global", f"url.{remote}.insteadOf", _URL)
+    git("fetch", "-q", "origin")
     return {"base_ref_oid": base, "head_ref_oid": head, "diff": git("diff", base, head)}
