@@ -1,4 +1,4 @@
-"""Real projects of each kind: a bad change fails the check, a good one passes, nothing leaks.
+"""A run in real projects of each kind: a bad draft is caught, a good one passes, nothing leaks.
 
 Run it as `python -m trials.projects`. The projects are installed from their registries, with the
 uv, poetry, npm, pnpm and cargo that are on PATH.
@@ -19,7 +19,7 @@ from address_review_comments.paths import STATE_DIR_VARIABLE
 from tests.support.basics import write
 from tests.workspace import projects
 from tests.workspace.projects import PYTHON_FILES, Project, node_files, pyproject
-from tests.workspace.support import hooks_guard_the_build, tells_bad_from_good
+from tests.workspace.real_run import a_run_tells_bad_from_good
 
 PRE_COMMIT = """\
 repos:
@@ -112,13 +112,6 @@ PROJECTS = {
 }
 
 
-async def drive(project):
-    notices = await tells_bad_from_good(project)
-    if project.has_hook:
-        await hooks_guard_the_build(project)
-    return notices
-
-
 def try_project(name):
     """Whether it passed, and what there is to say."""
     program, make = PROJECTS[name]
@@ -128,9 +121,10 @@ def try_project(name):
         folder = Path(temporary).resolve()
         write(folder, {"gitconfig": "[user]\nname = Me\nemail = me@example.com\n"})
         os.environ[STATE_DIR_VARIABLE] = str(folder / "state")
+        os.environ["ADDREV_CONFIG"] = str(folder / "no-settings.toml")
         os.environ["GIT_CONFIG_GLOBAL"] = str(folder / "gitconfig")
         try:
-            return True, " ".join(asyncio.run(drive(make(folder))))
+            return True, " ".join(asyncio.run(a_run_tells_bad_from_good(make(folder))))
         except AssertionError as error:
             return False, str(error)
 

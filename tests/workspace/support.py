@@ -7,12 +7,13 @@ from pathlib import Path
 from unittest import mock
 
 from address_review_comments.git.runner import Git
+from address_review_comments.program import NAME
 from address_review_comments.workspace.pool import Pool
 from address_review_comments.workspace.workspace import Recipe
 from tests.support.basics import git
 
 FIX = Recipe("fix")
-_OBJECTS = re.compile(r"\.git/(.*/)?(objects|lfs)(/|$)")
+_MAY_CHANGE = re.compile(rf"\.git/((.*/)?(objects|lfs)|refs/{NAME})(/|$)")
 
 
 def shell(workspace, script, check=True):
@@ -47,13 +48,13 @@ def leased(repo):
 
 
 def contents(*folders):
-    """Every name, mode and byte in them, but for git's and LFS's objects."""
+    """Every name, mode and byte in them, but for git's and LFS's objects and our refs."""
     found = {}
     for parent, inner, files in (step for folder in folders for step in os.walk(folder)):
         for path in (Path(parent, name) for name in (*inner, *files)):
             if path.is_symlink():
                 found[path] = path.readlink()
-            elif not _OBJECTS.search(str(path)):
+            elif not _MAY_CHANGE.search(str(path)):
                 data = path.read_bytes() if path.is_file() else b""
                 found[path] = path.stat().st_mode, hashlib.sha256(data).digest()
     return found
@@ -67,28 +68,13 @@ def untouched(*folders):
     assert not (changed := [p for p in before | after if before.get(p) != after.get(p)]), changed
 
 
-@contextmanager
-def _in_the_users_shell(project):
+async def tells_bad_from_good(project, recipe=FIX):
+    """A bad change fails the check, a good one passes, and nothing of the user's changes."""
     with (
         mock.patch.dict(os.environ, project.env),
         untouched(project.folder, *project.outside),
         leased(project.folder) as workspace,
     ):
-        yield workspace
-
-
-async def hooks_guard_the_build(project):
-    with _in_the_users_shell(project) as workspace:
-        for new, passes in (project.bad, False), (project.good, True):
-            await workspace.prepare(FIX, "HEAD", for_build=True)
-            project.change(workspace.path, new)
-            committed = workspace.git.attempt("commit", "--all", "-m", "Fix")
-            assert committed.ok == passes, committed.messages
-
-
-async def tells_bad_from_good(project, recipe=FIX):
-    """A bad change fails the check, a good one passes, and nothing of the user's changes."""
-    with _in_the_users_shell(project) as workspace:
         for new, passes in (project.bad, False), (project.good, True), (project.bad, False):
             notices = await workspace.prepare(recipe, "HEAD")
             project.change(workspace.path, new)

@@ -10,6 +10,7 @@ import pytest
 from address_review_comments.workspace.workspace import Recipe
 from tests.support.basics import commit, git, require, write
 from tests.workspace import projects
+from tests.workspace.real_run import a_run_tells_bad_from_good
 from tests.workspace.support import FIX, leased, script, tells_bad_from_good
 
 
@@ -18,10 +19,14 @@ def use(project, monkeypatch):
         monkeypatch.setenv(name, value)
 
 
-@pytest.mark.parametrize("tool", ["uv", "npm"])
-async def test_a_real_project_needs_no_set_up(tmp_path, tool):
-    require(shutil.which(tool), f"{tool} is not installed")
-    await tells_bad_from_good(getattr(projects, tool)(tmp_path))
+async def test_a_run_in_a_real_project_needs_no_set_up(tmp_path):
+    require(shutil.which("uv"), "uv is not installed")
+    await a_run_tells_bad_from_good(projects.uv(tmp_path))
+
+
+async def test_npm_workspaces_need_no_set_up(tmp_path):
+    require(shutil.which("npm"), "npm is not installed")
+    await tells_bad_from_good(projects.npm(tmp_path))
 
 
 async def test_an_active_venv_is_pointed_at_the_workspace_even_by_its_full_path(
