@@ -24,6 +24,7 @@ from tests.support.terminal import Terminal
 FIRST_RELEASE = "4db036e"
 ANSWER = "The terms changed to 30 days in May."
 _ANSWER_SECONDS = 15
+_AT_CHECKPOINT = "3 edit "
 _SUMMARY, _OUTGOING = "Every thread is decided", "What goes out"
 # An Enter that follows another sooner than this is held back for a moment.
 _DECISION_SECONDS = 0.8
@@ -51,6 +52,8 @@ class Person:
                 self.terminal.type(ANSWER)
                 self._press("Enter", until=lambda now: _NEEDS_ANSWER not in now)
             else:
+                if "Choose one" in screen:  # a draft that is in doubt has no recommendation
+                    self._press("1", until=lambda now: "❯ 1" in now)
                 left = _remaining(screen)
                 self._press("Enter", until=lambda now, left=left: _remaining(now) != left)
             screen = self._next_screen()
@@ -85,10 +88,11 @@ class Person:
         raise AssertionError(f"{key} does nothing on\n{self.terminal.screen()}")
 
     def _next_screen(self):
-        marks = ("★", _NEEDS_ANSWER, _SUMMARY)
-        return self._until(
-            lambda now: _OUTGOING in now or (any(mark in now for mark in marks) and _remaining(now))
-        )
+        def has_work(now):
+            is_in_doubt = "Choose one" in now and _AT_CHECKPOINT in now
+            return is_in_doubt or any(mark in now for mark in ("★", _NEEDS_ANSWER, _SUMMARY))
+
+        return self._until(lambda now: _OUTGOING in now or (has_work(now) and _remaining(now)))
 
     def _until(self, holds):
         def screen_if_so():
