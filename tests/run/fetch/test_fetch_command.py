@@ -200,7 +200,7 @@ async def test_the_artifacts_hold_everything_and_rate_it_as_the_run_does(project
         Settings(),
         "42",
         arguments="42",
-        before_run=(lambda review, items: None) if is_a_runs else None,
+        before_run=(lambda review, items: seen.append(items)) if is_a_runs else None,
     )
 
     response = read(intake.artifacts, "fetch-response.json")
@@ -217,4 +217,4 @@ async def test_the_artifacts_hold_everything_and_rate_it_as_the_run_does(project
     assert text.count("divides by zero") == 3
     left_out = text.count("Rewrite the whole"), text.count("Buy now")
     assert left_out == ((0, 0) if is_a_runs else (3, 1))
-    assert seen[0] is intake.items
+    assert seen == ([intake.items] if is_a_runs else [])
