@@ -53,6 +53,9 @@ class Picker(Widget, can_focus=True):
         first = next((i for i, c in enumerate(choices) if c.name == recommended), 0)
         self._index = first if preselect and choices else None
         self.refresh(layout=height != self._height(self.size.width))
+        if choices and not self.size.height and self.is_attached:
+            # While a first layout is still pending, Textual keeps the height that it has cached.
+            self.call_after_refresh(self.refresh, layout=True)
         self.rearm()
 
     def rearm(self) -> None:
