@@ -87,6 +87,7 @@ class Inbox:
         seen, quiet_since = object(), time.monotonic()
         while True:
             self._note_ended()
+            were_unknown = self._unknown() if self.is_current else set()
             pause = await self._look(github)
             if self.is_watching and self.failure is None:
                 for row in self.rows:
@@ -94,10 +95,17 @@ class Inbox:
                         self._tell(row)
             if (now := [(entry.activity, entry.ci) for entry in self.listing.entries]) != seen:
                 seen, quiet_since = now, time.monotonic()
-            pause = max(pause, next_pause(shortest_pause, time.monotonic() - quiet_since))
+            usual = next_pause(shortest_pause, time.monotonic() - quiet_since)
+            # Asking has made GitHub work that out, which takes it a second or two.
+            is_worked_out_soon = self.is_current and self._unknown() - were_unknown
+            pause = max(pause, shortest_pause / 3 if is_worked_out_soon else usual)
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await self.updates.until(self._is_look_due)
+
+    def _unknown(self) -> set[str]:
+        """The pull requests of which GitHub has not said whether they can be merged."""
+        return {entry.key for entry in self.listing.entries if entry.facts.mergeable == "unknown"}
 
     def _is_look_due(self) -> bool:
         return self._afresh_at == -math.inf or any(r.outcome for r in self.runs.by_key.values())

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from textual import events
 
 from address_review_comments.cli.main import commands
 from address_review_comments.errors import UsageProblem
@@ -45,14 +46,14 @@ async def test_the_last_list_is_there_before_github_answers_and_in_any_folder(pr
         await person.sees("reading…", "1 item to answer", "acme/docs#7")
         await person.press("enter")
         await person.sees("No clone of acme/docs is known")
-        held.release()
-        await person.sees("1 open pull request")
-        await person.press("enter")
+        for key in ("down", "enter"):  # typed ahead, with no frame between
+            person.app.post_message(events.Key(key, None))
         await person.sees("1 remaining")
+        held.release()
         await person.press("5", "enter")
         await person.sees("1 skipped", "q Inbox")
         await person.press("q")
-        await person.sees("Inbox", "ready to merge")
+        await person.sees("1 open pull request", "ready to merge", "q Quit")
         project.github.inject(faults.refuse("pullRequests"), on="Mine", times=None)
         await person.sees("not accessible", "acme/shop#42")
 

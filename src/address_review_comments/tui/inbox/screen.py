@@ -20,6 +20,11 @@ from address_review_comments.tui.widgets.lines import MUTED
 from address_review_comments.tui.widgets.notice_line import NoticeLine
 
 
+class PullRequestList(OptionList):
+    # Without priority, or it would overtake the arrows that were pressed before it.
+    BINDINGS = [Binding("enter", "select", "Open", key_display="Enter", tooltip="Open its run.")]
+
+
 class InboxScreen(Screen[None]):
     DEFAULT_CSS = """
     InboxScreen {
@@ -47,7 +52,6 @@ class InboxScreen(Screen[None]):
     }
     """
     BINDINGS = [
-        Binding("enter", "open", "Open", priority=True, key_display="Enter", tooltip="Its run."),
         Binding("r", "refresh", "Refresh", tooltip="Read everything from GitHub again."),
         Binding("q", "quit", "Quit", tooltip="Drafts and decisions are kept."),
     ]
@@ -56,7 +60,7 @@ class InboxScreen(Screen[None]):
         super().__init__()
         # The rows that the user opens, and None when they quit.
         self.chosen = asyncio.Queue[Row | None]()
-        self._inbox, self._list = inbox, OptionList()
+        self._inbox, self._list = inbox, PullRequestList()
         self._title, self._news, self._about = (Static(id=id) for id in ("title", "news", "about"))
         self._rows: dict[str, Row] = {}
         self._is_away = False
@@ -91,20 +95,18 @@ class InboxScreen(Screen[None]):
     def come_back(self) -> None:
         """From a run, whose screen has taken any dialog with it."""
         self._is_away, self._popups = False, {}
+        self.refresh_bindings()
         self.redraw()
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         self._selected = event.option.id
         self._describe()
 
-    def on_option_list_option_selected(self) -> None:
-        self.action_open()
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not self._is_away and (action != "open" or self._row is not None)
+        return not self._is_away
 
-    def action_open(self) -> None:
-        if self._is_away or (row := self._row) is None:
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        if self._is_away or (row := self._rows.get(event.option.id or "")) is None:
             return
         if row.local.clone is None:
             self.notify(_how_to_clone(row))
@@ -117,11 +119,6 @@ class InboxScreen(Screen[None]):
 
     def action_quit(self) -> None:
         self.chosen.put_nowait(None)
-
-    @property
-    def _row(self) -> Row | None:
-        option = self._list.highlighted_option
-        return self._rows.get(option.id) if option and option.id else None
 
     def _list_rows(self, rows: list[Row]) -> None:
         earlier, self._rows = list(self._rows.values()), {row.entry.key: row for row in rows}
@@ -140,12 +137,11 @@ class InboxScreen(Screen[None]):
         with self._list.prevent(OptionList.OptionHighlighted):
             self._list.set_options(options)
             self._list.highlighted = self._list.get_option_index(key) if key else None
-        self.refresh_bindings()
 
     def _describe(self) -> None:
         """What the selected row has no room for."""
-        row, lines = self._row, []
-        if row:
+        option, lines = self._list.highlighted_option, []
+        if option and (row := self._rows.get(option.id or "")):
             where = f"In {_short(row.local.clone)}" if row.local.clone else _how_to_clone(row)
             lines = [row.problem or row.standing.line, where]
         _show(self._about, Content(visible("\n".join(lines))))
