@@ -19,6 +19,7 @@ from address_review_comments.program import NAME
 from address_review_comments.run.context import Context
 from address_review_comments.run.draft.brief import brief_for
 from address_review_comments.run.draft.check import is_check_process_running, start_check_process
+from address_review_comments.run.draft.prompts import proposing_command
 from address_review_comments.run.propose.host_turns import hand_out, workspace_of
 from address_review_comments.run.propose.results import ThreadForAgent, for_agent
 from address_review_comments.settings import load_settings
@@ -135,8 +136,8 @@ class Hosted:
             return [
                 f"Address next_thread ({record.id}), by the rules.",
                 *self.where_to_work(),
-                f"Then call github_review_checkpoint (or run `{NAME} checkpoint`) with your "
-                "proposal, and wait for its answer.",
+                "Then call github_review_checkpoint with your proposal, and wait for its answer. "
+                f"With no such tool, run: {proposing_command(record)}",
             ]
         if self.store.records.remaining:
             return [

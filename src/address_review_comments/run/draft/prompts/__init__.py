@@ -176,11 +176,15 @@ def _conversation(thread: ReviewThread, room: int) -> str:
     return "\n\n".join(parts)
 
 
-def _how_to_propose(record: Record, has_tools: bool) -> str:
-    command = (
-        f"    {NAME} checkpoint --thread-id {shlex.quote(record.id)} --analysis '…' "
+def proposing_command(record: Record) -> str:
+    return (
+        f"{NAME} checkpoint --thread-id {shlex.quote(record.id)} --analysis '…' "
         "--draft-reply '…' --recommended-action resolve --commit-message '…'"
     )
+
+
+def _how_to_propose(record: Record, has_tools: bool) -> str:
+    command = f"    {proposing_command(record)}"
     return _fill("by_tool" if has_tools else "by_command", id=record.id, command=command)
 
 
