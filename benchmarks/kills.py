@@ -489,7 +489,7 @@ class MergingRound(Round):
 
 
 def _checkpoint_on(screen: str) -> Shown | None:
-    if "have the draft reworded" not in screen:
+    if "3 edit " not in screen:
         return None
     lines = tuple(sorted(map("".join, re.findall(r"([+-]) ((?:fix|new|mine)-[\d-]+)", screen))))
     if draft := re.search(r"reply-((\d+)-\d+)", screen):
