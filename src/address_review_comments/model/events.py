@@ -56,10 +56,6 @@ class Noted(BaseEvent):
     message: str | None
 
 
-class Cautioned(BaseEvent):
-    cautions: tuple[str, ...]
-
-
 class Doubted(BaseEvent):
     """Something has happened that may have made the draft wrong. An approval is withdrawn."""
 
@@ -303,9 +299,7 @@ class LeftOpen(BaseEvent):
     reason: str
 
 
-ReviewEvent = (
-    Arrived | StillOpen | NoLongerOpen | Noted | Cautioned | Doubted | DescriptionChanged | Trusted
-)
+ReviewEvent = Arrived | StillOpen | NoLongerOpen | Noted | Doubted | DescriptionChanged | Trusted
 DraftEvent = (
     Screened
     | SentToAgent

@@ -64,8 +64,6 @@ def _after_reading(r: Record, event: e.ReviewEvent) -> Record | None:
             return _no_longer_open(replace(r, position=event.position), event)
         case e.Noted(message):
             return replace(r, message=message)
-        case e.Cautioned(cautions):
-            return replace(r, cautions=_with(r.cautions, *cautions))
         case e.Doubted(reason):
             return _doubted(r, reason)
         case e.DescriptionChanged(now) if r.draft and (edit := r.draft.proposal.description):
