@@ -86,7 +86,8 @@ async def test_with_auto_merge_the_timer_leaves_a_resolve_until_the_push(script,
         posted.is_resolved = True
         assert await run.send() is None
     assert (project.pull.state, project.pull.head_ref_oid) == ("MERGED", project.remote_head())
-    assert (replies(resolved), pushed_subjects(project)) == ([REPLY], ["The fix"])
+    assert replies(resolved) == [REPLY]
+    assert git(project.remote, "log", "-1", "--format=%s", project.remote_head()) == "The fix"
 
 
 async def test_one_who_cannot_be_asked_again_does_not_keep_the_others_unasked(script, project):

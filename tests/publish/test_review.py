@@ -137,7 +137,7 @@ async def test_a_thread_that_changes_before_the_submit_comes_back_first(script, 
         project.github.inject(edit, on="ReplyInReview")
         assert "The review was not sent" in await run.send()
         back = await run.checkpoint(changed)
-        assert "reviewer wrote in the thread" in str(back.doubts) and not back.is_preselected
+        assert "reviewer edited the comment" in str(back.doubts) and not back.is_preselected
         assert own_reviews(project) == ["PENDING"]
         await approve(run, changed)
         assert await run.send() is None

@@ -54,7 +54,7 @@ async def test_one_that_no_longer_applies_is_drafted_again_with_all_that_you_wro
         shown = await run.checkpoint(above)
     assert changed_lines(shown) == ["-line 5.", "+alone", "-line 20.", "+mine"]
     assert (shown.reply.text, shown.commit_message.strip()) == ("My words.", "My message")
-    assert "New words." in shown.record.cautions[0] and outputs(script) == ["mine\n"]
+    assert "New words." in shown.doubts[0] and outputs(script) == ["mine\n"]
     for part in ("no longer applies", "+five!", "Mind the tone.", "My words.", "by hand"):
         assert part in script.prompts[-1]
     assert project.github.writes == []

@@ -59,6 +59,8 @@ class OutgoingDialog(ModalScreen[Then]):
         # What is on screen, and so the only thing that Enter can send.
         self.outgoing: Outgoing | None = None
         self._in_full = False
+        # Enter came while the list was being worked out again. It counts if that stays the same.
+        self._is_enter_waiting = False
         self._shown: object = None
         self._pane, self.picker = ReplyPane(), Picker()
 
@@ -98,6 +100,9 @@ class OutgoingDialog(ModalScreen[Then]):
             self._pane.forget_what_was_seen()
             self._pane.show(lines, f"What goes out as @{view.run.login}")
             self._offer()
+        elif self._is_enter_waiting:
+            self.call_later(self._send)
+        self._is_enter_waiting = False
         return None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -206,8 +211,10 @@ class OutgoingDialog(ModalScreen[Then]):
         if self._must_read_on() or (choice and choice.name == "read on"):
             self._pane.scroll_to_unseen()
             self._offer()
-        elif outgoing is None or not outgoing.is_ready or self._view.outgoing is None:
+        elif outgoing is None or not outgoing.is_ready:
             self.notify("It cannot be sent until its commits are made.")
+        elif self._view.outgoing is None:
+            self._is_enter_waiting = True
         elif choice is None:
             self.notify("The check did not pass. To send all the same, press 1, then Enter.")
         elif outgoing.build and outgoing.is_forced:
