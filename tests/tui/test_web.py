@@ -263,7 +263,7 @@ def test_at_a_checkpoint_ctrl_c_copies_and_never_aborts(tmp_path, tab):
         tab.page.keyboard.press("Control+c")
         tab.drag((2, 3), (40, 10))
         tab.page.keyboard.press("Control+c")
-        wait_until(lambda: "\n    amount = subtotal(items)\n" in tab.clipboard, lambda: tab.clipboard)
+        wait_until(lambda: "\n    if code is None:\n" in tab.clipboard)
         tab.then("Esc close", tab.page.keyboard.press, "?")
 
 
