@@ -159,8 +159,9 @@ class Round:
                 user.push_everything()
             edits = (lambda: user.edit("shared.txt"), lambda: user.edit("notes.txt"))
             dice.choice([*edits, user.commit, user.amend, user.switch])()
-            if "--no-commit" not in self.mode and dice.random() < 0.3:
+            if "--no-commit" not in self.mode and dice.random() < 0.6:
                 user.start_afresh()
+                user.edit("mine.txt")  # which the next fast-forward must keep
         # The worst time for a force-push is between our push and our review.
         if self.aim == "pushed" or dice.random() < 0.15:
             numbers = range(len(self.bench.threads))

@@ -216,7 +216,9 @@ class Ledger:
     def _check_commit(self, commit, shown):
         text = git(self._bench.remote, "show", "--format=%B%x00", commit)
         message, diff = text.split("\0")
-        lines = sorted(line for each in shown.approvals for line in each.lines)
+        approved = [line for each in shown.approvals for line in each.lines]
+        # In one commit for several drafts, a line that one adds and another removes is not seen.
+        lines = sorted(x for x in approved if {"+" + x[1:], "-" + x[1:]} - set(approved))
         assert changed_lines(diff) == lines, f"as shown: approved {lines}, pushed {diff}"
         assert message.strip() == shown.message.strip(), f"as shown: {message!r} is not {shown}"
 
