@@ -159,14 +159,17 @@ class Ledger:
         what, remote = f"{write.request.operation} of {approval}", self._bench.remote
         unread = set(write.comment_ids[approval.thread_id]) - set(approval.comment_ids)
         assert not unread, f"as shown: {what} passes over {unread}"
-        lacking = self.lacks(write.head, approval.claims)
+        # Another approved draft may lie on this one, and replace a line of it.
+        approved = (x for press in self.presses for a in press.answers.values() for x in a.lines)
+        claims = set(approval.claims) - {line[1:] for line in approved if line[0] == "-"}
+        lacking = self.lacks(write.head, claims)
         assert not lacking, f"fixed is true: the head lacks {lacking} at {what}"
         for commit in _NAMED_COMMIT.findall(body):
             is_there = any(
                 c.startswith(commit) for c in git(remote, "rev-list", write.head).split()
             )
             assert is_there, f"fixed is true: the head lacks {commit} at {what}"
-            assert not self.lacks(commit, approval.claims), f"fixed is true: {commit} is not {what}"
+            assert not self.lacks(commit, claims), f"fixed is true: {commit} is not {what}"
 
     def _check_pushes(self):
         remote, moves = self._bench.remote, self._bench.moves_of_head()

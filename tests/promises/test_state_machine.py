@@ -40,7 +40,7 @@ def long_examples():
             "check": dice.choice([None, CHECK]),
             **dice.choice([{}, {}, {"jobs": 2}, {"in_host": True}]),
         }
-        flags |= {"commits": "each"} if flags["no_commit"] else {}
+        flags |= {"commits": None} if flags["no_commit"] else {}
         yield pytest.param(seed, flags, RULES, id=f"seed {seed}", marks=pytest.mark.timeout(0))
 
 
