@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -130,6 +131,7 @@ async def take_in(
 async def _import_the_rest(github: GitHub) -> None:
     """Imports are most of a short fetch, so those that can wait fill its first round trip."""
     await github.first_request_sent()
+    import_module("address_review_comments.journal.runs")
     from address_review_comments.run.fetch.prepare import build_validators
 
     build_validators()
