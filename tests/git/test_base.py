@@ -55,6 +55,7 @@ def test_a_commit_that_was_removed_from_the_pull_request_is_not_brought_back(
     base = base_on(clone, head, [removed, "1" * 40] if seen_by == "the run" else [])
     assert (base.commit, base.local_commits) == (head, ())
     assert "1 commit that the pull request no longer has" in base.note
+    assert base.note.endswith(f"git rebase --onto {head[:12]} {removed[:12]}")
 
 
 def test_the_stamp_changes_when_the_branch_moves(clone):

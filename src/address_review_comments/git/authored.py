@@ -10,6 +10,8 @@ from address_review_comments.model.review import PullRequest, Repository
 
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
 _NOT_THERE = re.compile("couldn't find remote ref|not our ref|unadvertised object|bad object")
+# A clone is shallow because its history is large, so it gets little more of that than it needs.
+_MORE_HISTORY = ("--deepen=64", "--deepen=1024", "--unshallow")
 
 
 def fetch_commits(git: Git, repository: Repository, pull: PullRequest) -> None:
@@ -49,11 +51,11 @@ def fetch_commits(git: Git, repository: Repository, pull: PullRequest) -> None:
 def authored_diff(git: Git, repository: Repository, pull: PullRequest) -> tuple[bytes, list[str]]:
     """Merge base to head, less generated files, for `git apply`; and any warnings."""
     base = _merge_base(git, pull)
-    if base is None and git.ask("rev-parse", "--is-shallow-repository") == "true":
-        _fetch(
-            git, read_remotes(git).sources(repository)[0], pull.head_sha, pull.base_sha, deep=True
-        )
-        base = _merge_base(git, pull)
+    for depth in _MORE_HISTORY:
+        if base is None and git.ask("rev-parse", "--is-shallow-repository") == "true":
+            source = read_remotes(git).sources(repository)[0]
+            _fetch(git, source, pull.head_sha, pull.base_sha, depth=depth)
+            base = _merge_base(git, pull)
     if base is None:
         raise Problem(
             f"This clone has no commit that #{pull.number} shares with {pull.base_branch}.",
@@ -77,6 +79,6 @@ def _merge_base(git: Git, pull: PullRequest) -> str | None:
     return next(filter(None, (with_head(f"{one}/{pull.base_branch}") for one in folders)), None)
 
 
-def _fetch(git: Git, source: str, *wanted: str, deep: bool = False) -> Result:
-    options = [*_FETCH, "--refmap=", *(["--unshallow"] if deep else [])]
+def _fetch(git: Git, source: str, *wanted: str, depth: str = "") -> Result:
+    options = [*_FETCH, "--refmap=", *filter(None, [depth])]
     return git.attempt_remote(*options, "--end-of-options", source, *filter(None, wanted))

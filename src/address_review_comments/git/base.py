@@ -32,8 +32,12 @@ def find_base(
             f"Your branch {branch} holds {count(removed, 'commit')} that the pull request no "
             "longer has, so nothing of that branch goes out."
         )
-        follow = f" To follow the pull request, run this on it: git reset --keep {head[:12]}"
-        return Base(head, head, note=note if never_pushed else note + follow)
+        if not never_pushed:
+            note += f" To follow the pull request, run this on it: git reset --keep {head[:12]}"
+        elif {commit.id for commit in added[removed:]} == set(never_pushed):
+            command = f"git rebase --onto {head[:12]} {added[removed - 1].id[:12]}"
+            note += f" To keep only your own commits, run this on it: {command}"
+        return Base(head, head, note=note)
     if not is_in(git, head, tip):
         note = (
             f"Your branch {branch} has {count(len(added), 'commit')} of its own and lacks the pull "

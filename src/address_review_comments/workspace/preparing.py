@@ -175,7 +175,7 @@ class Preparation:
             start, end = entries.rfind("\0", 0, found.start()), entries.find("\0", found.end())
             about, _, path = entries[start + 1 : end].partition("\t")
             blobs[path] = about
-        locks = [path for path in blobs if _LOCK_FILE.fullmatch(path.rpartition("/")[2])]
+        locks = [path for path in blobs if is_lock_file(path)]
         locks = locks or [path for path in blobs if _MANIFEST.fullmatch(path.rpartition("/")[2])]
         if self.recipe.setup:
             key = ascii([self.recipe.setup, [(path, blobs[path]) for path in locks]])
@@ -292,6 +292,11 @@ class Preparation:
     def _end_if_stopped(self) -> None:
         if self.stop.is_set():
             raise Stopped
+
+
+def is_lock_file(path: str) -> bool:
+    """Whether the file pins the versions of a project's dependencies."""
+    return bool(_LOCK_FILE.fullmatch(path.rpartition("/")[2]))
 
 
 def _copy_over(source: Path, copy: Path) -> None:

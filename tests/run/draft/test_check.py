@@ -1,5 +1,7 @@
 """`--check` on each draft."""
 
+import pytest
+
 from tests.run.draft.support import changed_lines, paths, status, suggest
 from tests.support.runs import running
 from tests.support.script import fix, propose
@@ -27,6 +29,15 @@ async def test_a_draft_is_not_blamed_for_one_beneath_it_that_fails(script):
         shown = await run.checkpoint(above)
         assert (paths(shown), shown.is_preselected) == (["other.txt"], True)
         assert (await run.checkpoint(failing)).check.has_failed
+
+
+@pytest.mark.parametrize("setup", [None, "true"])
+async def test_a_new_lock_file_is_vouched_for_only_if_it_was_installed(script, setup):
+    thread = script.thread(fix("uv.lock"))
+    async with running(script, check="true", worktree_setup=setup) as run:
+        shown = await run.checkpoint(thread)
+    assert shown.check.has_passed and shown.is_preselected == bool(setup)
+    assert ("old dependencies" in str(shown.doubts)) != bool(setup)
 
 
 async def test_a_check_that_times_out_does_not_go_back(script):

@@ -149,6 +149,20 @@ async def test_a_shallow_clone_of_another_branch_gets_the_commits_it_needs(
     assert "later.py" not in diff
 
 
+async def test_a_shallow_clone_is_not_given_the_whole_history(project, tmp_path):
+    tip = git(project.clone, "rev-parse", "main")
+    for number in range(70):
+        tip = git(project.clone, "commit-tree", "-p", tip, "-m", str(number), "main^{tree}")
+    head = git(project.clone, "commit-tree", "-p", tip, "-m", "The feature", "feature^{tree}")
+    tip = git(project.clone, "commit-tree", "-p", tip, "-m", "Later", "main^{tree}")
+    git(project.clone, "push", "--force", "origin", f"{tip}:main", f"{head}:feature")
+    project.pull.base_ref_oid, project.pull.head_ref_oid = tip, head
+    git(tmp_path, "clone", "--depth=1", "--no-single-branch", project.remote.as_uri(), "shallow")
+    intake = await fetch(tmp_path / "shallow", repo="acme/shop")
+    assert "+    return sum(prices)" in (intake.artifacts / "authored.diff").read_text()
+    assert git(tmp_path / "shallow", "rev-parse", "--is-shallow-repository") == "true"
+
+
 async def test_local_commits_need_no_remote_and_missing_ones_say_so(project):
     project.remote.rename(project.remote.with_name("gone"))
     assert (await fetch(project.clone)).warnings == []
