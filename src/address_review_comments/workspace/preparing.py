@@ -106,6 +106,7 @@ class Preparation:
         self._entries = self._check_out(top, self.commit, self.tree)
         self._note_lock_files()
         self._refresh_untracked()
+        top.vouch_for_files()
         self._write_clones(self.for_build and not self.needs_setup)
         if self.needs_setup:
             self._before_setup = self._untracked_contents()

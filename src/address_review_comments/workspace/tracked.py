@@ -11,7 +11,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Container, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -82,6 +82,14 @@ class TrackedFiles:
             paths = self.git.run("diff-tree", *options, commit, tree).stdout
             self.git.run("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=paths)
             self.git.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=paths)
+
+    def vouch_for_files(self) -> None:
+        """Call this only while nothing has touched them since `check_out`.
+
+        Git reads again each file that is as new as the index, which after a checkout is most.
+        """
+        with suppress(FileNotFoundError):
+            os.utime(self.index)
 
     @property
     def _is_sparse(self) -> bool:
