@@ -22,9 +22,7 @@ class ChangePane(DiffView):
         message = shown.commit_message if shown.files and makes_commits else ""
         what = "Suggestion" if shown.draft.source == "suggestion" else "Change"
         what = "Description" if files == shown.description_files else what
-        # The side of a conflict that was kept is among the unchanged lines.
-        if shown.record.item.kind == "update":
-            what, is_tight = "Resolutions", False
+        what = "Resolutions" if shown.record.item.kind == "update" else what
         added, removed = sum(f.added for f in files), sum(f.removed for f in files)
         self.title = f"{what} · {count(len(files), 'file')} +{added} −{removed}"
         if shown.record.commit and not shown.files:
@@ -48,18 +46,22 @@ class ChangePane(DiffView):
             for number, line in enumerate(said)
         ]
         if self._is_tight:
-            return iter([*message[:1], *_with_little_context(rows), *message[1:]])
+            return iter([*message[:1], *with_little_context(rows), *message[1:]])
         return iter([*message, *rows])
 
 
-def _with_little_context(rows: list[Row]) -> Iterator[Row]:
-    """The changed lines, and one line after each run of them."""
+def with_little_context(rows: list[Row]) -> Iterator[Row]:
+    """The changed lines, one line after each run of them, and all between a conflict's markers."""
     is_changed = [bool(row.line and row.line.kind in ("added", "removed")) for row in rows]
+    is_in_conflict = False
     for index, row in enumerate(rows):
+        # The side of a conflict that was kept is among the unchanged lines.
+        if row.line and row.line.text.startswith(("<<<<<<< ", ">>>>>>> ")):
+            is_in_conflict = row.line.text[0] == "<"
         if row.line is None:
             yield row
         elif row.line.kind == "hunk":
             if row.position:
                 yield words(Content.styled("  ⋯", MUTED), row.file)
-        elif row.line.kind == "note" or any(is_changed[index - 1 : index + 1]):
+        elif row.line.kind == "note" or is_in_conflict or any(is_changed[index - 1 : index + 1]):
             yield row

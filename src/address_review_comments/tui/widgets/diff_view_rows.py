@@ -94,8 +94,9 @@ def file_rows(file: FileDiff, index: int, is_folded: bool) -> Iterator[Row]:
 
 
 def highest_number(lines: Sequence[DiffLine]) -> int:
-    numbers = (max(line.old_number or 0, line.new_number or 0) for line in reversed(lines))
-    return next((number for number in numbers if number), 0)
+    old = next((line.old_number for line in reversed(lines) if line.old_number), 0)
+    new = next((line.new_number for line in reversed(lines) if line.new_number), 0)
+    return max(old, new)
 
 
 def wrap(row: Row, gutter: Gutter, width: int) -> Sequence[int]:
