@@ -2,7 +2,7 @@
 
 from address_review_comments.journal.runs import latest_run
 from address_review_comments.journal.store import Store
-from address_review_comments.model.events import Cautioned
+from address_review_comments.model.events import Doubted
 from tests.support.basics import git
 from tests.support.person import on_screen
 from tests.support.script import FOOTER, fix, install_agents, propose, replies
@@ -300,7 +300,7 @@ async def test_an_enter_that_came_just_after_the_item_changed_says_so(script, pr
     async with on_screen(script) as person:
         await person.at_checkpoint(thread)
         # From outside, so that the screen learns of it only with the key.
-        Store(latest_run(project.clone).key).apply(thread.id, Cautioned(("Mind this.",)))
+        Store(latest_run(project.clone).key).apply(thread.id, Doubted("Mind this."))
         await person.press("enter")
         await person.sees("The item had just changed", "Mind this.")
     assert project.github.writes == []
