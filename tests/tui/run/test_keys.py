@@ -223,7 +223,8 @@ async def test_markup_and_escapes_are_shown_and_never_obeyed(script, project):
         path="[b]\x1b[2J.py",
     )
     async with on_screen(script, size=(170, 50)) as person:
-        await person.sees("1 resolve", "a␛[31m.txt", "[b]␛[2J.py")
+        await person.at_checkpoint(thread)
+        await person.sees("3 edit", "a␛[31m.txt", "[b]␛[2J.py")
         assert person.text.count("[@click=app.quit]x[/] ␛]52;c;aGk=␇") == 6
         assert "\x1b" not in person.text and "\u202e" not in person.text
         await person.press("1", "enter")
