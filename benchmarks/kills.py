@@ -463,6 +463,9 @@ class MergingRound(Round):
     def _go_on(self, terminal: Terminal, screen: str) -> None:
         if "C reruns" in screen:
             terminal.press("Left")
+        elif "Nothing has been sent of" in screen:  # one Send takes one edit of the description
+            terminal.press("p")
+            self._has_effect(terminal, lambda now: "What goes out as" in now)
         elif "M merges it" in screen and self.aim in ("merging", ""):
             terminal.press("M")
             self._has_effect(terminal, lambda now: "Merge #42?" in now)
