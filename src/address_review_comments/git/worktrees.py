@@ -5,12 +5,6 @@ from pathlib import Path
 from address_review_comments.git.runner import Git
 
 
-def list_worktrees(git: Git) -> list[Path]:
-    """Every folder that git has on record, whether or not it still exists."""
-    lines = git.run("worktree", "list", "--porcelain").text.split("\n")
-    return [Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]
-
-
 def worktree_with(git: Git, branch: str) -> Git | None:
     """The folder in which the branch is checked out."""
     listed = git.run("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}").text
