@@ -183,3 +183,10 @@ def test_a_program_that_a_project_s_files_name_is_not_run(tmp_path):
     write(tmp_path, {".mcp.json": json.dumps({"mcpServers": entry})})
     assert check_install("host", Target("claude", tmp_path)).status == "warning"
     assert not (tmp_path / "ran").exists()
+
+
+async def test_doctor_fails_a_classic_token_with_no_scopes(project):
+    project.github.scopes = []
+    health = await examine(project.clone)
+    (problem,) = (check for check in health.checks if check.status == "problem")
+    assert not health.ok and "`repo` scope" in problem.hint

@@ -6,7 +6,7 @@ from address_review_comments.git.runner import Git
 from address_review_comments.tui.base import BaseApp
 from address_review_comments.tui.widgets.diff_view import DiffView
 from tests.support.basics import commit, new_repository
-from tests.widgets.showing import text_of
+from tests.support.showing import text_of
 
 
 async def test_a_diff_that_appears_just_after_a_scroll_is_not_blank(tmp_path):

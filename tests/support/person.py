@@ -12,7 +12,7 @@ from address_review_comments.tui.run.flows import Standalone, show_session
 from address_review_comments.tui.run.screen import RunScreen
 from tests.support.basics import eventually
 from tests.support.runs import open_session
-from tests.widgets.showing import Clock
+from tests.support.showing import Clock
 
 
 class Person:

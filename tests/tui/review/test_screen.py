@@ -12,7 +12,7 @@ from address_review_comments.local_review.rounds import open_review
 from address_review_comments.tui.review.app import ReviewApp
 from address_review_comments.tui.review.verdict import VerdictDialog
 from tests.support.basics import eventually, git, new_repository, write
-from tests.widgets.showing import Clock, lines_of, send, text_of
+from tests.support.showing import Clock, lines_of, send, text_of
 
 
 def opened(shop, **options):

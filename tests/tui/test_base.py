@@ -12,7 +12,7 @@ from textual.widgets import Static
 from address_review_comments.errors import Problem
 from address_review_comments.tui.widgets.diff_view import DiffView
 from address_review_comments.tui.widgets.text_box import TextBox
-from tests.widgets.showing import Showing, text_of
+from tests.support.showing import Showing, text_of
 
 
 async def test_controls_that_reach_a_widget_do_not_reach_the_terminal():

@@ -3,7 +3,7 @@ import pytest
 from address_review_comments.tui.widgets.prose_markdown import prose_lines
 from address_review_comments.tui.widgets.prose_pane import ProsePane
 from tests.support.basics import eventually
-from tests.widgets.showing import Showing, lines_of, send
+from tests.support.showing import Showing, lines_of, send
 
 
 def shown(markdown):

@@ -9,7 +9,7 @@ from address_review_comments.tui.widgets.diff_view import DiffView
 from address_review_comments.tui.widgets.hunk import hunk_lines
 from address_review_comments.tui.widgets.lines import part, wrap_points
 from tests.support.basics import commit, git, new_repository
-from tests.widgets.showing import Showing, lines_of, text_of
+from tests.support.showing import Showing, lines_of, text_of
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from textual.widgets import Static
 
 from address_review_comments.tui.widgets.text_box import TextBox
 from tests.support.basics import eventually
-from tests.widgets.showing import Showing, send
+from tests.support.showing import Showing, send
 
 
 class Typing(Showing):

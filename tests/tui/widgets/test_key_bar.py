@@ -2,7 +2,7 @@ from textual.binding import Binding
 
 from address_review_comments.tui.widgets.key_bar import KeyBar
 from tests.support.basics import eventually
-from tests.widgets.showing import Showing, text_of
+from tests.support.showing import Showing, text_of
 
 
 class Keys(Showing):

@@ -8,7 +8,7 @@ from textual.binding import Binding
 
 from address_review_comments.tui.widgets.picker import Choice, Picker
 from tests.support.basics import eventually
-from tests.widgets.showing import Showing, lines_of, send
+from tests.support.showing import Showing, lines_of, send
 
 CHOICES = [Choice("1", "resolve", "commit, reply and resolve"), Choice("2", "skip", "do nothing")]
 
