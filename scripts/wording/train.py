@@ -18,7 +18,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import get_args
 
-from address_review_comments.triage.wording import WEIGHTS, Place, features_of
+from address_review_comments.triage.wording import WEIGHTS, WrittenIn, features_of
 
 HERE = Path(__file__).parent
 ROUNDS, RATE, DECAY = 15, 0.15, 1.0
@@ -61,7 +61,7 @@ def written_examples():
             asks = line == "[asks]"
             continue
         for phrase in line.split(" | "):
-            yield from ((features_of(phrase, place), asks) for place in get_args(Place))
+            yield from ((features_of(phrase, place), asks) for place in get_args(WrittenIn))
 
 
 def train(comments, examples):

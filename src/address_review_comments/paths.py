@@ -4,6 +4,8 @@ Not platformdirs, whose import would take a fifth of the time that the hook may.
 """
 
 import os
+import time
+from contextlib import suppress
 from pathlib import Path
 
 STATE_DIR_VARIABLE = "ADDREV_STATE_DIR"
@@ -17,6 +19,20 @@ def state_dir() -> Path:
         if chosen
         else _ours_in("XDG_STATE_HOME", ".local/state")
     )
+
+
+def make_state_dir(subfolder: str = "") -> Path:
+    """Create the state folder, and a folder in it, so that only the user can read them."""
+    for folder in (state_dir(), state_dir() / subfolder):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def remove_files_older_than(seconds: float, folder: Path) -> None:
+    for file in folder.iterdir():
+        with suppress(OSError):  # another process may be removing it too
+            if time.time() - file.stat().st_mtime > seconds:
+                file.unlink()
 
 
 def user_settings_file() -> Path:

@@ -16,6 +16,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, ValidationError
 
 from address_review_comments.errors import Problem, UsageProblem
+from address_review_comments.files import replacing
 from address_review_comments.model.review import Repository
 from address_review_comments.model.run import Options, Run
 from address_review_comments.paths import user_settings_file
@@ -156,10 +157,8 @@ def remember_agent(name: str) -> None:
     spelled = {_plain(key): key for key in document}
     document.setdefault(spelled.get("version", "version"), FORMAT_VERSION)
     document[spelled.get("agent", "agent")] = name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.resolve().with_suffix(".new")
-    draft.write_text(tomlkit.dumps(document), "utf-8")
-    draft.replace(path.resolve())
+    with replacing(path.resolve()) as draft:
+        draft.write_text(tomlkit.dumps(document), "utf-8")
 
 
 def _checked(layer: Mapping[str, object], source: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from address_review_comments.errors import Problem
 from address_review_comments.git.runner import Git
 from address_review_comments.github.batching import BatchingGitHub
 from address_review_comments.inbox.inbox import AFRESH_SECONDS, Inbox, remember_clone
-from address_review_comments.inbox.listing import Listing
+from address_review_comments.inbox.listing import PullListing
 from address_review_comments.journal.inbox import clone_for
 from address_review_comments.journal.store import Store
 from address_review_comments.publish.pacing import Pace
@@ -37,7 +37,7 @@ class Watcher:
             opening = (Git(clone), settings, entry.url, partial(ThreadWorker, script.path))
             return standalone_session(*opening, self.token, pace=QUICK, in_inbox=True)
 
-        listing = Listing("github.com", None, settings)
+        listing = PullListing("github.com", None, settings)
         self.inbox = Inbox(listing, settings, open_session, self.news.append)
 
     def row(self, number):

@@ -16,7 +16,7 @@ from address_review_comments.agent.events import (
     ToolCalled,
     UsageReported,
 )
-from address_review_comments.agent.tool_calls import Report, ToolCall
+from address_review_comments.agent.tool_calls import CallReport, ToolCall
 
 
 class Listener:
@@ -100,7 +100,7 @@ class Listener:
             else schema.AllowedOutcome(outcome="selected", option_id=chosen)
         )
 
-    def _merged(self, report: Report) -> ToolCall:
+    def _merged(self, report: CallReport) -> ToolCall:
         if report.tool_call_id not in self._calls:
             self.call_count += 1
             self.refusals.clear()

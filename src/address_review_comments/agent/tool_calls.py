@@ -14,7 +14,7 @@ from acp import schema
 from address_review_comments.agent.events import ToolCalled, ToolStatus
 from address_review_comments.agent.output import without_colour
 
-Report = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
+CallReport = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
 
 _OUTPUT_CHARACTERS = 4000
 # Claude puts a command's output in a fence, and Gemini puts it between labelled lines.
@@ -39,7 +39,7 @@ class ToolCall:
     output: str = ""
     _has_detached: bool = False
 
-    def merge(self, report: Report) -> None:
+    def merge(self, report: CallReport) -> None:
         self.title = report.title or self.title
         # OpenCode asks about a folder outside its own as `other`, whatever the call does there.
         self.kind = self.kind if report.kind in (None, "other") else str(report.kind)
@@ -52,7 +52,7 @@ class ToolCall:
         if self.command:
             self._take_output(report)
 
-    def _take_output(self, report: Report) -> None:
+    def _take_output(self, report: CallReport) -> None:
         """OpenCode and Gemini call a command `completed` whatever its exit status."""
         meta = report.field_meta or {}
         match meta.get("terminal_output") or meta.get("terminal_output_delta"):  # pi, Codex

@@ -42,7 +42,7 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class CiDiagnosis:
     checks: Checks
     failures: list[Failure]
 
@@ -55,7 +55,7 @@ class Diagnosis:
         return causes
 
 
-async def diagnose(github: GitHub, repository: Repository, number: int) -> Diagnosis:
+async def diagnose(github: GitHub, repository: Repository, number: int) -> CiDiagnosis:
     """Read the log of every failing job. What the token may not read is noted, not raised."""
     checks = await read_checks(github, repository, number, "CheckDetails")
 
@@ -65,7 +65,7 @@ async def diagnose(github: GitHub, repository: Repository, number: int) -> Diagn
         output, note = await _failed_output(github, repository, check.job_id)
         return await asyncio.to_thread(_failure, check, output, note)
 
-    return Diagnosis(checks, await together(*map(examine, checks.that_are("failing"))))
+    return CiDiagnosis(checks, await together(*map(examine, checks.that_are("failing"))))
 
 
 def _family(check: Check) -> tuple[str, ...]:

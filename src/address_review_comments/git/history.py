@@ -11,7 +11,7 @@ from address_review_comments.git.runner import Git
 _BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ \d+", re.MULTILINE)
 
 
-class Commit(NamedTuple):
+class GitCommit(NamedTuple):
     id: str
     tree: str
     parents: list[str]
@@ -24,7 +24,7 @@ class Commit(NamedTuple):
         return self.message.partition("\n")[0]
 
 
-def read_commits(git: Git, *selection: str) -> list[Commit]:
+def read_commits(git: Git, *selection: str) -> list[GitCommit]:
     """Newest first. Empty if git does not know a revision."""
     form = "--format=%H%n%T%n%P%n%ae %at%n%B%x00"
     listed = git.with_env(GIT_LITERAL_PATHSPECS="1").attempt(
@@ -32,7 +32,7 @@ def read_commits(git: Git, *selection: str) -> list[Commit]:
     )
     entries = listed.stdout.decode(errors="replace").split("\0\n")[:-1]
     return [
-        Commit(commit, tree, parents.split(), author, message)
+        GitCommit(commit, tree, parents.split(), author, message)
         for commit, tree, parents, author, message in (entry.split("\n", 4) for entry in entries)
     ]
 

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from address_review_comments.errors import Problem
-from address_review_comments.git.history import Commit, is_in, read_commits
+from address_review_comments.git.history import GitCommit, is_in, read_commits
 from address_review_comments.git.hooks import HookWatch, run_with_hooks
 from address_review_comments.git.refs import NOBODY
 from address_review_comments.git.runner import Git
@@ -51,7 +51,7 @@ def rebase(git: Git, tip: str, watch: HookWatch) -> None:
         command = ("--continue",)
 
 
-def dropped_work(git: Git, head: str, branch: str, tip: str, base_tip: str) -> list[Commit]:
+def dropped_work(git: Git, head: str, branch: str, tip: str, base_tip: str) -> list[GitCommit]:
     """Of the commits that a rewritten branch would remove, those that are not the user's to drop.
 
     A commit that has a counterpart, or that the base branch has, is not dropped. The user may drop
@@ -64,13 +64,13 @@ def dropped_work(git: Git, head: str, branch: str, tip: str, base_tip: str) -> l
     unseen = git.run("rev-list", "--stdin", f"{tip}..{head}", stdin=held).text.split()
     me = (git.ask("var", "GIT_AUTHOR_IDENT") or "").partition("<")[2].partition(">")[0]
 
-    def is_work(commit: Commit) -> bool:
+    def is_work(commit: GitCommit) -> bool:
         """A merge is work only if it has lines of its own."""
         own_lines = ("diff-tree", "--cc", "--no-commit-id", commit.id)
         is_plain_merge = len(commit.parents) > 1 and not git.run(*own_lines).stdout.strip()
         return not (is_plain_merge or is_in(git, commit.id, base_tip))
 
-    def may_go(commit: Commit) -> bool:
+    def may_go(commit: GitCommit) -> bool:
         is_users = commit.author.lower().startswith(f"{me.lower()} ")
         return commit.id not in unseen and (is_users or commit.author in kept)
 

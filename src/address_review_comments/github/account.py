@@ -1,6 +1,6 @@
 """Whom the token belongs to, whether it may write, and how much of its rate limit is left."""
 
-from address_review_comments.github.client import Answer, GitHub
+from address_review_comments.github.client import ApiAnswer, GitHub
 from address_review_comments.github.documents import QUERIES, load_document
 from address_review_comments.github.shapes import Actor, Shape
 
@@ -28,7 +28,7 @@ async def read_account(github: GitHub) -> Account:
     return Account.at({**answer.data, "tokenLacksScope": lacks_scope(github, answer)})
 
 
-def lacks_scope(github: GitHub, answer: Answer) -> bool:
+def lacks_scope(github: GitHub, answer: ApiAnswer) -> bool:
     """Only a header tells this: fields such as `viewerCanReply` describe the user."""
     scopes = answer.headers.get("x-oauth-scopes")
     if scopes is None or github.token.get_secret_value().startswith(_WITHOUT_SCOPES):

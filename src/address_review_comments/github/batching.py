@@ -8,7 +8,7 @@ from graphql import DocumentNode
 from pydantic import SecretStr
 
 from address_review_comments.github.aliases import repeat_operation, repeat_variables
-from address_review_comments.github.client import Answer, GitHub, OnWait, PageSize
+from address_review_comments.github.client import ApiAnswer, GitHub, OnWait, PageSize
 from address_review_comments.github.failures import TimedOut
 from address_review_comments.github.paging import together
 
@@ -28,8 +28,8 @@ class BatchingGitHub(GitHub):
         """Ten pull requests' threads are a fifth of the nodes that GitHub allows a query."""
         super().__init__(host, token, on_wait)
         self._most = most
-        self._filling: dict[int, tuple[list[_Call], asyncio.Task[list[Answer]]]] = {}
-        self._sent: set[asyncio.Task[list[Answer]]] = set()
+        self._filling: dict[int, tuple[list[_Call], asyncio.Task[list[ApiAnswer]]]] = {}
+        self._sent: set[asyncio.Task[list[ApiAnswer]]] = set()
 
     async def __aexit__(self, *details: object) -> None:
         for sending in self._sent:
@@ -42,7 +42,7 @@ class BatchingGitHub(GitHub):
         document: DocumentNode,
         variables: Mapping[str, object] | None = None,
         page_size: PageSize | None = None,
-    ) -> Answer:
+    ) -> ApiAnswer:
         calls, sending = self._filling.get(id(document), ([], None))
         if sending is None or len(calls) == self._most:
             calls = []
@@ -55,12 +55,12 @@ class BatchingGitHub(GitHub):
         # A caller that is cancelled must not take the others' answers with it.
         return (await asyncio.shield(sending))[place]
 
-    async def _send_batch(self, document: DocumentNode, calls: list[_Call]) -> list[Answer]:
+    async def _send_batch(self, document: DocumentNode, calls: list[_Call]) -> list[ApiAnswer]:
         if self._filling.get(id(document), (None,))[0] is calls:
             del self._filling[id(document)]
         return await self._ask_together(document, calls)
 
-    async def _ask_together(self, document: DocumentNode, calls: list[_Call]) -> list[Answer]:
+    async def _ask_together(self, document: DocumentNode, calls: list[_Call]) -> list[ApiAnswer]:
         """A batch that times out is not sent again as it is, but in halves."""
         if len(calls) == 1:
             return [await super().query_partial(document, calls[0].variables, calls[0].page_size)]
@@ -68,7 +68,7 @@ class BatchingGitHub(GitHub):
         size = min(sizes, key=lambda each: each.value, default=None)
         variables = repeat_variables([call.variables for call in calls])
 
-        async def attempt() -> Answer | None:
+        async def attempt() -> ApiAnswer | None:
             try:
                 return await self._ask(repeat_operation(document, len(calls)), variables, size)
             except TimedOut:

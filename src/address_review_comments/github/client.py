@@ -51,7 +51,7 @@ class PageSize:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ApiAnswer:
     data: Json
     errors: list[Error]
     headers: Mapping[str, str]
@@ -61,7 +61,7 @@ class Answer:
         """What the errors amount to, or None if there are none."""
         return graphql_failure(self.errors, self.headers) if self.errors else None
 
-    def part(self, place: int) -> "Answer":
+    def part(self, place: int) -> "ApiAnswer":
         """The answer that one call of a repeated operation would have had by itself."""
         prefix = aliased("", place)
         data = {
@@ -75,7 +75,7 @@ class Answer:
                 errors.append(error)
             elif path[0].startswith(prefix):
                 errors.append({**error, "path": [path[0].removeprefix(prefix), *path[1:]]})
-        return Answer(data, errors, self.headers)
+        return ApiAnswer(data, errors, self.headers)
 
 
 class GitHub:
@@ -117,7 +117,7 @@ class GitHub:
         document: DocumentNode,
         variables: Mapping[str, object] | None = None,
         page_size: PageSize | None = None,
-    ) -> Answer:
+    ) -> ApiAnswer:
         """Whatever data came, with the errors beside it. With no data at all it still raises."""
         return await self._read(partial(self._ask, document, variables or {}, page_size))
 
@@ -190,7 +190,7 @@ class GitHub:
 
     async def _ask(
         self, document: DocumentNode, variables: Mapping[str, object], page_size: PageSize | None
-    ) -> Answer:
+    ) -> ApiAnswer:
         sized = {"pageSize": page_size.value} if page_size else {}
         try:
             answer = await self._send(document, {**variables, **sized})
@@ -204,17 +204,17 @@ class GitHub:
             raise
         return answer
 
-    async def _send(self, document: DocumentNode, variables: Mapping[str, object]) -> Answer:
+    async def _send(self, document: DocumentNode, variables: Mapping[str, object]) -> ApiAnswer:
         request = GraphQLRequest(document, variable_values=dict(variables))
         try:
             result = await self._session.execute(request, get_execution_result=True)
         except TransportQueryError as failed:
             headers = (failed.extensions or {})["headers"]
-            return Answer(failed.data or {}, failed.errors or [], headers)
-        return Answer(result.data or {}, [], (result.extensions or {})["headers"])
+            return ApiAnswer(failed.data or {}, failed.errors or [], headers)
+        return ApiAnswer(result.data or {}, [], (result.extensions or {})["headers"])
 
 
-def _write_failure(answer: Answer) -> Problem | None:
+def _write_failure(answer: ApiAnswer) -> Problem | None:
     has_result = any(answer.data.values())
     if has_result and not answer.errors:
         return None

@@ -12,12 +12,12 @@ from typing import TypeVar
 
 from address_review_comments.errors import Problem
 from address_review_comments.github.account import lacks_scope, read_account
-from address_review_comments.github.client import Answer, GitHub, PageSize
+from address_review_comments.github.client import ApiAnswer, GitHub, PageSize
 from address_review_comments.github.documents import QUERIES, load_document, load_operations
 from address_review_comments.github.failures import Error, NotFound
 from address_review_comments.github.nodes import (
     CommentNode,
-    Conversation,
+    CommentReader,
     PullRequestNode,
     ReviewNode,
     ThreadCommentNode,
@@ -113,7 +113,7 @@ class _Reader:
             else [],
         )
 
-    async def _ask(self, operation: str, **variables: object) -> Answer:
+    async def _ask(self, operation: str, **variables: object) -> ApiAnswer:
         """An answer that has the pull request, and no error but a hidden fork or base branch."""
         where = {"owner": self.repository.owner, "name": self.repository.name}
         file = QUERIES / "review.graphql" if operation == "Review" else _PARTS
@@ -132,16 +132,16 @@ class _Reader:
             raise answer.problem
         return answer
 
-    def _start(self, answer: Answer) -> tuple[PullRequest, Conversation]:
+    def _start(self, answer: ApiAnswer) -> tuple[PullRequest, CommentReader]:
         """The pull request in an answer that has PullRequestFields, and its comments' reader."""
         node, viewer = PullRequestNode.at(answer.data, *_PULL), Actor.at(answer.data, "viewer")
-        reading = Conversation(self.repository.host, self.bot_logins, viewer.login, node)
+        reading = CommentReader(self.repository.host, self.bot_logins, viewer.login, node)
         pull = node.read(self.repository, fork_is_hidden=any(map(_is_of_fork, answer.errors)))
         pull = pull.but(token_lacks_scope=lacks_scope(self.github, answer))
         return pull.but(author=reading.login(node.author)), reading
 
     async def _comments_and_reviews(
-        self, answer: Answer
+        self, answer: ApiAnswer
     ) -> tuple[list[CommentNode], list[ReviewNode]]:
         comments = Page[CommentNode].at(answer.data, *_PULL, "comments")
         reviews = Page[ReviewNode].at(answer.data, *_PULL, "reviews")
@@ -151,7 +151,7 @@ class _Reader:
         )
 
     async def _whole_thread(
-        self, node: ThreadNode, conversation: Conversation
+        self, node: ThreadNode, conversation: CommentReader
     ) -> ReviewThread | None:
         async def read(cursor: str | None) -> Page[ThreadCommentNode]:
             document = load_document(_PARTS, "MoreThreadComments")
@@ -178,7 +178,7 @@ class _Reader:
         return read
 
     async def _threads(
-        self, first_page: Page[ThreadNode], conversation: Conversation
+        self, first_page: Page[ThreadNode], conversation: CommentReader
     ) -> list[ReviewThread]:
         backlog = deque(first_page.nodes)
         built: dict[str, ReviewThread | None] = {}
@@ -225,6 +225,6 @@ def _is_of_fork(error: Error) -> bool:
     return not {"headRepository", "headRef"}.isdisjoint(error.get("path") or ())
 
 
-def _has_pending_review(answer: Answer) -> bool:
+def _has_pending_review(answer: ApiAnswer) -> bool:
     pending = Count.maybe_at(answer.data, *_PULL, "pendingReviews")
     return pending is not None and pending.total_count > 0

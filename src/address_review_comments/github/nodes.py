@@ -161,7 +161,7 @@ class ThreadNode(Node):
     comments: Page[ThreadCommentNode]
 
 
-class Conversation:
+class CommentReader:
     """Reads comments and threads, knowing who is a bot and whose words are trusted."""
 
     def __init__(

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import AliasPath, Field
 
-from address_review_comments.github.client import Answer, GitHub, PageSize
+from address_review_comments.github.client import ApiAnswer, GitHub, PageSize
 from address_review_comments.github.documents import QUERIES, load_document
 from address_review_comments.github.failures import NotFound
 from address_review_comments.github.nodes import Access, MergeableField
@@ -48,7 +48,7 @@ class _Template(Shape):
     body: str | None
 
 
-class Description(Shape):
+class DescriptionFacts(Shape):
     title: str
     url: str
     body: str
@@ -69,7 +69,7 @@ class _Merged(Shape):
 
 async def ask(
     github: GitHub, repository: Repository, operation: str, size: PageSize | None, **more: object
-) -> Answer:
+) -> ApiAnswer:
     """Send a report's query. Refused parts stay in the answer; a missing pull request raises."""
     where = {"owner": repository.owner, "name": repository.name}
     answer = await github.query_partial(load_document(REPORTS, operation), where | more, size)
@@ -79,7 +79,7 @@ async def ask(
     return answer
 
 
-def problem_of(answer: Answer) -> str | None:
+def problem_of(answer: ApiAnswer) -> str | None:
     return str(answer.problem) if answer.problem else None
 
 
@@ -93,10 +93,10 @@ async def read_activity(github: GitHub, repository: Repository, number: int) -> 
     return _pull_request_in(await ask(github, repository, "Activity", None, number=number))
 
 
-async def read_description(github: GitHub, repository: Repository, number: int) -> Description:
+async def read_description(github: GitHub, repository: Repository, number: int) -> DescriptionFacts:
     answer = await ask(github, repository, "Description", None, number=number)
     pull = _pull_request_in(answer)
-    return Description.at({**pull, **answer.data["repository"], "problem": problem_of(answer)})
+    return DescriptionFacts.at({**pull, **answer.data["repository"], "problem": problem_of(answer)})
 
 
 async def merged_since(github: GitHub, repository: Repository, moment: datetime) -> dict[int, str]:
@@ -118,7 +118,7 @@ async def merged_since(github: GitHub, repository: Repository, moment: datetime)
     return {pull.number: pull.merged_at for pull in await read_all(await read(None), read)}
 
 
-def _pull_request_in(answer: Answer) -> dict[str, object]:
+def _pull_request_in(answer: ApiAnswer) -> dict[str, object]:
     if pull := (answer.data["repository"] or {}).get("pullRequest"):
         return dict(pull)
     raise answer.problem or NotFound("GitHub sent no such pull request.", "Check the number.")

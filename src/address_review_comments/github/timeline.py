@@ -5,7 +5,7 @@ from datetime import datetime
 
 from pydantic import AliasChoices, AliasPath, Field
 
-from address_review_comments.github.client import Answer, GitHub, PageSize
+from address_review_comments.github.client import ApiAnswer, GitHub, PageSize
 from address_review_comments.github.paging import read_all
 from address_review_comments.github.reports import PULL_REQUEST, ask, problem_of
 from address_review_comments.github.shapes import GHOST, Actor, Page, Shape
@@ -82,7 +82,7 @@ class _PullRequest(Shape):
 async def read_timeline(
     github: GitHub, repository: Repository, number: int, bot_logins: Iterable[str]
 ) -> Timeline:
-    size, answers, bots = PageSize(), list[Answer](), set(map(plain_login, bot_logins))
+    size, answers, bots = PageSize(), list[ApiAnswer](), set(map(plain_login, bot_logins))
 
     async def read(cursor: str | None) -> Page[_Item]:
         answer = await ask(github, repository, "Timeline", size, number=number, cursor=cursor)

@@ -2,8 +2,6 @@
 
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,10 +10,11 @@ from typing import Literal, NamedTuple
 from pydantic import ValidationError
 
 from address_review_comments.errors import Problem
+from address_review_comments.files import replacing
 from address_review_comments.hosts.layouts import Target, setup_for
 from address_review_comments.hosts.parts import Emptiness, OwnFile, Part, SomeoneElsesFile
 from address_review_comments.model.base import Model
-from address_review_comments.paths import state_dir
+from address_review_comments.paths import make_state_dir, state_dir
 
 _BOM = "\ufeff"
 _OUR_NAME = re.compile(rb"address[-_]review[-_]comments|addrev")
@@ -141,17 +140,11 @@ class _Files:
 
 def _write(path: Path, text: str | None) -> None:
     """Replace the file in one step, since the host may be reading it. A link stays a link."""
-    real = path.resolve()
     if text is None:
-        real.unlink(missing_ok=True)
-        return
-    real.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=real.parent) as folder:
-        draft = Path(folder, real.name)
-        draft.write_bytes(text.encode())
-        if real.exists():
-            shutil.copymode(real, draft)
-        draft.replace(real)
+        path.resolve().unlink(missing_ok=True)
+    else:
+        with replacing(path.resolve()) as draft:
+            draft.write_bytes(text.encode())
 
 
 @contextmanager
@@ -187,5 +180,5 @@ def _load_receipts() -> dict[str, Emptiness]:
 
 def _save_receipts(receipts: dict[str, Emptiness]) -> None:
     if receipts:
-        state_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_state_dir()
     _write(_receipts_file(), _Receipts(was_empty=receipts).model_dump_json() if receipts else None)

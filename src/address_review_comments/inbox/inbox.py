@@ -12,8 +12,8 @@ from address_review_comments.git.runner import Git
 from address_review_comments.github.client import GitHub
 from address_review_comments.github.failures import RateLimited
 from address_review_comments.github.finding import find_repository
-from address_review_comments.inbox.listing import Entry, Listing
-from address_review_comments.inbox.rows import Local, Row, read_local
+from address_review_comments.inbox.listing import Entry, PullListing
+from address_review_comments.inbox.rows import InboxRow, Local, read_local
 from address_review_comments.inbox.runs import OnNews, OpenRun, OpenSession, Runs
 from address_review_comments.journal.inbox import save_clone
 from address_review_comments.model.record import State
@@ -36,7 +36,7 @@ def remember_clone(git: Git) -> None:
 
 class Inbox:
     def __init__(
-        self, listing: Listing, settings: Settings, open_session: OpenSession, on_news: OnNews
+        self, listing: PullListing, settings: Settings, open_session: OpenSession, on_news: OnNews
     ) -> None:
         """Under a watch, `on_news` is told when a pull request has come to need the user."""
         self.listing, self.is_watching, self._on_news = listing, settings.watch, on_news
@@ -55,7 +55,7 @@ class Inbox:
         self._afresh_at = -math.inf
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[InboxRow]:
         """Those that wait for the user first, and among them those with something to decide."""
         rows = map(self._row, self.listing.entries)
         return sorted(rows, key=lambda row: (not row.waits_for_user, not row.ready))
@@ -69,7 +69,7 @@ class Inbox:
         self._afresh_at = -math.inf
         self.updates.notify()
 
-    async def show(self, row: Row) -> OpenRun:
+    async def show(self, row: InboxRow) -> OpenRun:
         """The run of a row that has a clone, ready for the screen."""
         assert row.local.clone
         self._problems.pop(row.entry.key, None)
@@ -140,7 +140,7 @@ class Inbox:
                     self._drafted.pop(key, None)
         self.updates.notify()
 
-    def _draft(self, row: Row) -> bool:
+    def _draft(self, row: InboxRow) -> bool:
         """Start a run for it if one is due and there is room. Returns whether one is due."""
         key, clone = row.entry.key, row.local.clone
         is_due = row.work is not None and row.work != self._drafted.get(key)
@@ -153,7 +153,7 @@ class Inbox:
             self.runs.start(row.entry, clone)
         return True
 
-    def _tell(self, row: Row) -> None:
+    def _tell(self, row: InboxRow) -> None:
         key = row.entry.key
         # Every push to the base branch makes that unknown for a moment.
         is_unsure = not row.ready and row.entry.facts.mergeable == "unknown"
@@ -164,13 +164,13 @@ class Inbox:
             self._on_news(f"{row.entry.name}: {news}")
         self._told[key] = news
 
-    def _row(self, entry: Entry) -> Row:
+    def _row(self, entry: Entry) -> InboxRow:
         local, problem = self._local.get(entry.key, Local()), self._problems.get(entry.key)
         if (run := self.runs.by_key.get(entry.key)) is None:
             doing = "open elsewhere" if local.is_taken else None
-            return Row(entry, local, doing, problem or entry.problem)
+            return InboxRow(entry, local, doing, problem or entry.problem)
         doing = None if run.outcome else "opening…" if run.is_shown else "drafting…"
-        return Row(entry, self._local_of(run), doing)
+        return InboxRow(entry, self._local_of(run), doing)
 
     def _local_of(self, run: OpenRun) -> Local:
         local = self._local.get(run.entry.key, Local())

@@ -44,7 +44,7 @@ class _Stored(Model):
     entries: list[Entry]
 
 
-class Listing:
+class PullListing:
     def __init__(self, host: str, only: str | None, settings: Settings) -> None:
         """`only` is OWNER/NAME in lower case. This reads the journal, so call it from a thread."""
         self.host = host

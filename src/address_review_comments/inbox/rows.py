@@ -33,7 +33,7 @@ def read_local(entries: list[Entry]) -> dict[str, Local]:
 
 
 @dataclass(frozen=True)
-class Row:
+class InboxRow:
     entry: Entry
     local: Local
     # What is being done with it, such as "drafting".

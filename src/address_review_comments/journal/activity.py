@@ -3,16 +3,17 @@
 import os
 import sqlite3
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
 from address_review_comments.journal.database import journal_file, reading, writing
 from address_review_comments.journal.locks import is_held
-from address_review_comments.paths import state_dir
+from address_review_comments.paths import make_state_dir, remove_files_older_than, state_dir
 
 ACTIVE_SECONDS = 600
+# The folder that has an empty file for each conversation which has called a run's tools.
+_MARKERS = "run-conversations"
 _CONVERSATION_SECONDS = 24 * 3600
 # Spares most tool calls a write to disk.
 _REFRESH_SECONDS = 60
@@ -86,14 +87,9 @@ def checkout_of_workspace(folder: Path) -> Path | None:
 
 def note_run_conversation(conversation: str) -> None:
     """Remember that this conversation calls a run's tools. The user may have others beside it."""
-    marker = _marker(conversation)
-    state_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
-    marker.parent.mkdir(exist_ok=True)
-    marker.touch()
-    for other in marker.parent.iterdir():
-        with suppress(FileNotFoundError):
-            if time.time() - other.stat().st_mtime > _CONVERSATION_SECONDS:
-                other.unlink()
+    folder = make_state_dir(_MARKERS)
+    _marker(conversation).touch()
+    remove_files_older_than(_CONVERSATION_SECONDS, folder)
 
 
 def is_run_conversation(conversation: str) -> bool:
@@ -101,7 +97,7 @@ def is_run_conversation(conversation: str) -> bool:
 
 
 def _marker(conversation: str) -> Path:
-    return state_dir() / "run-conversations" / quote(conversation, "", errors="replace")[:200]
+    return state_dir() / _MARKERS / quote(conversation, "", errors="replace")[:200]
 
 
 def _workspace(journal: sqlite3.Connection, key: str) -> tuple[Path | None, bool]:

@@ -4,15 +4,16 @@ A ref would keep it too. But a ref shows in `git log --all` and goes out with `g
 and the code may include an untracked file of secrets. So each change is a pack in our state folder.
 """
 
-import time
 from contextlib import suppress
 from pathlib import Path
 
 from address_review_comments.errors import Problem
+from address_review_comments.files import replacing
 from address_review_comments.git.ranges import tree_of
 from address_review_comments.git.runner import Git
-from address_review_comments.paths import state_dir
+from address_review_comments.paths import make_state_dir, remove_files_older_than, state_dir
 
+_FOLDER = "reviewed-code"
 _KEPT_DAYS = 90
 _ABSENT_OR_SUBMODULE = ("000000", "160000")
 
@@ -26,14 +27,10 @@ def keep(git: Git, old: str, new: str) -> None:
         objects |= {object_id for mode, object_id in sides if mode not in _ABSENT_OR_SUBMODULE}
     listed = "".join(f"{object_id}\n" for object_id in objects).encode()
     pack = git.run("pack-objects", "--stdout", "--window=0", stdin=listed).stdout
-    file = _file(old, new)
-    for folder in (state_dir(), file.parent):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    file.write_bytes(pack)
-    for other in file.parent.iterdir():
-        with suppress(FileNotFoundError):  # another process has just removed it
-            if time.time() - other.stat().st_mtime > _KEPT_DAYS * 24 * 3600:
-                other.unlink()
+    folder = make_state_dir(_FOLDER)
+    with replacing(_file(old, new)) as draft:
+        draft.write_bytes(pack)
+    remove_files_older_than(_KEPT_DAYS * 24 * 3600, folder)
 
 
 def restore(checkout: Path, old: str, new: str) -> bool:
@@ -55,4 +52,4 @@ def gone(review_id: str) -> Problem:
 
 
 def _file(old: str, new: str) -> Path:
-    return state_dir() / "reviewed-code" / f"{old}-{new}.pack"
+    return state_dir() / _FOLDER / f"{old}-{new}.pack"

@@ -1,6 +1,6 @@
 """Which checks failed, and the lines of their logs that say why."""
 
-from address_review_comments.ci.failures import Diagnosis, diagnose
+from address_review_comments.ci.failures import CiDiagnosis, diagnose
 from address_review_comments.model.base import Model
 from address_review_comments.model.merging import CiState
 from address_review_comments.reports.scope import Report, Request, listed, open_scope, unavailable
@@ -53,7 +53,7 @@ async def ci(request: Request) -> Ci:
     )
 
 
-def _row(number: int, diagnosis: Diagnosis) -> PullRequestChecks:
+def _row(number: int, diagnosis: CiDiagnosis) -> PullRequestChecks:
     checks = diagnosis.checks
     failures = [
         FailedCheck(

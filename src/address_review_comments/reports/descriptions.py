@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from address_review_comments.github.reports import Description, read_description
+from address_review_comments.github.reports import DescriptionFacts, read_description
 from address_review_comments.model.base import Model
 from address_review_comments.reports.scope import Report, Request, listed, open_scope, unavailable
 from address_review_comments.triage.markup import without_comments
@@ -59,7 +59,7 @@ async def descriptions(request: Request) -> Descriptions:
     )
 
 
-def _flaws(description: Description) -> list[Flaw]:
+def _flaws(description: DescriptionFacts) -> list[Flaw]:
     given = {line for one in description.templates or () for line in _lines(one.body or "")}
     written = [line for line in _lines(description.body) if line not in given]
     flaws: list[Flaw] = []

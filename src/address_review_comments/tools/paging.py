@@ -12,7 +12,7 @@ from typing import Any
 
 from address_review_comments.errors import Problem
 
-Page = dict[str, Any]
+ResultPage = dict[str, Any]
 
 # Hosts cut the middle out of a longer result: pi at 20 KB, the others at 40 or more.
 HOST_PAGE_BYTES = 18_000
@@ -26,9 +26,9 @@ class Pages:
     """The pages of the latest long results, kept so that asking for one repeats no work."""
 
     def __init__(self) -> None:
-        self._results: deque[dict[str, Page]] = deque(maxlen=_RESULTS_KEPT)
+        self._results: deque[dict[str, ResultPage]] = deque(maxlen=_RESULTS_KEPT)
 
-    def first(self, result: Page, limit: int) -> Page:
+    def first(self, result: ResultPage, limit: int) -> ResultPage:
         pages, name = list(_split(result, limit - _NEXT_PAGE_BYTES)), uuid.uuid4().hex[:8]
         for number, page in enumerate(pages[:-1], 1):
             page["next_page"] = (
@@ -38,7 +38,7 @@ class Pages:
         self._results.append({f"{name}-{number}": page for number, page in enumerate(pages, 1)})
         return dict(pages[0])
 
-    def get(self, key: str) -> Page:
+    def get(self, key: str) -> ResultPage:
         for pages in self._results:
             if key in pages:
                 return pages[key]
@@ -87,7 +87,7 @@ def _split_list(items: list[Any], limit: int) -> Iterator[list[Any]]:
     yield page
 
 
-def _split_fields(fields: Page, limit: int) -> Iterator[Page]:
+def _split_fields(fields: ResultPage, limit: int) -> Iterator[ResultPage]:
     shared = _emptied(fields)
     for name in sorted(fields, key=lambda name: _size(fields[name])):
         if _size(shared) + _size(fields[name]) <= limit // 3:

@@ -25,14 +25,14 @@ from pydantic import BaseModel, Field
 from address_review_comments.errors import as_problem
 from address_review_comments.git.runner import Git
 from address_review_comments.journal import waiting
-from address_review_comments.tools.paging import HOST_PAGE_BYTES, Page, Pages, as_text
+from address_review_comments.tools.paging import HOST_PAGE_BYTES, Pages, ResultPage, as_text
 
 # For a client that is no agent's host. A result travels twice: as structured content, and as text.
 _MAX_RESULT_BYTES = 1024 * 1024
 _HOST_CLIENTS = re.compile(r"(claude|codex|opencode|gemini|pi)\b", re.IGNORECASE)
 _PROGRESS_SECONDS = 5
 
-Handler = TypeVar("Handler", bound=Callable[..., Awaitable[BaseModel]])
+ToolFunction = TypeVar("ToolFunction", bound=Callable[..., Awaitable[BaseModel]])
 ToolContext = Context[Any, Any]
 RepoPath = Annotated[
     str | None,
@@ -71,10 +71,10 @@ Patience = Annotated[float, Resolve(_patience)]
 
 def tool(
     server: MCPServer, *, title: str, read_only: bool, idempotent: bool = True
-) -> Callable[[Handler], Handler]:
+) -> Callable[[ToolFunction], ToolFunction]:
     """Offer an async function as a tool, under its own name and with its docstring."""
 
-    def offer(handler: Handler) -> Handler:
+    def offer(handler: ToolFunction) -> ToolFunction:
         pages = Pages()
 
         @functools.wraps(handler)
@@ -142,6 +142,6 @@ def _whole_or_paged(result: BaseModel, pages: Pages, is_host: bool) -> BaseModel
     return _as_result(pages.first(result.model_dump(mode="json"), limit))
 
 
-def _as_result(page: Page) -> CallToolResult:
+def _as_result(page: ResultPage) -> CallToolResult:
     text = TextContent(type="text", text=as_text(page))
     return CallToolResult(content=[text], structured_content=page)

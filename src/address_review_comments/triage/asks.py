@@ -11,7 +11,7 @@ from address_review_comments.triage.rules import any_of
 from address_review_comments.triage.wording import (
     FILE_AND_LINE,
     URL,
-    Place,
+    WrittenIn,
     has_unknown_language,
     odds_of_asking,
     own_words,
@@ -122,7 +122,7 @@ def is_command(body: str) -> bool:
     return bool(any_of(_COMMAND).fullmatch(body.strip()))
 
 
-def person_asks(body: str, place: Place = "alone") -> bool:
+def person_asks(body: str, place: WrittenIn = "alone") -> bool:
     """Whether a person asks for something. Outside an approval, an unknown language does."""
     if is_command(body):
         return False

@@ -28,7 +28,7 @@ class ListedFinding:
     is_fixed: bool = False
 
 
-class Listing:
+class BotComment:
     """One review body or comment, read by its bot's rules."""
 
     def __init__(self, body: str, bot: Bot) -> None:

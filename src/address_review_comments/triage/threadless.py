@@ -14,7 +14,7 @@ from address_review_comments.triage.cleaning import with_body
 from address_review_comments.triage.edits import is_edited_since
 from address_review_comments.triage.findings import finding_items, item_for, reference_for
 from address_review_comments.triage.rules import Bot, any_of
-from address_review_comments.triage.sections import Listing
+from address_review_comments.triage.sections import BotComment
 from address_review_comments.triage.severity import severity_of
 from address_review_comments.triage.wording import FILE_AND_LINE
 
@@ -33,7 +33,7 @@ class Threadless:
 
 def read_threadless(review: Review, *, author_comments: bool) -> Threadless:
     """Sort reviews and comments. A repeated finding keeps its first id and its latest text."""
-    reader = _Reader(review)
+    reader = _Sorter(review)
     found = Threadless()
     latest: dict[str, tuple[ReviewThread, bool]] = {}
     for source in reader.sources:
@@ -66,7 +66,7 @@ def _repeated(first: ReviewThread, again: ReviewThread) -> ReviewThread:
     return again.but(id=first.id, comments=[comment])
 
 
-class _Reader:
+class _Sorter:
     """Decides by structure first: state, later approval, who spoke last. Words come after."""
 
     def __init__(self, review: Review) -> None:
@@ -95,7 +95,7 @@ class _Reader:
                 is_work = not self._is_withdrawn(source) and self._person_asks(source)
                 yield item_for(source.id, source, severity_of(source)), is_work
             return
-        listing = Listing(source.body, bot)
+        listing = BotComment(source.body, bot)
         is_live = source.review_state != "dismissed" and not source.is_minimized
         if is_live:
             self._compare_counts(source, bot, listing)
@@ -160,7 +160,7 @@ class _Reader:
             return asks.bot_asks(source.body, is_review=source.review_state is not None)
         return asks.person_asks(source.body)
 
-    def _bot_asks(self, rest: ReviewThread, bot: Bot, listing: Listing) -> bool:
+    def _bot_asks(self, rest: ReviewThread, bot: Bot, listing: BotComment) -> bool:
         source = rest.comments[0]
         if rest.severity != "unrated":
             return True
@@ -176,7 +176,7 @@ class _Reader:
             is_review = bool(any_of(bot.review_heading).search(listing.text))
         return asks.bot_asks(source.body, is_review=is_review)
 
-    def _compare_counts(self, source: Comment, bot: Bot, listing: Listing) -> None:
+    def _compare_counts(self, source: Comment, bot: Bot, listing: BotComment) -> None:
         writer, where = _writer(source), f": {source.url}" if source.url else "."
         if listing.unread:
             self._unread[source.id] = (

@@ -17,7 +17,7 @@ from address_review_comments.triage.markup import prose
 from address_review_comments.triage.rules import any_of
 
 # Where the words stand: in an approval, in a review whose writer opened threads, or by themselves.
-Place = Literal["approval", "above_threads", "alone"]
+WrittenIn = Literal["approval", "above_threads", "alone"]
 
 WEIGHTS = Path(__file__).with_name("wording.txt")
 FILE_AND_LINE = r"\w\.[a-z]{1,5}(?::|#L|`?,? line )\d"
@@ -95,7 +95,7 @@ class Features:
         return highest + math.log(total) + whole, [each / total for each in odds]
 
 
-def odds_of_asking(body: str, place: Place) -> float:
+def odds_of_asking(body: str, place: WrittenIn) -> float:
     """The log-odds that the words ask for something. At 0 it is as likely as not."""
     return features_of(body, place).score(_weights())[0]
 
@@ -116,7 +116,7 @@ def own_words(body: str) -> str:
     return any_of(_NOT_OWN).sub("", text)
 
 
-def features_of(body: str, place: Place) -> Features:
+def features_of(body: str, place: WrittenIn) -> Features:
     clauses = _clauses(body)
     clauses += [[name] for name, mark in _SHOWN.items() if any_of(mark).search(body)]
     clauses = clauses or [["_empty"]]

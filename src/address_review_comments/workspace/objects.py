@@ -2,11 +2,11 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from address_review_comments.errors import Problem
+from address_review_comments.files import replacing
 from address_review_comments.workspace.clone import Clone
 from address_review_comments.workspace.copying import copy_file
 from address_review_comments.workspace.tracked import TrackedFiles
@@ -50,8 +50,6 @@ def _add_to_store(store: Path, objects: Iterable[Path]) -> None:
     for file in objects:
         copy = store.joinpath(*file.parts[-3:])
         if file.is_file() and not copy.exists():
-            copy.parent.mkdir(parents=True, exist_ok=True)
             # Half a file under its final name would pass for a whole one.
-            with tempfile.TemporaryDirectory(dir=store.parent) as folder:
-                copy_file(str(file), f"{folder}/new", 0o644)
-                Path(folder, "new").replace(copy)
+            with replacing(copy) as draft:
+                copy_file(str(file), str(draft), 0o644)

@@ -28,7 +28,7 @@ from address_review_comments.workspace.ignored import (
 )
 from address_review_comments.workspace.objects import restore_lfs
 from address_review_comments.workspace.relocation import Relocation
-from address_review_comments.workspace.slot import Recipe, Slot, State
+from address_review_comments.workspace.slot import Recipe, Slot, SlotState
 from address_review_comments.workspace.tracked import TrackedFiles, same_content
 
 _LOCK_FILE = re.compile(
@@ -72,7 +72,7 @@ class Preparation:
     copies: Copies
     on_progress: Callable[[str], object]
     stop: threading.Event = field(default_factory=threading.Event)
-    state: State = field(default_factory=State)
+    state: SlotState = field(default_factory=SlotState)
     notices: list[str] = field(default_factory=list)
     has_copied: bool = False
     _repositories: list[tuple[TrackedFiles, str]] = field(default_factory=list)
@@ -96,7 +96,7 @@ class Preparation:
             self.on_progress("Making a workspace")
             self._told_at = 0
             slot.clear()
-            self.state, self.copies = State(used_for, not recipe.with_ignored), Copies()
+            self.state, self.copies = SlotState(used_for, not recipe.with_ignored), Copies()
         self.state.commit = ""
         slot.save(self.state)
         top = TrackedFiles(slot)

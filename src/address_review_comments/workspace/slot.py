@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from address_review_comments.files import replacing
 from address_review_comments.workspace.copying import empty
 
 
@@ -21,7 +22,7 @@ class Recipe:
 
 
 @dataclass
-class State:
+class SlotState:
     """What the last `prepare` left. Paths are relative to the workspace."""
 
     # Whose code the files were last used for. They are all removed when that changes.
@@ -64,16 +65,15 @@ class Slot:
         """The large files of drafts. The whole pool shares it."""
         return self.records.parent / "lfs-backup"
 
-    def load(self) -> State:
+    def load(self) -> SlotState:
         try:
-            return State(**json.loads((self.records / "state.json").read_bytes()))
+            return SlotState(**json.loads((self.records / "state.json").read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
-            return State()
+            return SlotState()
 
-    def save(self, state: State) -> None:
-        self.records.mkdir(parents=True, exist_ok=True)
-        (self.records / "state.new").write_text(json.dumps(asdict(state)))
-        (self.records / "state.new").replace(self.records / "state.json")
+    def save(self, state: SlotState) -> None:
+        with replacing(self.records / "state.json") as draft:
+            draft.write_text(json.dumps(asdict(state)))
 
     def clear(self) -> None:
         """Remove all that is in it. The folder stays, since an agent may have started there."""

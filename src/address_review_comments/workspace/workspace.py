@@ -26,7 +26,7 @@ from address_review_comments.workspace.imports import Imports, with_python_path
 from address_review_comments.workspace.objects import back_up_lfs, keep_commit
 from address_review_comments.workspace.preparing import Copies, Preparation
 from address_review_comments.workspace.relocation import VENV_NAMES, Relocation
-from address_review_comments.workspace.slot import Recipe, Slot, State
+from address_review_comments.workspace.slot import Recipe, Slot, SlotState
 from address_review_comments.workspace.tracked import TrackedFiles
 
 __all__ = ["CheckRun", "DiskFull", "Recipe", "Workspace", "disk_errors_as_problems"]
@@ -181,7 +181,7 @@ class Workspace:
     def _relocation(self) -> Relocation:
         return Relocation(self._slot)
 
-    def _prepared(self) -> State:
+    def _prepared(self) -> SlotState:
         state = self._slot.load()
         is_there = self.path.is_dir() and self.path.resolve() == self.path
         if not (state.commit and is_there and TrackedFiles(self._slot).has_files()):

@@ -9,7 +9,7 @@ from functools import partial
 from address_review_comments.errors import Problem
 from address_review_comments.git.commits import commit_tree
 from address_review_comments.git.diff import diff_to_show
-from address_review_comments.git.history import Commit, fixup_subject, read_commits
+from address_review_comments.git.history import GitCommit, fixup_subject, read_commits
 from address_review_comments.git.hooks import HookWatch
 from address_review_comments.git.trees import tree_of
 from address_review_comments.git.updating import rebase
@@ -35,7 +35,7 @@ class Builder:
         # The commit that the workspace is on, if it is known to be clean.
         self._at: str | None = None
         # By parent and step, so that one more approval costs one more commit.
-        self._made: dict[tuple[str, Step], Commit] = {}
+        self._made: dict[tuple[str, Step], GitCommit] = {}
         self._checks: dict[str, CheckResult] = {}
         # The latest plan of which every commit has been made, or which a hook has refused.
         self._tried: Plan | None = None
@@ -116,13 +116,13 @@ class Builder:
         elif self._is_due():
             self._live.build = replace(build, check=await self._check(plan.tree))
 
-    async def _commit(self, parent: str, step: Step) -> Commit | None:
+    async def _commit(self, parent: str, step: Step) -> GitCommit | None:
         async with self.workspace_at(parent) as workspace:
             return await self._live.with_hooks(partial(self._make, workspace, parent, step))
 
     def _make(
         self, workspace: Workspace, parent: str, step: Step, watch: HookWatch
-    ) -> Commit | None:
+    ) -> GitCommit | None:
         git, run, message = self._context.git, self._store.run, step.message
         parents = [parent, *filter(None, [step.brings_in])]
         if step.brings_in and run.options.update == "rebase":
@@ -146,7 +146,7 @@ class Builder:
         send_back(self._context, workspace, step, made.tree if is_altered else step.tree, result)
         return None
 
-    def _keep(self, workspace: Workspace, parent: str, step: Step, commit: Commit) -> Commit:
+    def _keep(self, workspace: Workspace, parent: str, step: Step, commit: GitCommit) -> GitCommit:
         workspace.keep(commit.id)
         self._at, self._made[parent, step] = commit.id, commit
         return commit

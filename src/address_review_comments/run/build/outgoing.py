@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from address_review_comments.git.history import Commit, is_in
+from address_review_comments.git.history import GitCommit, is_in
 from address_review_comments.git.runner import Git
 from address_review_comments.model.obstacles import obstacles
 from address_review_comments.model.record import UNSENT, CheckResult, DescriptionEdit, Record, State
@@ -50,11 +50,11 @@ class Build:
     """The real commits for a plan, one for each step."""
 
     plan: Plan
-    commits: tuple[Commit, ...] = ()
+    commits: tuple[GitCommit, ...] = ()
     check: CheckResult | None = None
     # What a push would take off the branch, and with `--update rebase` what takes its place.
-    leaving: tuple[Commit, ...] = ()
-    rebased: tuple[Commit, ...] = ()
+    leaving: tuple[GitCommit, ...] = ()
+    rebased: tuple[GitCommit, ...] = ()
     # Why it could not be finished, or may not be pushed.
     failure: str | None = None
 

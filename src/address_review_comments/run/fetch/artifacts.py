@@ -11,6 +11,7 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from address_review_comments.errors import Problem
+from address_review_comments.files import replacing
 from address_review_comments.model.base import Model
 from address_review_comments.model.review import Comment, PullRequest, Review, ReviewThread, Stack
 from address_review_comments.program import NAME
@@ -150,13 +151,5 @@ def _as_json(content: object) -> bytes:
 
 
 def write_file(path: Path, content: bytes) -> None:
-    """A reader sees the old file or the new one, never a part."""
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    draft = Path(name)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-        draft.chmod(0o400)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path, mode=0o400) as draft:
+        draft.write_bytes(content)

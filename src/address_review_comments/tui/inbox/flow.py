@@ -16,8 +16,8 @@ from address_review_comments.github.batching import BatchingGitHub
 from address_review_comments.github.branches import NoPullRequest
 from address_review_comments.github.hosts import find_token
 from address_review_comments.inbox.inbox import Inbox, remember_clone
-from address_review_comments.inbox.listing import Entry, Listing
-from address_review_comments.inbox.rows import Row
+from address_review_comments.inbox.listing import Entry, PullListing
+from address_review_comments.inbox.rows import InboxRow
 from address_review_comments.publish.pacing import Pace
 from address_review_comments.reports.scope import Request, own_host
 from address_review_comments.run.draft.worker import Worker
@@ -59,14 +59,14 @@ class Mine:
             working = tasks.create_task(inbox.work(github, self.pace.watching))
             tasks.create_task(visit_chosen())
 
-    def _read_here(self) -> tuple[Settings, Listing]:
+    def _read_here(self) -> tuple[Settings, PullListing]:
         repo = self.flags.get("repo")
         host, only, of_reports = own_host(Request(self.folder, repo=str(repo) if repo else None))
         checkout = None
         with suppress(Problem):
             checkout = Git.find(self.folder).root
             remember_clone(Git(checkout))
-        return load_settings(checkout, self.flags), Listing(host, only, of_reports)
+        return load_settings(checkout, self.flags), PullListing(host, only, of_reports)
 
     @asynccontextmanager
     async def _open_session(
@@ -100,7 +100,7 @@ async def run_or_inbox(
         await Mine(checkout, flags, arguments)(app)
 
 
-async def _visit(app: RunApp, inbox: Inbox, screen: InboxScreen, row: Row) -> None:
+async def _visit(app: RunApp, inbox: Inbox, screen: InboxScreen, row: InboxRow) -> None:
     run = await inbox.show(row)
     if run.session:
         async with showing(app, run.session, in_inbox=True):

@@ -11,7 +11,7 @@ from textual.widgets import OptionList, Static, TextArea
 from textual.widgets.option_list import Option
 
 from address_review_comments.inbox.inbox import Inbox
-from address_review_comments.inbox.rows import Row
+from address_review_comments.inbox.rows import InboxRow
 from address_review_comments.inbox.runs import OpenRun
 from address_review_comments.text import count, one_line, visible
 from address_review_comments.tui.run.popups import Popups
@@ -59,10 +59,10 @@ class InboxScreen(Screen[None]):
     def __init__(self, inbox: Inbox) -> None:
         super().__init__()
         # The rows that the user opens, and None when they quit.
-        self.chosen = asyncio.Queue[Row | None]()
+        self.chosen = asyncio.Queue[InboxRow | None]()
         self._inbox, self._list = inbox, PullRequestList()
         self._title, self._news, self._about = (Static(id=id) for id in ("title", "news", "about"))
-        self._rows: dict[str, Row] = {}
+        self._rows: dict[str, InboxRow] = {}
         self._is_away = False
         # The pull request that the user has moved to. Until they move, the first is selected.
         self._selected: str | None = None
@@ -120,7 +120,7 @@ class InboxScreen(Screen[None]):
     def action_quit(self) -> None:
         self.chosen.put_nowait(None)
 
-    def _list_rows(self, rows: list[Row]) -> None:
+    def _list_rows(self, rows: list[InboxRow]) -> None:
         earlier, self._rows = list(self._rows.values()), {row.entry.key: row for row in rows}
         if list(map(_place, rows)) == list(
             map(_place, earlier)
@@ -167,11 +167,11 @@ def _show(line: Static, text: Content) -> None:
         line.update(text)
 
 
-def _place(row: Row) -> tuple[str, bool]:
+def _place(row: InboxRow) -> tuple[str, bool]:
     return row.entry.key, row.waits_for_user
 
 
-def _lines(row: Row) -> Content:
+def _lines(row: InboxRow) -> Content:
     standing = row.standing
     mark, style, text_style = "·", MUTED, MUTED
     if standing.is_ready and not row.ready:
@@ -196,6 +196,6 @@ def _short(folder: Path) -> Path:
     return "~" / folder.relative_to(Path.home()) if folder.is_relative_to(Path.home()) else folder
 
 
-def _how_to_clone(row: Row) -> str:
+def _how_to_clone(row: InboxRow) -> str:
     name = row.entry.repository.full_name
     return f"No clone of {name} is known. Run `addrev --mine` once in one, then press r here."

@@ -26,7 +26,7 @@ _MOST_PARSED_CHARACTERS = 30_000
 _LEAD_IN = 3
 
 
-class Conversation(ProsePane):
+class ConversationPane(ProsePane):
     """The code, the comments in their order, and last what the agent makes of them."""
 
     def __init__(self) -> None:

@@ -12,7 +12,7 @@ from address_review_comments.run.decide.checkpoint import Checkpoint
 from address_review_comments.run.view import View
 from address_review_comments.tui.run import wording
 from address_review_comments.tui.run.change_pane import ChangePane
-from address_review_comments.tui.run.conversation import Conversation
+from address_review_comments.tui.run.conversation import ConversationPane
 from address_review_comments.tui.run.decision_bar import DecisionBar
 from address_review_comments.tui.run.prompt_box import PromptBox
 from address_review_comments.tui.run.reply_pane import ReplyPane
@@ -38,7 +38,7 @@ class Stage(Vertical):
         self.zoom = ""
         self._view = controller.view()
 
-        self.conversation = Conversation()
+        self.conversation = ConversationPane()
         self.change = ChangePane(classes="pane")
         self.activity = ProsePane(id="activity", classes="pane")
         self.summary = ProsePane(id="summary", classes="pane")

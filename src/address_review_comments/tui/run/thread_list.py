@@ -45,7 +45,7 @@ class ThreadChosen(Message):
     thread_id: str
 
 
-class Row(NamedTuple):
+class ThreadRow(NamedTuple):
     record: Record
     place: Place | None
     is_marked: bool
@@ -77,9 +77,9 @@ class Rows(NamedTuple):
     places: Mapping[str, Place] = {}
     marked: Collection[str] = ()
 
-    def row(self, index: int) -> Row:
+    def row(self, index: int) -> ThreadRow:
         record = self.records[index]
-        return Row(
+        return ThreadRow(
             record, self.places.get(record.id), record.id in self.marked, index == self.current
         )
 
