@@ -41,6 +41,7 @@ RUNS = {f"{version}-{name}": states for version in (1, 2) for name, states in LE
     "2-undone": "approved proposed proposed+",
     "2-group": "proposed+ grouped queued",
     "2-group-approved": "approved approved proposed+",
+    "3-checkpoint": "approved+ proposed+ proposed+",
 }
 
 
@@ -119,6 +120,11 @@ async def test_a_run_that_an_earlier_release_left_is_finished(name, clone, proje
             assert await run.send() is None
         clone.sh("git add ???.txt three.txt; git commit -qm Fix ???.txt three.txt; git push -q")
     async with running(script) as run:
+        if name == "3-checkpoint":
+            half_typed = run.controller.unsent_text((threads[1].id, "feedback"))
+            assert half_typed == "Half a “thought”\nand more"
+            going = await run.outgoing()
+            assert [each.record.id for each in going.answers] == [threads[0].id]
         await approve_everything(run, threads)
         assert await run.send() is None
         await run.finish()
