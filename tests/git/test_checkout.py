@@ -19,7 +19,15 @@ from tests.git.support import LINES, Clone, files_in, sh
 from tests.support.basics import git, write
 
 FIRST_SEED = int(os.environ.get("GIT_FIRST_SEED", 0))
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("GIT_EXAMPLES", 40)))
+# These always run. Each meets a case that few seeds do.
+RARE_SEEDS = {
+    25: "a file of the user's is in the way of a patch",
+    26: "an ignored file is in the way of a fast-forward",
+    59: "a clean filter hides an edit from git",
+    426: "the branch has `mergeOptions`",
+}
+EXAMPLES = int(os.environ.get("GIT_EXAMPLES", 40))
+SEEDS = sorted({*range(FIRST_SEED, FIRST_SEED + EXAMPLES), *RARE_SEEDS})
 TEXTS = ("a.txt", "book.nb", "dos.crlf", "lib/b.txt", "far/c.txt", "sp ace é.txt")
 SET_UP = """git init -q --template= -b feature; mkdir .git/info; ln -s a.txt link
 git config filter.strip.clean 'sed /^OUTPUT/d'; git add .; git commit -qm Start
