@@ -12,12 +12,12 @@ UNSEEN = re.compile(
 
 
 def visible(text: str) -> str:
-    """Replace each such character with a stand-in. Newlines and tabs stay."""
+    """Replace each control or hidden character with a stand-in. Newlines and tabs stay."""
     return UNSEEN.sub(_stand_in, text)
 
 
 def one_line(text: str) -> str:
-    """For a path, a login or a title, where a newline could forge a second row."""
+    """Like `visible`, but for newlines and tabs too: in a name they could forge a second row."""
     return visible(text).replace("\n", "␊").replace("\t", "␉")
 
 
@@ -30,11 +30,11 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def name_some(names: Iterable[str], most: int = 5) -> str:
-    """The first few, for a sentence."""
+def name_some(names: Iterable[str]) -> str:
+    """The first five names and a count of the rest, for use in a sentence."""
     listed = sorted(names)
-    more = f" and {len(listed) - most:,} more" if len(listed) > most else ""
-    return one_line(", ".join(listed[:most])) + more
+    more = f" and {len(listed) - 5:,} more" if len(listed) > 5 else ""
+    return one_line(", ".join(listed[:5])) + more
 
 
 def _stand_in(match: re.Match[str]) -> str:

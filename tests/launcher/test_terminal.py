@@ -43,12 +43,12 @@ def test_the_pane_gets_our_folder_and_settings_but_no_token(in_tmux, tmp_path, m
         monkeypatch.setenv("ADDREV_THEME", ODD)
         monkeypatch.setenv("GH_TOKEN", "secret")
         argv = [sys.executable, "-c", REPORT, ODD]
-        assert open_in_terminal(argv, folder, None, {"EXTRA": "1"}) == "tmux"
+        assert open_in_terminal(argv, folder, None)
         cwd, arguments, env = report_in(folder)
         wait_until(lambda: terminal.tmux("list-panes").count("\n") == 1)
 
     assert (cwd, arguments) == (str(folder), [ODD])
-    assert (env["ADDREV_THEME"], env["EXTRA"]) == (ODD, "1")
+    assert env["ADDREV_THEME"] == ODD
     assert "GH_TOKEN" not in env
     assert not list(tmp_path.rglob("hit"))
 
@@ -84,16 +84,16 @@ def test_a_failure_stays_readable_until_a_key_is_pressed(in_tmux, tmp_path):
 @pytest.mark.parametrize("template", ["env {command}", "env", "sh -c 'exec {command}'"])
 def test_the_terminal_setting_opens_any_other_program(tmp_path, template, capfd):
     argv = [sys.executable, "-c", f"print('noise'); {REPORT}", ODD]
-    assert open_in_terminal(argv, tmp_path, template) == template.split()[0]
+    assert open_in_terminal(argv, tmp_path, template)
     assert report_in(tmp_path)[1] == [ODD]
     assert capfd.readouterr().out == ""
 
 
 def test_without_a_working_terminal_nothing_opens(tmp_path, monkeypatch):
-    assert open_in_terminal(["true"], tmp_path, None) is None
-    assert open_in_terminal(["true"], tmp_path, "no-such-terminal {command}") is None
+    assert not open_in_terminal(["true"], tmp_path, None)
+    assert not open_in_terminal(["true"], tmp_path, "no-such-terminal {command}")
     monkeypatch.setenv("TMUX", f"{tmp_path}/gone,0,0")
-    assert open_in_terminal(["true"], tmp_path, None) is None
+    assert not open_in_terminal(["true"], tmp_path, None)
 
 
 def test_a_broken_terminal_setting_is_named(tmp_path):

@@ -5,10 +5,9 @@ import re
 from address_review_comments.errors import Problem
 from address_review_comments.git.diff import diff_trees, mark_generated
 from address_review_comments.git.remotes import read_remotes
-from address_review_comments.git.runner import Git, Result
+from address_review_comments.git.runner import FETCH, Git, Result
 from address_review_comments.model.review import PullRequest, Repository
 
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
 _NOT_THERE = re.compile("couldn't find remote ref|not our ref|unadvertised object|bad object")
 # A clone is shallow because its history is large, so it gets little more of that than it needs.
 _MORE_HISTORY = ("--deepen=64", "--deepen=1024", "--unshallow")
@@ -80,5 +79,5 @@ def _merge_base(git: Git, pull: PullRequest) -> str | None:
 
 
 def _fetch(git: Git, source: str, *wanted: str, depth: str = "") -> Result:
-    options = [*_FETCH, "--refmap=", *filter(None, [depth])]
+    options = [*FETCH, "--refmap=", *filter(None, [depth])]
     return git.attempt_remote(*options, "--end-of-options", source, *filter(None, wanted))

@@ -18,7 +18,10 @@ _REFLOG_ENTRIES = 200
 def find_base(
     git: Git, pull: PullRequest, branch: str, head: str, earlier_heads: Collection[str]
 ) -> Base:
-    """`head` must be in this repository. `earlier_heads` are those that the run has seen."""
+    """The head, or the local branch if it only adds commits that were never pushed.
+
+    `head` must be in this repository. `earlier_heads` are the heads that the run has seen.
+    """
     tip = git.commit_id(f"refs/heads/{branch}")
     if tip is None or pull.state != "open" or is_in(git, tip, head):
         return Base(head, head)
@@ -50,7 +53,7 @@ def find_base(
 
 
 def rewritten_base(git: Git, pull: PullRequest, branch: str, head: str) -> Base:
-    """The local branch in the head's place. The base branch's commits are not listed."""
+    """The base for a forced push of the local branch. The base branch's commits go unlisted."""
     tip = git.commit_id(f"refs/heads/{branch}") or head
     others = [f"^{commit}" for commit in (head, pull.base_tip) if commit]
     own = read_commits(git, "--reverse", "--topo-order", "--ignore-missing", tip, *others, "--")
@@ -58,13 +61,13 @@ def rewritten_base(git: Git, pull: PullRequest, branch: str, head: str) -> Base:
 
 
 def branch_stamp(git: Git, branch: str) -> object:
-    """Differs once the branch may have moved. Reading it starts no process."""
+    """A value that changes whenever the branch moves. Reading it starts no process."""
     names = (f"refs/heads/{branch}", "packed-refs", "reftable/tables.list")
     return [file_stamp(git.folders.common / name) for name in names]
 
 
 def file_stamp(file: Path) -> tuple[int, ...]:
-    """Differs once the file has been written, replaced or removed."""
+    """A value that changes whenever the file is written, replaced or removed."""
     with suppress(OSError):
         found = file.lstat()
         return found.st_ino, found.st_size, found.st_mtime_ns

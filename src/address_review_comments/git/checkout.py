@@ -1,4 +1,4 @@
-"""The user's checkout. A run only reads it, but for the two writes here, which lose nothing."""
+"""The two ways in which a run writes to the user's checkout. Each refuses to lose anything."""
 
 import hashlib
 import os
@@ -9,9 +9,8 @@ from pathlib import Path
 from address_review_comments.errors import Problem
 from address_review_comments.git.base import file_stamp
 from address_review_comments.git.diff import ChangedPath, diff_trees
-from address_review_comments.git.runner import Git, Result
+from address_review_comments.git.runner import FETCH, Git, Result
 from address_review_comments.git.trees import REGULAR_MODES, differences
-from address_review_comments.git.worktrees import worktree_with
 from address_review_comments.model.change import Change
 from address_review_comments.text import name_some
 
@@ -26,7 +25,7 @@ def edited_paths(git: Git) -> list[str]:
 
 
 def checkout_stamp(git: Git) -> str:
-    """Differs once a file that is not ignored has been edited."""
+    """A value that changes whenever a file that git does not ignore is edited."""
     stamps = [(path, file_stamp(git.root / path)) for path in edited_paths(git)]
     return hashlib.sha256(ascii(stamps).encode()).hexdigest()
 
@@ -42,12 +41,11 @@ def fast_forward(git: Git, branch: str, commit: str, *, with_hooks: bool = True)
             f"Your branch {branch} was not moved, since it has other commits.",
             f"To put them on top of what was pushed, run: git rebase {short} {name}",
         )
-    if folder := worktree_with(git, branch):
+    if folder := _worktree_with(git, branch):
         why = _merge(folder, branch, tip, commit, with_hooks)
     else:
         # Unlike update-ref, this refuses a branch that is being rebased.
-        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
-        moved = git.attempt("fetch", *options, ".", f"{commit}:refs/heads/{branch}")
+        moved = git.attempt(*FETCH, ".", f"{commit}:refs/heads/{branch}")
         why = None if moved.ok else _said(moved)
     if why:
         raise Problem(
@@ -58,7 +56,7 @@ def fast_forward(git: Git, branch: str, commit: str, *, with_hooks: bool = True)
 
 def write_patch(git: Git, branch: str, patch: Change) -> Path:
     """Write the change into the branch's files, or nothing of it. Returns their folder."""
-    if (folder := worktree_with(git, branch)) is None:
+    if (folder := _worktree_with(git, branch)) is None:
         raise Problem(
             f"Nothing was written, since {branch} is not checked out.",
             "Switch to it, then send again.",
@@ -85,8 +83,14 @@ def write_patch(git: Git, branch: str, patch: Change) -> Path:
     return folder.root
 
 
+def _worktree_with(git: Git, branch: str) -> Git | None:
+    """The folder in which the branch is checked out."""
+    listed = git.run("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}").text
+    return Git(Path(listed), git.lend_terminal) if listed and Path(listed).is_dir() else None
+
+
 def _merge(git: Git, branch: str, tip: str, commit: str, with_hooks: bool) -> str | None:
-    """Returns why the branch was not moved."""
+    """Fast-forward a branch that is checked out. Returns why that was refused, or else None."""
     if why := _unfinished_operation(git):
         return why
     # git itself overlooks what a clean filter strips, such as a notebook's outputs.

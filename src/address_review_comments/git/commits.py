@@ -30,7 +30,7 @@ def commit_tree(
 
 
 def read_style(git: Git, head: str, *, requires_sign_off: bool) -> CommitStyle:
-    """What most of the latest commits do, and what the repository or the user's settings ask."""
+    """Tell from the latest commits and the settings how messages are worded and signed off."""
     commits = read_commits(git, f"-{_COMMITS_SAMPLED}", "--no-merges", head, "--")
     conventional = sum(bool(_CONVENTIONAL.match(commit.subject)) for commit in commits)
     signed_off = sum("\nSigned-off-by: " in commit.message for commit in commits)
@@ -62,7 +62,7 @@ def trailers_of(message: str) -> list[str]:
 
 
 def single_message(style: CommitStyle, messages: Sequence[str]) -> str:
-    """For one commit in place of several: each one's subject, and every trailer once."""
+    """The message of a commit that replaces several: their subjects, and every trailer once."""
     if len(messages) == 1:
         return messages[0]
     subjects = dict.fromkeys("- " + message.partition("\n")[0] for message in messages)

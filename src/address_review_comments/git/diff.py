@@ -10,6 +10,8 @@ from typing import Literal, NamedTuple
 
 from address_review_comments.git.runner import Git
 
+# A submodule's `ignore` setting would hide that its commit changes.
+_DIFF_TREE = ("diff-tree", "-r", "--raw", "-z", "--full-index", "--ignore-submodules=none")
 _HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 _SECTION_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 
@@ -58,8 +60,8 @@ class FileDiff(ChangedPath):
         return sum(line.kind == "removed" for line in self.lines)
 
 
-def changed_paths(git: Git, old: str, new: str, *, renames: bool = False) -> list[ChangedPath]:
-    return _parse_raw(git.run(*_diff_tree(renames), old, new).stdout)
+def changed_paths(git: Git, old: str, new: str) -> list[ChangedPath]:
+    return _parse_raw(git.run(*_DIFF_TREE, "--no-renames", old, new).stdout)
 
 
 def diff_trees(
@@ -68,7 +70,7 @@ def diff_trees(
     """Each file's patch: for reading, or with `applicable` for `git apply`, binary files too."""
     # --text: a `-diff` attribute must not hide a change from the person who approves it.
     form = "--binary" if applicable else "--text"
-    output = git.run(*_diff_tree(True), "-p", f"-U{context}", form, old, new).stdout
+    output = git.run(*_DIFF_TREE, "-M", "-p", f"-U{context}", form, old, new).stdout
     raw, _, patches = output.partition(b"\0\0")
     sections = iter(_SECTION_START.split(patches)[1:])
     return [
@@ -122,7 +124,7 @@ def parse_hunks(patch: str) -> list[DiffLine]:
 
 
 def fingerprint(files: Iterable[FileDiff]) -> str:
-    """Equal for two diffs that add and remove the same lines. Empty for an empty diff."""
+    """A hash that two diffs share if they add and remove the same lines. An empty diff gets ''."""
     parts = [
         (
             *(file.old_path, file.path, file.new_mode, file.new_blob if file.is_binary else ""),
@@ -135,19 +137,13 @@ def fingerprint(files: Iterable[FileDiff]) -> str:
 
 @lru_cache(maxsize=512)
 def diff_to_show(git: Git, old: str, new: str) -> list[FileDiff]:
-    """Between two tree ids, with generated files marked."""
+    """The diff between two tree ids, with generated files marked."""
     # The old side's attributes, so that a change cannot have itself folded away.
     return [] if old == new else mark_generated(git, diff_trees(git, old, new), old)
 
 
 def nul_separated(items: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(item) + b"\0" for item in items)
-
-
-def _diff_tree(renames: bool) -> list[str]:
-    # A submodule's `ignore` setting would hide that its commit changes.
-    form = ["-r", "--raw", "-z", "--full-index", "--ignore-submodules=none"]
-    return ["diff-tree", *form, "-M" if renames else "--no-renames"]
 
 
 def _parse_raw(output: bytes) -> list[ChangedPath]:

@@ -25,7 +25,7 @@ class GitCommit(NamedTuple):
 
 
 def read_commits(git: Git, *selection: str) -> list[GitCommit]:
-    """Newest first. Empty if git does not know a revision."""
+    """The commits that `rev-list` selects. There are none if git does not know a revision."""
     form = "--format=%H%n%T%n%P%n%ae %at%n%B%x00"
     listed = git.with_env(GIT_LITERAL_PATHSPECS="1").attempt(
         "rev-list", "--no-commit-header", "--encoding=UTF-8", form, *selection

@@ -25,7 +25,7 @@ _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|[()
 _JOB_SIGNALS = (signal.SIGTTIN, signal.SIGTTOU, signal.SIGINT)
 _KEPT_BYTES = 64_000
 _POLL_SECONDS = 0.02
-# Each is given this long to work. A hook manager puts back what it stashed on the first.
+# Signals to end a job with, and seconds to wait. On SIGINT a hook manager restores its stash.
 _ENDINGS = ((signal.SIGINT, 3), (signal.SIGTERM, 2), (signal.SIGKILL, 1))
 # Makes the job stop at its start, as it would at the terminal.
 _STOP_FIRST = ("/bin/sh", "-c", 'kill -s STOP $$; exec "$@"', "sh")
@@ -49,7 +49,7 @@ class HookResult(NamedTuple):
 def run_with_hooks(
     git: Git, *arguments: str, watch: HookWatch, will_ask: bool = False
 ) -> HookResult:
-    """`will_ask` hands the terminal over at once: gpg's prompt comes from outside the job."""
+    """Run git. `will_ask` lends it the terminal at once, since gpg asks from outside the job."""
     with ExitStack() as stack:
         terminal = stack.enter_context(_foreground_terminal())
         output = stack.enter_context(_Output(terminal, watch.on_output))
@@ -133,7 +133,7 @@ class _Output:
             os.write(terminal, self._kept)
 
     def read(self, seconds: float) -> bool:
-        """Whether anything came within that time."""
+        """Wait for output and pass it on. Returns whether any came in that time."""
         if self.has_ended:
             time.sleep(seconds / 10)
         if self.has_ended or not select.select([self._near_end], [], [], seconds)[0]:

@@ -63,7 +63,7 @@ def split_lines(content: bytes) -> list[bytes]:
 
 
 def hunk_ranges(patch: bytes) -> list[tuple[int, int, int, int]]:
-    """Each one's first old line and count, and the same for the new. An empty side starts after."""
+    """Each hunk's old start and count, then its new. An empty side starts at the next line."""
     numbers = ([int(each or 1) for each in hunk] for hunk in _HUNK.findall(patch))
     return [(a + (not b), b, c + (not d), d) for a, b, c, d in numbers]
 

@@ -33,7 +33,7 @@ class Place(NamedTuple):
 
 
 def place_of(git: Git, item: ReviewThread, head_sha: str, now: str) -> Place | None:
-    """In `now`, the id of a commit or tree. None if the file is gone, or the lines are unknown.
+    """Find the item's lines in `now`, a commit or tree. None if the file or lines are not known.
 
     `head_sha` is the pull request's head, which the item's current lines refer to.
     """
@@ -62,7 +62,7 @@ def place_of(git: Git, item: ReviewThread, head_sha: str, now: str) -> Place | N
 
 
 def has_moved(git: Git, item: ReviewThread, head_sha: str, now: str) -> bool:
-    """Whether its file differs from what GitHub shows of it."""
+    """Whether the item's file in `now` differs from the one that GitHub shows with it."""
     return item.is_outdated or item.path in _changed_files(git, head_sha, now)
 
 

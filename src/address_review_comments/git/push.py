@@ -7,7 +7,7 @@ from address_review_comments.git.base import tracking_refs
 from address_review_comments.git.history import read_commits
 from address_review_comments.git.hooks import HookWatch, run_with_hooks
 from address_review_comments.git.remotes import read_remotes, same_repository
-from address_review_comments.git.runner import Git, Result
+from address_review_comments.git.runner import FETCH, Git, Result
 from address_review_comments.git.trees import SUBMODULE_MODE, differences
 from address_review_comments.model.review import PullRequest, Repository
 from address_review_comments.model.run import Run
@@ -53,8 +53,7 @@ def remote_head(git: Git, run: Run) -> str | None:
     listed = git.attempt_remote("ls-remote", "--end-of-options", target, ref).text.split("\n")
     head = next((line.split()[0] for line in listed if line.endswith(f"\t{ref}")), None)
     if head and not git.commit_id(head):
-        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
-        git.attempt_remote("fetch", *options, "--refmap=", "--end-of-options", target, ref)
+        git.attempt_remote(*FETCH, "--refmap=", "--end-of-options", target, ref)
     return head and git.commit_id(head)
 
 
@@ -84,7 +83,7 @@ def _target(git: Git, base: Repository, pull: PullRequest, branch: str) -> str:
     """The remote, or else the URL, of the repository that the head branch is in."""
     remotes, head = read_remotes(git), pull.head_repository or base
     own, merge = remotes.push_remote_of(branch), remotes.upstream_of(branch)[1]
-    # A remote that is a local path says nothing of itself, but the branch may vouch for it.
+    # A local path names no repository, so such a remote counts if the branch tracks the head there.
     if own and (
         any(same_repository(head, one) for one in own.pushes_to)
         or (not own.repositories and merge == f"refs/heads/{pull.head_branch}")

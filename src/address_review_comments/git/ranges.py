@@ -6,8 +6,9 @@ from typing import NamedTuple
 from address_review_comments.errors import Problem
 from address_review_comments.git.branches import default_branch
 from address_review_comments.git.diff import nul_separated
+from address_review_comments.git.refs import NOBODY
 from address_review_comments.git.runner import Git
-from address_review_comments.program import NAME
+from address_review_comments.git.trees import tree_of
 
 
 class Range(NamedTuple):
@@ -19,7 +20,7 @@ class Range(NamedTuple):
 
 
 def read_range(git: Git, written: str, agent_started_at: str | None = None) -> Range:
-    """`A..B`, `A...B`, or from `BASE` to the working tree. With none, the first usual change."""
+    """Read `A..B`, `A...B` or `BASE`. With no text, take the first usual base that differs."""
     if ".." in written:
         dots = "..." if "..." in written else ".."
         old, new = (_commit(git, end.strip() or "HEAD") for end in written.split(dots, 1))
@@ -64,21 +65,15 @@ def working_tree(git: Git) -> str:
         return scratch.run("write-tree").text
 
 
-def tree_of(git: Git, object_id: str) -> str:
-    return git.run("rev-parse", "--verify", "--end-of-options", f"{object_id}^{{tree}}").text
-
-
 def as_commit(git: Git, object_id: str, parent: str | None = None) -> str:
     """One end of a range as a commit. A tree gets a new commit on `parent`, under no ref."""
     if commit := git.commit_id(object_id):
         return commit
     if parent and tree_of(git, parent) == object_id:
         return parent
-    roles, fields = ("AUTHOR", "COMMITTER"), ("NAME", "EMAIL")
-    identity = {f"GIT_{role}_{field}": NAME for role in roles for field in fields}
     parents = ("-p", parent) if parent else ()
     arguments = ("commit-tree", "--no-gpg-sign", *parents, "-m", "Changes under review", object_id)
-    return git.with_env(**identity).run(*arguments).text
+    return git.with_env(**NOBODY).run(*arguments).text
 
 
 def is_empty(git: Git, old: str, new: str) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 
-from address_review_comments.git.runner import Git
+from address_review_comments.git.runner import FETCH, Git
 from address_review_comments.git.trees import tree_of
 from address_review_comments.model.change import Change
 from address_review_comments.program import NAME
@@ -14,7 +14,7 @@ NOBODY = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", NAME), ("EMAIL", ""))
 }
-# By repository, tree and base. With it, each draft's commit is the parent of the next one's.
+# The private commits by repository, tree and base, so that a draft's is the parent of the next.
 _commits: dict[tuple[Git, str, str], str] = {}
 
 
@@ -50,7 +50,7 @@ def commit_with(git: Git, tree: str, base: str) -> str:
 
 
 def private_commit(git: Git, tree: str, parent: str, message: str) -> str:
-    """With no hook and no signature, and even if the user has not told git who they are."""
+    """Make a commit on no branch, with no hook or signature. It needs no identity in git."""
     arguments = ("commit-tree", "--no-gpg-sign", "-p", parent, tree)
     text = f"{message}\n".encode(errors="replace")
     made = git.attempt(*arguments, stdin=text)
@@ -64,7 +64,7 @@ def delete_drafts(git: Git, run_key: str) -> None:
 
 
 def restore_refs(git: Git, run_key: str, changes: Iterable[Change]) -> None:
-    """For a run that is opened again after its refs were deleted, if git still has the commits."""
+    """Make a reopened run's deleted refs again, where git still has their commits."""
     there = git.run("for-each-ref", "--format=%(refname)", drafts_folder(run_key)).text.split()
     for change in changes:
         if change.ref and change.commit and change.ref not in there:
@@ -74,5 +74,4 @@ def restore_refs(git: Git, run_key: str, changes: Iterable[Change]) -> None:
 def fetch_drafts(git: Git, run_key: str, other_clone: str) -> None:
     """Bring the drafts over from the clone in which the run was begun, if that is still there."""
     refs = f"{drafts_folder(run_key)}/*"
-    options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
-    git.attempt("fetch", *options, "--end-of-options", other_clone, f"{refs}:{refs}")
+    git.attempt(*FETCH, "--end-of-options", other_clone, f"{refs}:{refs}")

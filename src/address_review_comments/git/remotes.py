@@ -73,7 +73,7 @@ class Remotes:
         return [remote.name for remote in remotes] or [self.url_of(repository)]
 
     def url_of(self, repository: Repository) -> str:
-        """Spelt like a remote on the same host, so that the same key or helper serves."""
+        """A URL in the form of a remote on that host, so that the same credentials work."""
         for remote in self.all:
             known = repository_at(remote.url)
             if known and known.host == repository.host:

@@ -17,6 +17,8 @@ from address_review_comments.errors import Problem
 # Hands the terminal to a program that may ask for a passphrase, and takes it back.
 LendTerminal = Callable[[], AbstractContextManager[object]]
 
+# Gets the objects that are asked for, and writes neither tags nor FETCH_HEAD.
+FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
 _WANTS_CREDENTIALS = re.compile(r"Permission denied|prompts disabled|Host key verification")
 
 
@@ -56,6 +58,8 @@ class Folders(NamedTuple):
 
 @dataclass(frozen=True)
 class Git:
+    """Runs git in one checkout."""
+
     root: Path
     # Not compared: what is cached about a repository's objects depends on neither.
     lend_terminal: LendTerminal = field(default=nullcontext, compare=False)
@@ -126,7 +130,7 @@ class Git:
         return result.text if result.ok else None
 
     def attempt_remote(self, *arguments: str) -> Result:
-        """A fetch or a push. It gets the terminal only if it turns out to need credentials."""
+        """Run a command that talks to a remote. It gets the terminal if it needs credentials."""
         result = self.attempt(*arguments)
         if not result.ok and _WANTS_CREDENTIALS.search(result.messages):
             return self.attempt(*arguments, may_prompt=True)
@@ -144,6 +148,9 @@ class Git:
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.attempt("merge-base", "--is-ancestor", "--end-of-options", older, newer).ok
+
+    def write_blob(self, content: bytes) -> str:
+        return self.run("hash-object", "-w", "--stdin", stdin=content).text
 
     def with_env(self, **variables: str) -> "Git":
         return replace(self, env={**self.env, **variables})

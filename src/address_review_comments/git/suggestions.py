@@ -25,7 +25,7 @@ def with_suggestions(git: Git, tree: str, edits: Iterable[tuple[Place, list[str]
             return None
         for place, lines in sorted(in_file, key=lambda edit: -edit[0].first):
             content[place.first - 1 : place.last] = _replacement(place, lines)
-        blob = git.run("hash-object", "-w", "--stdin", stdin=b"".join(content)).text
+        blob = git.write_blob(b"".join(content))
         entries.append(ChangedPath("M", path, path, mode, mode, "", blob))
     return with_entries(git, tree, entries)
 
@@ -38,7 +38,7 @@ def _can_hold(content: list[bytes], lines: list[str]) -> bool:
 
 
 def _replacement(place: Place, lines: list[str]) -> list[bytes]:
-    """With the file's own line ends and byte-order mark, and no last line end if it had none."""
+    """The suggested lines as bytes, with the file's own line ends and byte-order mark."""
     old = place.lines[place.first - 1 : place.last]
     is_crlf = (old[0] if old[0].endswith(b"\n") else place.lines[0]).endswith(b"\r\n")
     end = b"\r\n" if is_crlf else b"\n"

@@ -1,7 +1,7 @@
 """Reading trees and blobs, and replaying the difference between two trees on a third."""
 
 import io
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -31,15 +31,10 @@ def paths_between(git: Git, old_id: str, new_id: str) -> set[str]:
     return {entry.path for entry in differences(git, old_id, new_id)}
 
 
-def read_blobs(git: Git, ids: Iterable[str]) -> dict[str, bytes]:
-    """Each blob's content. The id of zeros, which stands for no file, has none."""
-    blobs = dict.fromkeys(ids, b"")
-    if wanted := [blob for blob in blobs if blob.strip("0")]:
-        listed = "".join(f"{blob}\n" for blob in wanted).encode()
-        output = io.BytesIO(git.run("cat-file", "--batch", stdin=listed).stdout)
-        for blob in wanted:
-            blobs[blob] = output.read(int(output.readline().split()[2]) + 1)[:-1]
-    return blobs
+def _read_blobs(git: Git, *ids: str) -> list[bytes]:
+    output = io.BytesIO(git.run("cat-file", "--batch", stdin="\n".join(ids).encode()).stdout)
+    # Each comes as the line "ID blob SIZE", its content, and a line end.
+    return [output.read(int(output.readline().split()[2]) + 1)[:-1] for _ in ids]
 
 
 @lru_cache(maxsize=4096)
@@ -76,9 +71,7 @@ def tree_of_texts(git: Git, texts: Mapping[str, str]) -> str:
     lines = []
     for name, text in texts.items():
         content = f"{text}\n".encode(errors="replace") if text else b""
-        lines.append(
-            f"100644 blob {git.run('hash-object', '-w', '--stdin', stdin=content).text}\t{name}"
-        )
+        lines.append(f"100644 blob {git.write_blob(content)}\t{name}")
     return git.run("mktree", "-z", stdin=nul_separated(lines)).text
 
 
@@ -105,14 +98,12 @@ def _merge(git: Git, ours: ChangedPath, theirs: ChangedPath, rule: Rule) -> Chan
     new_modes = {ours.new_mode, theirs.new_mode}
     if not {ours.old_mode, *new_modes} <= REGULAR_MODES:
         return None
-    blobs = read_blobs(git, (ours.old_blob, ours.new_blob, theirs.new_blob))
-    merged = merge_lines(
-        git, blobs[ours.old_blob], blobs[ours.new_blob], onto=blobs[theirs.new_blob], rule=rule
-    )
+    old, new, onto = _read_blobs(git, ours.old_blob, ours.new_blob, theirs.new_blob)
+    merged = merge_lines(git, old, new, onto=onto, rule=rule)
     if merged is None:
         return None
     return replace(
         ours,
         new_mode=next(iter(new_modes - {ours.old_mode}), ours.old_mode),
-        new_blob=git.run("hash-object", "-w", "--stdin", stdin=merged).text,
+        new_blob=git.write_blob(merged),
     )

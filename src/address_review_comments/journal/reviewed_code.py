@@ -9,8 +9,8 @@ from pathlib import Path
 
 from address_review_comments.errors import Problem
 from address_review_comments.files import replacing
-from address_review_comments.git.ranges import tree_of
 from address_review_comments.git.runner import Git
+from address_review_comments.git.trees import tree_of
 from address_review_comments.paths import make_state_dir, remove_files_older_than, state_dir
 
 _FOLDER = "reviewed-code"

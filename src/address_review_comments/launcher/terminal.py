@@ -5,9 +5,8 @@ import re
 import shlex
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from types import MappingProxyType
 from typing import NamedTuple
 
 from address_review_comments.errors import ANSWER_WAS_NO, Problem
@@ -52,21 +51,31 @@ _TABLE_PATIENCE_SECONDS = 5.0
 _SETTING_PATIENCE_SECONDS = 0.5
 
 
-def open_in_terminal(
-    argv: Sequence[str],
-    cwd: Path,
-    template: str | None,
-    env: Mapping[str, str] = MappingProxyType({}),
-) -> str | None:
-    """The name of the terminal that now runs `argv`, or None. `env` must hold no secret."""
-    command = ["/bin/sh", "-c", _pane_script(argv, cwd, env)]
-    if template and (words := template_words(template)):
-        opened = _start(_fill(words, command), _SETTING_PATIENCE_SECONDS)
-        return Path(words[0]).name if opened else None
-    for terminal in terminals_here():
-        if _start(_fill(template_words(terminal.template), command), _TABLE_PATIENCE_SECONDS):
-            return terminal.name
-    return None
+def open_in_terminal(argv: Sequence[str], cwd: Path, template: str | None) -> bool:
+    """Run `argv` by the user's template, or else in the terminal we are in. Returns success."""
+    command = ["/bin/sh", "-c", _pane_script(argv, cwd)]
+    if words := template_words(template or ""):
+        return _start(_fill(words, command), _SETTING_PATIENCE_SECONDS)
+    return any(
+        _start(_fill(template_words(terminal.template), command), _TABLE_PATIENCE_SECONDS)
+        for terminal in terminals_here()
+    )
+
+
+def start_detached(
+    argv: list[str], cwd: Path | None = None, stderr: int = subprocess.DEVNULL
+) -> subprocess.Popen[bytes]:
+    """Start a program that has no terminal and may outlive us."""
+    process = subprocess.Popen(
+        argv,
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=stderr,
+        start_new_session=True,
+    )
+    threading.Thread(target=process.wait, daemon=True).start()
+    return process
 
 
 def terminals_here() -> list[Terminal]:
@@ -83,10 +92,10 @@ def template_words(template: str) -> list[str]:
         ) from None
 
 
-def _pane_script(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> str:
+def _pane_script(argv: Sequence[str], cwd: Path) -> str:
     """A script that gives a new pane our folder and variables, and keeps it open on a failure."""
     variables = {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)}
-    variables |= {STATE_DIR_VARIABLE: str(state_dir()), **env}
+    variables[STATE_DIR_VARIABLE] = str(state_dir())
     exports = shlex.join(f"{name}={value}" for name, value in variables.items())
     # A token that the terminal gives the pane is for the pane's own GitHub, not for a mock's.
     url = shlex.quote(variables.get("GITHUB_GRAPHQL_URL", ""))
@@ -111,18 +120,10 @@ def _fill(words: list[str], command: list[str]) -> list[str]:
 
 
 def _start(argv: list[str], patience: float) -> bool:
+    """Whether the command succeeds, or is still running after `patience` seconds."""
     try:
-        process = subprocess.Popen(
-            argv,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        return start_detached(argv).wait(patience) == 0
     except OSError:
         return False
-    try:
-        return process.wait(patience) == 0
     except subprocess.TimeoutExpired:
-        threading.Thread(target=process.wait, daemon=True).start()
         return True

@@ -22,7 +22,7 @@ def present(review: LocalReview) -> bool:
         start_visualizer(review, settings.visualizer)
         return True
     folder = review.targets[0].checkout
-    return bring_to_user(["review", "--id", review.id], folder, settings.terminal) is not None
+    return bring_to_user(["review", "--id", review.id], folder, settings.terminal)
 
 
 def how_to_open(review: LocalReview) -> str:

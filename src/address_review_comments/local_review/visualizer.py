@@ -11,7 +11,7 @@ from address_review_comments.git.ranges import as_commit
 from address_review_comments.git.runner import Git
 from address_review_comments.journal import local_reviews
 from address_review_comments.journal.local_reviews import LocalReview, ReviewTarget
-from address_review_comments.launcher.browser import start_detached
+from address_review_comments.launcher.terminal import start_detached
 from address_review_comments.local_review.rounds import follow_edits
 from address_review_comments.local_review.targets import is_empty, label
 

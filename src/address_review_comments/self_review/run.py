@@ -12,6 +12,7 @@ from address_review_comments.errors import Problem, UsageProblem
 from address_review_comments.git import ranges
 from address_review_comments.git.ranges import Range
 from address_review_comments.git.runner import Git
+from address_review_comments.git.trees import tree_of
 from address_review_comments.github.finding import find_repository
 from address_review_comments.journal import reviewed_code
 from address_review_comments.journal.review_bases import first_touch
@@ -59,8 +60,8 @@ async def run_self_review(
         agent=answer.agent,
         checkout=str(git.root),
         change=change.description,
-        old_tree=ranges.tree_of(git, change.old),
-        new_tree=ranges.tree_of(git, change.new),
+        old_tree=tree_of(git, change.old),
+        new_tree=tree_of(git, change.new),
     )
     if change.new == review.new_tree:  # a tree, so no commit holds it
         await asyncio.to_thread(reviewed_code.keep, git, review.old_tree, review.new_tree)

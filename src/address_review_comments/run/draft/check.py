@@ -13,7 +13,7 @@ from address_review_comments.errors import Problem
 from address_review_comments.git.runner import Git
 from address_review_comments.journal.locks import hold, is_held
 from address_review_comments.journal.store import Store
-from address_review_comments.launcher.browser import start_detached
+from address_review_comments.launcher.terminal import start_detached
 from address_review_comments.model import events, run_events
 from address_review_comments.model.record import CheckResult, Record, State
 from address_review_comments.model.records import Records
