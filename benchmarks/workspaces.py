@@ -88,6 +88,7 @@ async def measure(folder, tracked, rounds, settle):
                 (workspace.path / f"src/a0/b0/file{step}.js").write_text("changed\n")
                 with reading:
                     tree = workspace.read()
+                    assert not workspace.edited_ignored()
                 with turn:
                     await workspace.prepare(RECIPE, "HEAD", files=tree)
             assert (
@@ -97,7 +98,9 @@ async def measure(folder, tracked, rounds, settle):
         _ratio("The first workspace, over `git worktree add` plus `cp -a`", first, plain, 1.3),
         _ratio("A later run's workspace, over the first", later, first, 0.15),
         _ratio("From one turn to the next, over `git status` there", turn, status, 5),
-        _ratio("Reading a turn's change, over `git status` there", reading, status, None),
+        _ratio(
+            "Reading a turn's edits, ignored files too, over `git status`", reading, status, None
+        ),
     ]
 
 

@@ -288,7 +288,7 @@ async def test_a_drafts_lfs_file_outlives_a_prune_and_the_workspace(lfs, ws):
     tree = ws.read()
     git(lfs, "lfs", "prune")
     assert large_files(lfs / ".git") == ["large\n"]
-    shutil.rmtree(ws.path.parents[1])
+    shutil.rmtree(ws.path.parents[3])
 
     await ws.prepare(Recipe("fix", with_ignored=False), "HEAD", files=tree, for_build=True)
     shell(ws, "git commit -am Fix; git push origin fix")

@@ -7,7 +7,7 @@ import pytest
 from address_review_comments.errors import Problem
 from address_review_comments.workspace.workspace import Recipe
 from tests.support.basics import commit, git, new_repository, write
-from tests.workspace.support import FIX, changes, contents, leased, names, shell, untouched
+from tests.workspace.support import FIX, changes, contents, leased, names, script, shell, untouched
 
 
 def on_a_branch(repo, script):
@@ -33,7 +33,7 @@ async def test_caches_repositories_and_big_folders_are_left_out_and_named(repo, 
     big_file(repo / "data/b", 0.6)
 
     assert sorted(await ws.prepare(FIX, "HEAD")) == [
-        "Not copied to the workspace (caches): target, deps/.cache, deps/build.",
+        "Not copied to the workspace (caches): deps/.cache, deps/build, target.",
         "Not copied to the workspace (other repositories): deps/nested.",
         "Not copied to the workspace (over 1 GB; .worktreeinclude can name it): data.",
     ]
@@ -184,6 +184,65 @@ async def test_another_lock_file_means_that_dependencies_may_be_stale(repo, ws):
     [notice] = await ws.prepare(FIX, "HEAD~")
 
     assert notice.startswith("Dependencies may be stale") and "web/package-lock.json" in notice
+
+
+@pytest.mark.parametrize(
+    ("lock", "command", "is_sound"),
+    [
+        ("package-lock.json", "true", False),
+        ("uv.lock", ": uv run pytest", True),
+        ("uv.lock", ": uv run --no-sync pytest", False),
+        ("Cargo.lock", "true", True),
+    ],
+)
+async def test_a_pass_on_other_dependencies_is_no_pass(repo, ws, lock, command, is_sound):
+    commit(repo, {lock: "1"})
+    commit(repo, {lock: "2"})
+    await ws.prepare(FIX, "HEAD~")
+
+    why = (await ws.check(FIX, command, 60)).not_checked
+
+    assert why is None if is_sound else f"{lock} differs" in why and "worktree_setup" in why
+    assert (await ws.check(FIX, "false", 60)).not_checked is None
+    await ws.prepare(FIX, "HEAD")
+    assert (await ws.check(FIX, command, 60)).not_checked is None
+
+
+async def test_dependencies_beside_the_checkout_are_copies(tmp_path):
+    manifest = '"file:../near" "file:../../far/packages/a" "cp x ../../photos"'
+    repo = new_repository(tmp_path / "code/app", {"package.json": manifest})
+    far = new_repository(tmp_path / "far", {"packages/a/package.json": "", "shared": "far\n"})
+    write(tmp_path, {"code/near/package.json": "../next", "code/next/setup.py": "", "photos/a": ""})
+    (repo / "node_modules").mkdir()
+    (repo / "node_modules/a").symlink_to(far / "packages/a")
+
+    with untouched(tmp_path / "code", far), leased(repo) as ws:
+        assert await ws.prepare(FIX, "HEAD") == ()
+        assert names(ws.path.parent) == ["app", "near", "next"]
+        assert names(ws.path.parents[1]) == ["code", "far"]
+        shell(ws, "echo x | tee node_modules/a/package.json ../../far/shared ../near/new ../stray")
+        edited = ["../../far/packages/a/package.json", "../../far/shared", "../near/new"]
+        assert ws.edited_ignored() == edited
+
+        await ws.prepare(FIX, "HEAD")
+        assert shell(ws, "cat ../../far/shared").stdout == "far\n"
+        assert names(ws.path.parent) == ["app", "near", "next"]
+
+
+@pytest.mark.parametrize("is_base", [False, True])
+async def test_the_active_conda_environment_is_copied_unless_it_is_the_base(
+    repo, tmp_path, monkeypatch, is_base
+):
+    conda = tmp_path / "conda"
+    write(conda, {"conda-meta/history": "", **({"condabin/conda": ""} if is_base else {})})
+    script(conda / "bin/where", f"echo '{conda}' $CONDA_PREFIX")
+    monkeypatch.setenv("CONDA_PREFIX", str(conda))
+    monkeypatch.setenv("PATH", f"{conda}/bin:{os.environ['PATH']}")
+    with leased(repo) as ws:
+        await ws.prepare(FIX, "HEAD")
+        said = shell(ws, "where").stdout
+        assert (str(conda) in said) == is_base
+        assert subprocess.check_output(f"{ws.shell_prefix()}where", shell=True, text=True) == said
 
 
 async def test_the_set_up_runs_when_new_damaged_or_a_lock_file_has_changed(repo, tmp_path):

@@ -103,10 +103,8 @@ async def test_a_package_that_the_draft_removed_is_not_taken_from_the_checkout(
         ran = await ws.check(FIX, project.check, 60)
 
     assert ran.status is None
-    assert (
-        ran.not_checked
-        == f"Python imports calc from {project.folder}/src/calc, not from the workspace."
-    )
+    assert ran.not_checked.startswith(f"Python imports calc from {project.folder}/src/calc, not")
+    assert "`pip install -e .`" in ran.not_checked
 
 
 async def test_an_install_that_cannot_be_mended_is_not_checked(without_venv, monkeypatch):
@@ -127,7 +125,8 @@ async def test_a_script_that_goes_to_the_checkout_is_not_run(repo, ws, tmp_path)
 
     ran = await ws.check(FIX, f"{tmp_path}/test-it --all", 60)
 
-    assert ran.not_checked == "test-it names your checkout or its environment by its full path."
+    assert ran.not_checked.startswith("test-it names your checkout or its environment by its full")
+    assert ran.not_checked.endswith("Use a relative path there.")
     assert not (repo / "ran").exists()
 
 
@@ -139,7 +138,8 @@ async def test_node_modules_that_lead_to_the_main_worktree_are_not_checked(repo,
     (tmp_path / "linked/node_modules").symlink_to(repo / "node_modules")
     with leased(tmp_path / "linked") as ws:
         await ws.prepare(FIX, "HEAD")
-        assert (await ws.check(FIX, "true", 60)).not_checked.startswith("Node loads calc from")
+        why = (await ws.check(FIX, "true", 60)).not_checked
+    assert why.startswith("Node loads calc from") and "a node_modules of its own" in why
 
 
 def test_the_environment_is_right_before_the_workspace_is_made(repo, ws):

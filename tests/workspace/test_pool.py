@@ -35,7 +35,7 @@ async def test_leases_differ_and_one_that_is_made_comes_first(pool):
         await second.prepare(FIX, "HEAD")
     with pool.lease() as next_one:
         assert next_one.path == second.path
-    assert stat.S_IMODE(first.path.parents[2].stat().st_mode) == 0o700
+    assert stat.S_IMODE(first.path.parents[4].stat().st_mode) == 0o700
 
 
 def test_a_lease_ends_with_its_process(repo, pool):

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from address_review_comments.git.runner import Git
 from address_review_comments.workspace.copying import empty, remove, with_parents
-from address_review_comments.workspace.relocation import REPOSITORY_VARIABLES, Relocation
+from address_review_comments.workspace.relocation import Relocation
+from address_review_comments.workspace.slot import REPOSITORY_VARIABLES
 from address_review_comments.workspace.tracked import TrackedFiles
 
 Config = list[tuple[str, str]]

@@ -9,11 +9,12 @@ import sys
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, field
+from io import FileIO
 from pathlib import Path
 
 # Linux's request for a copy-on-write clone; `fcntl` has the name from Python 3.12 on.
 _FICLONE = 0x40049409
-_CACHE_NAMES = {"__pycache__", ".cache", ".tox", ".nox", ".turbo", ".parcel-cache", ".gradle"}
+CACHE_NAMES = {"__pycache__", ".cache", ".tox", ".nox", ".turbo", ".parcel-cache", ".gradle"}
 # A build folder of CMake or Meson is bound to the sources that it was configured for.
 _CACHE_MARKS = ("CACHEDIR.TAG", "CMakeCache.txt", "meson-private")
 
@@ -36,8 +37,8 @@ class Listing:
     size: int = 0
 
 
-def list_files(top: Path, most_bytes: float = float("inf")) -> Listing:
-    """Stops early once the size is past `most_bytes`."""
+def list_files(top: Path, most_bytes: float = float("inf"), is_sibling: bool = False) -> Listing:
+    """Stops early once the size is past `most_bytes`. Only a sibling may be a repository."""
     found, pending = Listing(), []
     with suppress(FileNotFoundError, NotADirectoryError):
         status = top.lstat()
@@ -53,6 +54,8 @@ def list_files(top: Path, most_bytes: float = float("inf")) -> Listing:
         except OSError:
             found.skipped[folder] = UNREADABLE
             continue
+        if is_sibling and not folder:
+            entries.pop(".git", None)
         if ".git" in entries or is_cache(folder.rpartition("/")[2] or top.name, entries):
             found.skipped[folder] = REPOSITORY if ".git" in entries else CACHE
             continue
@@ -81,37 +84,33 @@ def is_cache(name: str, contents: Container[str]) -> bool:
     # uv tags its environments as caches.
     if name == "node_modules" or "pyvenv.cfg" in contents:
         return False
-    return name in _CACHE_NAMES or any(mark in contents for mark in _CACHE_MARKS)
+    return name in CACHE_NAMES or any(mark in contents for mark in _CACHE_MARKS)
+
+
+def is_environment(folder: Path) -> bool:
+    """A virtual one, or one of conda's. Its base is conda's own installation, and no project's."""
+    is_condas = (folder / "conda-meta").is_dir() and not (folder / "condabin").exists()
+    return is_condas or (folder / "pyvenv.cfg").is_file()
+
+
+def holds_dependencies(folder: Path) -> bool:
+    return folder.name == "node_modules" or is_environment(folder)
 
 
 def copy_file(source: str, target: str, mode: int) -> None:
     """By copy-on-write where there is any. A hard link would let writes reach the original."""
-    if sys.platform == "darwin" and _clone_on_macos(source, target):
-        return
-    # Bare descriptors, since file objects double the time that a node_modules takes.
-    old = os.open(source, os.O_RDONLY)
-    try:
-        new = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        try:
-            os.fchmod(new, stat.S_IMODE(mode))
-            _copy_content(old, new)
-        finally:
-            os.close(new)
-    finally:
-        os.close(old)
-
-
-def _copy_content(old: int, new: int) -> None:
-    try:
-        fcntl.ioctl(new, _FICLONE, old)
-    except OSError:
-        while chunk := os.read(old, 2**16):
-            while chunk:
-                chunk = chunk[os.write(new, chunk) :]
-
-
-def _clone_on_macos(source: str, target: str) -> bool:
-    return bool(ctypes.CDLL(None).clonefile(os.fsencode(source), os.fsencode(target), 0) == 0)
+    if sys.platform == "linux":
+        with FileIO(source) as old, FileIO(target, "x") as new:
+            os.fchmod(new.fileno(), stat.S_IMODE(mode))
+            try:
+                fcntl.ioctl(new, _FICLONE, old.fileno())
+            except OSError:
+                while os.sendfile(new.fileno(), old.fileno(), None, 2**30):
+                    pass
+    elif sys.platform != "darwin" or ctypes.CDLL(None).clonefile(
+        os.fsencode(source), os.fsencode(target), 0
+    ):
+        shutil.copy(source, target)
 
 
 def is_reachable(path: Path) -> bool:

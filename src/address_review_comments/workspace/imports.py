@@ -13,7 +13,6 @@ from pathlib import Path
 from urllib.parse import unquote, urlparse
 
 from address_review_comments.agent.shell import run_shell
-from address_review_comments.git.runner import Git
 from address_review_comments.workspace.relocation import VENV_NAMES, Relocation
 from address_review_comments.workspace.slot import Slot
 
@@ -40,7 +39,10 @@ class Imports:
             for name, (place, _) in (
                 await self._astray(python, roots, with_python_path(env, path))
             ).items():
-                return path, f"Python imports {name} from {place}, not from the workspace."
+                return path, (
+                    f"Python imports {name} from {place}, not from the workspace. Install the "
+                    "project into a virtual environment in your checkout, with `pip install -e .`."
+                )
         return path, None
 
     def other_fault(self, command: str, env: Mapping[str, str], copied: list[str]) -> str | None:
@@ -51,12 +53,17 @@ class Imports:
                 for package in (*folder.glob("*"), *folder.glob("@*/*")):
                     place = package.resolve()
                     if self._users(place) and "node_modules" not in place.parts:
-                        name = package.relative_to(folder)
-                        return f"Node loads {name} from {place}, not from the workspace."
+                        return (
+                            f"Node loads {package.relative_to(folder)} from {place}, not from the "
+                            f"workspace. Give this checkout a {path} of its own, with no link out."
+                        )
         for script, text in self._scripts(command, env):
             code = re.sub(r"(?m)^\s*#(?!!).*", "", text)
             if self._relocation.command(code) != code:
-                return f"{script.name} names your checkout or its environment by its full path."
+                return (
+                    f"{script.name} names your checkout or its environment by its full path. "
+                    "Use a relative path there."
+                )
         return None
 
     def _users(self, place: Path) -> Path | None:
@@ -67,7 +74,7 @@ class Imports:
 
     def _python_names(self) -> dict[str, str]:
         """Each name under which the checkout's code could be imported, and its folder."""
-        files = Git(self._slot.checkout).run("ls-files", "-z", "--", "*.py").fields
+        files = self._slot.source.run("ls-files", "-z", "--", "*.py").fields
         packages = {file.rpartition("/")[0] for file in files if file.endswith("/__init__.py")}
         names: dict[str, str] = {}
         for file in sorted(files, key=lambda file: file.count("/")):

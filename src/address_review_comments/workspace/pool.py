@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import os
 import re
+import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -112,13 +113,8 @@ def remove_idle() -> None:
 def disk_usage() -> DiskUsage:
     named = map(_folder_named_in, _all_records().glob("*/*/folder"))
     folders = [folder for folder in named if folder and folder.is_dir()]
-    blocks = 0
-    for top in (*folders, _all_records()):
-        for parent, _, names in os.walk(top):
-            for name in (".", *names):
-                with suppress(OSError):
-                    blocks += os.lstat(f"{parent}/{name}").st_blocks
-    return DiskUsage(len(folders), blocks * 512)
+    said = subprocess.run(["du", "-skc", *folders, _all_records()], capture_output=True).stdout
+    return DiskUsage(len(folders), int(said.splitlines()[-1].split()[0]) * 1024)
 
 
 def _all_records() -> Path:

@@ -3,62 +3,34 @@
 import hashlib
 import os
 import re
-import shutil
-import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from address_review_comments.errors import Problem
+from address_review_comments.text import name_some
+from address_review_comments.workspace import edits
 from address_review_comments.workspace.clone import Clone
 from address_review_comments.workspace.copying import (
     empty,
-    is_reachable,
     is_within,
     list_files,
     outermost,
-    remove,
+    with_parents,
 )
-from address_review_comments.workspace.ignored import (
-    IgnoredFiles,
-    ignored_by,
-    remove_all_but,
-    some_of,
-)
+from address_review_comments.workspace.ignored import IgnoredFiles, ignored_by, remove_all_but
 from address_review_comments.workspace.objects import restore_lfs
 from address_review_comments.workspace.relocation import Relocation
 from address_review_comments.workspace.slot import Recipe, Slot, SlotState
 from address_review_comments.workspace.tracked import TrackedFiles, same_content
 
 _LOCK_FILE = re.compile(
-    r"[\w.-]+\.lock|bun\.lockb|(package-lock|npm-shrinkwrap|packages\.lock)\.json|pnpm-lock\.yaml"
-    r"|go\.sum|pylock(\.\w+)?\.toml|requirements[\w.-]*\.txt|Package\.resolved|gradle\.lockfile"
+    r"[\w.-]+\.lock|bun\.lockb|(?:package-lock|npm-shrinkwrap|packages\.lock)\.json|pnpm-lock\.yaml"
+    r"|go\.sum|pylock[.\w]*\.toml|requirements[\w.-]*\.txt|Package\.resolved|gradle\.lockfile"
 )
 # These stand in where a project has no lock file.
-_MANIFEST = re.compile(r"pyproject\.toml|setup\.(py|cfg)|package\.json|Cargo\.toml|go\.mod")
-_EITHER = re.compile(
-    r"lock|shrinkwrap|go\.(?:sum|mod)|requirements|resolved|\.toml|setup\.|package\.json"
-)
-_PROGRESS_SECONDS = 0.2
-
-
-class Stopped(Exception):
-    """Ends the thread of a preparation that was cancelled."""
-
-
-@dataclass
-class Copies:
-    """The last full refresh of the ignored files. It is good while no time stamp has changed."""
-
-    paths: list[str] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
-    stamps: dict[str, int] = field(default_factory=dict)
-    # The prefix of each repository that they are from.
-    repositories: list[str] = field(default_factory=list)
-
-    def are_current(self) -> bool:
-        return bool(self.stamps) and all(_stamp(p) == then for p, then in self.stamps.items())
+_MANIFEST = r"pyproject\.toml|setup\.py|setup\.cfg|package\.json|Cargo\.toml|go\.mod"
+# Each build resolves these anew, so nothing that was installed by them is copied.
+_NOT_INSTALLED = re.compile(r"(Cargo\.\w+|go\.\w+|flake\.lock|\.resolved|\.lockfile)$")
 
 
 @dataclass
@@ -69,18 +41,16 @@ class Preparation:
     commit: str
     tree: str
     for_build: bool
-    copies: Copies
+    # Whether a look since the last preparation has found the copies and their originals unchanged.
+    is_as_copied: bool
+    # It raises once the preparation has been cancelled.
     on_progress: Callable[[str], object]
-    stop: threading.Event = field(default_factory=threading.Event)
     state: SlotState = field(default_factory=SlotState)
     notices: list[str] = field(default_factory=list)
     has_copied: bool = False
     _repositories: list[tuple[TrackedFiles, str]] = field(default_factory=list)
-    _entries: str = ""
     _is_same_tree: bool = True
     _setup_key: str = ""
-    _told_at: float = field(default_factory=time.monotonic)
-    _before_setup: dict[str, object] = field(default_factory=dict)
 
     @property
     def needs_setup(self) -> bool:
@@ -91,42 +61,39 @@ class Preparation:
         slot.create()
         self.state = slot.load()
         # A stranger's code must find nothing of the user's, and leave nothing for the next user.
-        used_for = repr(sorted(self.relocation.venvs) if recipe.with_ignored else recipe.branch)
+        used_for = repr(sorted(self.relocation.outside) if recipe.with_ignored else recipe.branch)
         if self.state.used_for != used_for:
             self.on_progress("Making a workspace")
-            self._told_at = 0
             slot.clear()
-            self.state, self.copies = SlotState(used_for, not recipe.with_ignored), Copies()
+            self.state = SlotState(used_for, not recipe.with_ignored)
         self.state.commit = ""
         slot.save(self.state)
         top = TrackedFiles(slot)
         self.commit, commits_tree, self.tree = self._resolve(top)
         self._is_same_tree = commits_tree == self.tree
         restore_lfs(top)
-        self._entries = self._check_out(top, self.commit, self.tree)
-        self._note_lock_files()
+        self._note_lock_files(self._check_out(top, self.commit, self.tree))
         self._refresh_untracked()
         top.vouch_for_files()
         self._write_clones(self.for_build and not self.needs_setup)
-        if self.needs_setup:
-            self._before_setup = self._untracked_contents()
 
     def note_setup(self) -> None:
         """Record what the set-up made, and undo what it did to tracked files and to the clone."""
         top = self._repositories[0][0]
-        made = [
-            p for p, now in self._untracked_contents().items() if self._before_setup.get(p) != now
-        ]
+        # A folder that git does not ignore is taken apart, as a draft may add files to it.
+        others = top.git.run("ls-files", "-z", "--others", "--exclude-standard").fields
+        paths = {*self.state.excluded, *ignored_by(top.git), *(p.rstrip("/") for p in others)}
+        files = edits.written_since(self.slot, "copied", paths)
+        written = {path for file in files for path in with_parents(file)}
         if edited := top.git.run("diff", "-z", "--name-only", "--ignore-submodules").fields:
-            self.notices.append(f"What worktree_setup changed in {some_of(edited)} was undone.")
+            self.notices.append(f"What worktree_setup changed in {name_some(edited)} was undone.")
         self._repositories = []
         self._check_out(top, self.commit, self.tree)
-        for path in made:
-            if not (self.slot.path / path).is_dir():
-                _copy_over(self.slot.path / path, self._original(path))
-        self.state.setup_made = {p: len(list_files(self.slot.path / p).files) for p in made}
-        self.state.excluded = sorted({*self.state.excluded, *made})
-        self.state.setup_key, self.copies.stamps = self._setup_key, {}
+        made = {p: len(list_files(self.slot.path / p).files) for p in outermost(paths) & written}
+        self.state.setup_made = {path: count for path, count in made.items() if count}
+        self.state.excluded = sorted({*self.state.excluded, *self.state.setup_made})
+        self.state.setup_key = self._setup_key
+        edits.mark(self.slot, "copied")
         self._write_clones(self.for_build)
 
     def finish(self) -> None:
@@ -147,7 +114,6 @@ class Preparation:
 
     def _check_out(self, files: TrackedFiles, commit: str, tree: str) -> str:
         """The repository, and then each submodule that the user has. Returns its index entries."""
-        self._end_if_stopped()
         files.check_out(commit, tree)
         self._repositories.append((files, commit))
         entries = files.entries()
@@ -165,89 +131,66 @@ class Preparation:
                     continue
             empty(inner.folder)
             self.notices.append(
-                f"The submodule {some_of([inner.prefix[:-1]])} is empty in the workspace, "
+                f"The submodule {name_some([inner.prefix[:-1]])} is empty in the workspace, "
                 f"since the checkout does not have it at {pointer[:7]}."
             )
         return entries
 
-    def _note_lock_files(self) -> None:
-        entries, blobs = self._entries, {}
-        for found in _EITHER.finditer(entries):
-            start, end = entries.rfind("\0", 0, found.start()), entries.find("\0", found.end())
-            about, _, path = entries[start + 1 : end].partition("\t")
-            blobs[path] = about
-        locks = [path for path in blobs if is_lock_file(path)]
-        locks = locks or [path for path in blobs if _MANIFEST.fullmatch(path.rpartition("/")[2])]
+    def _note_lock_files(self, entries: str) -> None:
+        here, there, self.state.stale = self.slot.path, self.slot.checkout, []
+        paths = re.findall(rf"\t((?:[^\0]*/)?(?:{_LOCK_FILE.pattern}|{_MANIFEST}))\0", entries)
+        locks = [p for p in [*filter(is_lock_file, paths)] or paths if (here / p).is_file()]
         if self.recipe.setup:
-            key = ascii([self.recipe.setup, [(path, blobs[path]) for path in locks]])
-            self._setup_key = hashlib.sha256(key.encode()).hexdigest()
+            self._setup_key = _digest(self.recipe.setup, [(here / p).read_bytes() for p in locks])
         elif self.recipe.with_ignored:
-            here, there = self.slot.path, self.slot.checkout
-            if stale := [
-                p for p in locks if (here / p).exists() and not same_content(here / p, there / p)
-            ]:
-                self.notices.append(
-                    f"Dependencies may be stale: they were copied from the checkout, which has "
-                    f"another {some_of(stale)}. worktree_setup can install them."
-                )
+            installed = (path for path in locks if not _NOT_INSTALLED.search(path))
+            self.state.stale = [p for p in installed if not same_content(here / p, there / p)]
+        if self.state.stale:
+            self.notices.append(
+                f"Dependencies may be stale: they were copied from the checkout, which has "
+                f"another {name_some(self.state.stale)}. worktree_setup can install them."
+            )
 
     def _refresh_untracked(self) -> None:
-        state, root = self.state, self.slot.path
-        untracked = self._untracked()
-        all_there = all(
-            is_within(path, untracked) for path in (*self.copies.paths, *state.setup_made)
-        )
-        all_there &= self.copies.repositories == [files.prefix for files, _ in self._repositories]
-        is_current = all_there and not self.needs_setup and self.copies.are_current()
-        for path in state.setup_made:
-            if is_within(path, untracked) and os.path.lexists(self._original(path)):
-                _copy_over(self._original(path), root / path)
-        if not is_current and (self.needs_setup or not self._is_setup_whole(untracked)):
-            # From nothing, so that the set-up never meets what it left or half made before.
-            state.setup_key, state.setup_made = "", {}
-            remove(self.slot.records / "setup")
-            self.slot.save(state)
-        if is_current:
-            caches = remove_all_but(root, untracked, {*self.copies.paths, *state.setup_made})
+        slot, state, repositories = self.slot, self.state, [f for f, _ in self._repositories]
+        untracked = {path for files in repositories for path in files.untracked()}
+        ignored = IgnoredFiles(slot, self.relocation, self.on_progress)
+        chosen = ignored.choose(repositories, untracked) if self.recipe.with_ignored else []
+        key = _digest(chosen, sorted(ignored.named))
+        theirs, ours = ([], []) if self.is_as_copied else edits.written_since_copying(slot, state)
+        made, not_tracked = state.setup_made, {*untracked, *self.relocation.outside}
+        all_made = not self.needs_setup and all(is_within(path, not_tracked) for path in made)
+        if key == state.copies_key and all_made and not (theirs or ours):
+            caches = remove_all_but(slot.path, untracked, {*state.copies, *made})
         else:
-            caches = self._copy_ignored(untracked)
-        state.excluded = sorted({*self.copies.paths, *state.setup_made, *caches})
-        self.notices += self.copies.notices
-
-    def _is_setup_whole(self, untracked: set[str]) -> bool:
-        venvs = self.relocation.venvs.values() if self.recipe.with_ignored else ()
-        return all(map(Path.is_dir, venvs)) and all(
-            is_within(path, untracked) and len(list_files(self.slot.path / path).files) >= count
-            for path, count in self.state.setup_made.items()
-        )
-
-    def _copy_ignored(self, untracked: set[str]) -> list[str]:
-        slot, made = self.slot, self.state.setup_made
-        ignored = IgnoredFiles(slot, self.relocation, self._on_file)
-        repositories = [files for files, _ in self._repositories]
-        empty(slot.path.parent, but=[slot.path.name])
-        chosen = []
-        if self.recipe.with_ignored:
-            chosen = ignored.choose(repositories, untracked, Clone(repositories[0]).hooks)
-        caches = remove_all_but(slot.path, untracked, {*chosen, *made})
-        copied = ignored.copy([path for path in chosen if not is_within(path, made)])
-        if self.recipe.with_ignored:
-            ignored.link_siblings(repositories[0])
-            if not self.state.setup_key:
-                ignored.copy_outside_venvs()
-        elif not self.recipe.setup:
+            if not (all_made and self._is_setup_whole(ours)):
+                # From nothing, so that the set-up never meets what it left or half made before.
+                state.setup_key, state.setup_made = "", (made := {})
+            state.copies_key = ""
+            slot.save(state)
+            caches = remove_all_but(slot.path, untracked, {*chosen, *made})
+            self._remove_beside(chosen)
+            edits.mark(slot, "listed")
+            state.copies = ignored.copy([path for path in chosen if not is_within(path, made)])
+            edits.mark(slot, "copied")
+            state.copies_key, state.left_out, self.has_copied = key, ignored.notices(), True
+        # What was left out may be there all the same, as a cache that a check has built.
+        present = (path for path in chosen if os.path.lexists(slot.path / path))
+        state.excluded = sorted({*present, *made, *caches})
+        self.notices += state.left_out
+        if not (self.recipe.with_ignored or self.recipe.setup):
             self.notices.append("The workspace has no ignored files, so no dependencies either.")
-        # Those that were left out may be there all the same, as caches that a check has built.
-        caches += [path for path in chosen if path not in copied and (slot.path / path).exists()]
-        watched = (
-            *ignored.watched,
-            *(str(slot.path / path) for path in made if (slot.path / path).is_dir()),
-        )
-        # Another commit may leave room for what this one's files were in the way of.
-        stamps = {} if ignored.was_blocked else {path: _stamp(path) for path in watched}
-        self.copies = Copies(copied, ignored.notices(), stamps, [f.prefix for f in repositories])
-        self.has_copied = True
-        return caches
+
+    def _is_setup_whole(self, written: list[str]) -> bool:
+        """What the set-up has written has no original from which it could be mended."""
+        root, made = self.slot.path, self.state.setup_made
+        is_edited = any(is_within(p, made) and edits.is_edit(self.slot, p) for p in written)
+        return not is_edited and all(len(list_files(root / p).files) >= made[p] for p in made)
+
+    def _remove_beside(self, chosen: list[str]) -> None:
+        top, root = self.slot.folder / "w", self.slot.path
+        kept = {os.path.relpath(root / p, top) for p in ("", *chosen) if p[:3] in ("", "../")}
+        remove_all_but(top, [child.name for child in top.iterdir()], kept)
 
     def _write_clones(self, for_build: bool) -> None:
         for files, commit in self._repositories:
@@ -265,34 +208,8 @@ class Preparation:
                 )
         if inner := [files.prefix[:-1] for files, _ in self._repositories[1:]]:
             self.notices.append(
-                f"Edits inside a submodule are no part of a change: {some_of(inner)}."
+                f"Edits inside a submodule are no part of a change: {name_some(inner)}."
             )
-
-    def _untracked(self) -> set[str]:
-        return {path for files, _ in self._repositories for path in files.untracked()}
-
-    def _untracked_contents(self) -> dict[str, object]:
-        """A folder that git does not ignore is taken apart, as a draft may add files to it."""
-        top, root = self._repositories[0][0], self.slot.path
-        paths = {*self.state.excluded, *ignored_by(top.git)}
-        others = top.git.run("ls-files", "-z", "--others", "--exclude-standard").fields
-        paths |= {path.removesuffix("/") for path in others}
-        listed = {path: list_files(root / path).files for path in outermost(paths)}
-        return {path: files for path, files in listed.items() if files}
-
-    def _original(self, path: str) -> Path:
-        """Where a single file that the set-up made is kept as it was made."""
-        return self.slot.records / "setup" / path
-
-    def _on_file(self, name: str, done: int, total: int) -> None:
-        self._end_if_stopped()
-        if time.monotonic() - self._told_at > _PROGRESS_SECONDS:
-            self._told_at = time.monotonic()
-            self.on_progress(f"Copying {some_of([name])}: {done:,} of {total:,} files")
-
-    def _end_if_stopped(self) -> None:
-        if self.stop.is_set():
-            raise Stopped
 
 
 def is_lock_file(path: str) -> bool:
@@ -300,15 +217,5 @@ def is_lock_file(path: str) -> bool:
     return bool(_LOCK_FILE.fullmatch(path.rpartition("/")[2]))
 
 
-def _copy_over(source: Path, copy: Path) -> None:
-    if is_reachable(copy):
-        remove(copy)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(source, copy, follow_symlinks=False)
-
-
-def _stamp(path: str) -> int:
-    try:
-        return os.lstat(path).st_ctime_ns
-    except OSError:
-        return 0
+def _digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()

@@ -10,21 +10,14 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from address_review_comments.workspace.slot import Slot
+from address_review_comments.workspace.copying import is_environment
+from address_review_comments.workspace.slot import REPOSITORY_VARIABLES, Slot
 
-# What `git rev-parse --local-env-vars` lists, less those that carry settings.
-REPOSITORY_VARIABLES = frozenset(
-    f"GIT_{name}"
-    for name in (
-        *("DIR", "WORK_TREE", "IMPLICIT_WORK_TREE", "COMMON_DIR", "INDEX_FILE", "PREFIX"),
-        *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "GRAFT_FILE", "SHALLOW_FILE"),
-        *("CONFIG", "NAMESPACE"),
-    )
-)
 # These say where the user's own files are, wherever that is.
 _USERS_VARIABLE = re.compile(r"HOME|TMPDIR|(XDG|ADDREV|GIT|GH|SSH|GNUPG)\w+")
-_VENV_VARIABLES = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
+_VENV_VARIABLES = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "CONDA_PREFIX")
 VENV_NAMES = (".venv", "venv")
+_MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod")
 _IMPORT_FILE = re.compile(r".*\.(pth|egg-link)|direct_url\.json|_.*editable.*\.py")
 _SETTINGS_FILE = re.compile(r"pyvenv\.cfg|\.modules\.yaml|\.pnpm-.*\.json|\.env.*")
 
@@ -36,23 +29,24 @@ class Relocation:
         # In a linked worktree, an environment may import from the main one.
         self.checkouts = [checkout, *_main_worktree(checkout)]
         self._poetry = _poetry_environment(checkout)
-        # The environments outside the checkout, each with the place of its copy.
-        self.venvs: dict[Path, Path] = {}
-        # Those inside it, relative to it.
-        self.inner_venvs = {
-            name for name in VENV_NAMES if (checkout / name / "pyvenv.cfg").exists()
-        }
+        # The dependencies and environments outside the checkout, by their place from the workspace.
+        self.outside = {os.path.relpath(path, checkout): path for path in _siblings(slot)}
+        # The environments inside it, relative to it.
+        self.inner_venvs = {name for name in VENV_NAMES if is_environment(checkout / name)}
         self.moves = {str(checkout): str(slot.path), str(slot.folder): str(slot.folder)}
         for named in self._venv_candidates():
             venv = named.resolve()
             if venv.is_relative_to(checkout):
                 self.moves[str(named)] = str(slot.path / venv.relative_to(checkout))
-                if venv != checkout and (venv / "pyvenv.cfg").exists():
+                if venv != checkout and is_environment(venv):
                     self.inner_venvs.add(str(venv.relative_to(checkout)))
-            elif (venv / "pyvenv.cfg").is_file() and not venv.is_relative_to(slot.folder):
-                copy = slot.venvs / hashlib.sha256(bytes(venv)).hexdigest()[:8]
-                self.venvs[venv] = copy
-                self.moves |= {str(venv): str(copy), str(named): str(copy)}
+            elif is_environment(venv) and not venv.is_relative_to(slot.folder):
+                copy = slot.folder / "venvs" / hashlib.sha256(bytes(venv)).hexdigest()[:8]
+                self.outside[os.path.relpath(copy, slot.path)] = venv
+                self.moves[str(named)] = str(copy)
+        for place, named in self.outside.items():
+            moved = os.path.normpath(slot.path / place)
+            self.moves |= {str(named): moved, str(named.resolve()): moved}
 
     def text(self, text: str) -> str:
         return self._replace(text, self.moves)
@@ -147,6 +141,27 @@ def holds_paths(file: str) -> bool:
     if folder.endswith(("/bin", "/.bin")) or (folder.endswith("/site-packages") and name[0] == "_"):
         return True
     return bool(_IMPORT_FILE.fullmatch(name) or _SETTINGS_FILE.fullmatch(name))
+
+
+def _siblings(slot: Slot) -> list[Path]:
+    """What the project depends on by a path such as `../other`, and what those depend on."""
+    patterns = (f"*{name}" for name in (*_MANIFESTS, "requirements*.txt"))
+    listed = slot.source.attempt("ls-files", "-z", *patterns).fields
+    manifests = [slot.checkout / path for path in listed]
+    found = {slot.checkout, slot.folder}
+    for manifest in filter(Path.is_file, manifests):
+        for relative in re.findall(rb"(?:\.\./)+[\w.@/-]+", manifest.read_bytes()):
+            named = Path(os.path.normpath(manifest.parent / os.fsdecode(relative)))
+            own = [named / name for name in _MANIFESTS if (named / name).is_file()]
+            # A package may need the rest of its repository.
+            whole = (p for p in named.parents if (p / ".git").exists())
+            top = next((p for p in whole if not slot.checkout.is_relative_to(p)), named)
+            has_place = top.is_relative_to(slot.checkout.parents[:3][-1])
+            is_apart = not any(top.is_relative_to(p) or p.is_relative_to(top) for p in found)
+            if has_place and is_apart and (own or named.is_file()):
+                found.add(top)
+                manifests += own
+    return sorted(found - {slot.checkout, slot.folder})
 
 
 def _main_worktree(checkout: Path) -> list[Path]:

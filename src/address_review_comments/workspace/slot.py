@@ -2,10 +2,23 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from address_review_comments.files import replacing
+from address_review_comments.git.runner import Git
 from address_review_comments.workspace.copying import empty
+
+# What `git rev-parse --local-env-vars` lists, less those that carry settings.
+REPOSITORY_VARIABLES = frozenset(
+    f"GIT_{name}"
+    for name in (
+        *("DIR", "WORK_TREE", "IMPLICIT_WORK_TREE", "COMMON_DIR", "INDEX_FILE", "PREFIX"),
+        *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "GRAFT_FILE", "SHALLOW_FILE"),
+        *("CONFIG", "NAMESPACE"),
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +47,14 @@ class SlotState:
     submodules: dict[str, str] = field(default_factory=dict)
     # The untracked files and folders that are there by design, and never part of a change.
     excluded: list[str] = field(default_factory=list)
+    # A digest of what was chosen for copying. Empty while the copies are not whole.
+    copies_key: str = ""
+    # Each copy, and the full path of its original.
+    copies: dict[str, str] = field(default_factory=dict)
+    # The notices about what was not copied.
+    left_out: list[str] = field(default_factory=list)
+    # The lock files that differ from those by which the copied dependencies were installed.
+    stale: list[str] = field(default_factory=list)
     # A digest of the set-up command and the lock files that it last ran with.
     setup_key: str = ""
     # What the set-up made or changed, and how many files each held afterwards.
@@ -52,13 +73,12 @@ class Slot:
 
     @property
     def path(self) -> Path:
-        """It has the checkout's name, and a parent of its own for links to the siblings."""
-        return self.folder / "w" / (self.checkout.name or "checkout")
+        """It ends as the checkout's path does, so that there is a place for `../../other`."""
+        return self.folder.joinpath("w", *self.checkout.parts[1:][-3:])
 
-    @property
-    def venvs(self) -> Path:
-        """Copies of the Python environments that lie outside the checkout."""
-        return self.folder / "venvs"
+    @cached_property
+    def source(self) -> Git:
+        return Git(self.checkout, unset=REPOSITORY_VARIABLES)
 
     @property
     def lfs_backup(self) -> Path:
@@ -78,8 +98,8 @@ class Slot:
     def clear(self) -> None:
         """Remove all that is in it. The folder stays, since an agent may have started there."""
         empty(self.records, but=["folder", "holder"])
-        empty(self.folder, but=[self.path.parent.name])
-        empty(self.path.parent, but=[self.path.name])
+        for folder, inner in pairwise(self._levels):
+            empty(folder, but=[inner.name])
         empty(self.path)
 
     def create(self) -> None:
@@ -90,8 +110,14 @@ class Slot:
             pool.chmod(0o700)
         self.records.mkdir(exist_ok=True)
         (self.records / "folder").write_bytes(bytes(self.folder))
-        for folder in (self.folder, self.path.parent, self.path):
+        for folder in self._levels:
             if folder.is_symlink() or not folder.is_dir():
                 (self.records / "state.json").unlink(missing_ok=True)
                 folder.unlink(missing_ok=True)
                 folder.mkdir()
+
+    @property
+    def _levels(self) -> list[Path]:
+        return [
+            p for p in (*reversed(self.path.parents), self.path) if p.is_relative_to(self.folder)
+        ]

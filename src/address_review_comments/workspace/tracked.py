@@ -5,6 +5,7 @@ user's own, with the workspace as the working tree and an index of ours. They ad
 but objects, and so get the user's filters, keys, sparse patterns and promised objects for free.
 """
 
+import filecmp
 import hashlib
 import os
 import re
@@ -12,13 +13,13 @@ import shutil
 import tempfile
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from address_review_comments.git.runner import Git
 from address_review_comments.workspace.copying import is_within, remove
-from address_review_comments.workspace.relocation import REPOSITORY_VARIABLES
-from address_review_comments.workspace.slot import Slot
+from address_review_comments.workspace.slot import REPOSITORY_VARIABLES, Slot
 
 _SETTINGS = {
     "checkout.workers": "0",
@@ -41,7 +42,7 @@ class TrackedFiles:
 
     def __init__(self, slot: Slot, prefix: str = "") -> None:
         self.slot, self.prefix = slot, prefix
-        self.source = Git(slot.checkout / prefix, unset=REPOSITORY_VARIABLES)
+        self.source = replace(slot.source, root=slot.checkout / prefix) if prefix else slot.source
         self.folder = slot.path / prefix
         self.index = slot.records / f"index-{hashlib.sha256(os.fsencode(prefix)).hexdigest()[:12]}"
 
@@ -148,13 +149,13 @@ class TrackedFiles:
         changed = dict(zip(found[1::2], found[::2], strict=True))
         gone = {path for path, how in changed.items() if how.endswith("D")}
         edited = changed.keys() - gone - self._as_checked_out(git, changed)
-        new = self._new_files(git, excluded) + self._added_by_force(excluded)
+        new = self._new_files(git, excluded) + self.added_by_force(excluded)
         for option, paths in ("--force-remove", gone), ("--add", [*edited, *new]):
             if paths:
                 git.run("update-index", option, "--replace", "-z", "--stdin", stdin=_joined(paths))
         return git.run("write-tree", "--missing-ok").text
 
-    def _added_by_force(self, excluded: Container[str]) -> list[str]:
+    def added_by_force(self, excluded: Container[str]) -> list[str]:
         """The ignored files in the clone's index. Only their names are taken from it."""
         theirs = self.git.with_env(GIT_INDEX_FILE=str(self.folder / ".git/index"))
         found = theirs.attempt("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
@@ -178,10 +179,7 @@ class TrackedFiles:
 
 
 def same_content(one: Path, other: Path) -> bool:
-    if not (one.is_file() and other.is_file()) or one.stat().st_size != other.stat().st_size:
-        return False
-    with one.open("rb") as first, other.open("rb") as second:
-        return all(chunk == second.read(2**20) for chunk in iter(lambda: first.read(2**20), b""))
+    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
 
 
 def _joined(paths: Iterable[str]) -> bytes:

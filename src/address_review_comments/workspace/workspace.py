@@ -5,6 +5,7 @@ import errno
 import os
 import shlex
 import shutil
+import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import (
     AbstractContextManager,
@@ -22,12 +23,16 @@ from address_review_comments.agent.shell import run_shell
 from address_review_comments.errors import Problem, as_problem
 from address_review_comments.git.runner import Git
 from address_review_comments.guard.standalone import guarded_environment
+from address_review_comments.text import name_some
+from address_review_comments.workspace.copying import holds_dependencies, is_within, list_files
+from address_review_comments.workspace.edits import is_edit, written_since_copying
+from address_review_comments.workspace.ignored import ignored_by
 from address_review_comments.workspace.imports import Imports, with_python_path
 from address_review_comments.workspace.objects import back_up_lfs, keep_commit
-from address_review_comments.workspace.preparing import Copies, Preparation
+from address_review_comments.workspace.preparing import Preparation
 from address_review_comments.workspace.relocation import VENV_NAMES, Relocation
 from address_review_comments.workspace.slot import Recipe, Slot, SlotState
-from address_review_comments.workspace.tracked import TrackedFiles
+from address_review_comments.workspace.tracked import TrackedFiles, same_content
 
 __all__ = ["CheckRun", "DiskFull", "Recipe", "Workspace", "disk_errors_as_problems"]
 
@@ -39,7 +44,7 @@ class CheckRun:
     # None if it timed out, or was not run.
     status: int | None
     output: str
-    # Why it was not run: it would have tested the user's code, and not the workspace's.
+    # Why it says nothing about the workspace's code, and what the user can do about that.
     not_checked: str | None = None
 
 
@@ -51,7 +56,7 @@ class Workspace:
     def __init__(self, checkout: Git, slot: Slot) -> None:
         self.path = slot.path
         self._checkout, self._slot = checkout, slot
-        self._copies = Copies()
+        self._is_as_copied = False
 
     @property
     def git(self) -> Git:
@@ -75,26 +80,24 @@ class Workspace:
         Only for a build does it have the user's hooks and signing, and can it push. Returns what
         the user and the agent should be told about it.
         """
-        loop = asyncio.get_running_loop()
-        copies, self._copies = self._copies, Copies()
-        relocation = await _in_thread(lambda: self._relocation)
-        work = Preparation(
-            self._slot,
-            relocation,
-            recipe,
-            commit,
-            files or commit,
-            for_build,
-            copies,
-            lambda said: loop.call_soon_threadsafe(on_progress, said),
-        )
+        loop, stop = asyncio.get_running_loop(), threading.Event()
+
+        def tell(said: str) -> None:
+            if stop.is_set():
+                raise asyncio.CancelledError
+            loop.call_soon_threadsafe(on_progress, said)
+
+        is_as_copied, self._is_as_copied = self._is_as_copied, False
+        slot, relocation = self._slot, await _in_thread(lambda: self._relocation)
+        tree = files or commit
+        work = Preparation(slot, relocation, recipe, commit, tree, for_build, is_as_copied, tell)
         try:
             with disk_errors_as_problems(self._slot.folder):
-                await _in_thread(work.write_files, on_cancel=work.stop.set)
+                await _in_thread(work.write_files, on_cancel=stop.set)
                 if recipe.setup and work.needs_setup:
                     on_progress("Running worktree_setup")
                     await self._set_up(recipe, recipe.setup)
-                    await _in_thread(work.note_setup, on_cancel=work.stop.set)
+                    await _in_thread(work.note_setup)
                 if work.has_copied:
                     async with self._guarded(recipe) as env:
                         imports = Imports(self._slot, relocation)
@@ -105,7 +108,6 @@ class Workspace:
             with suppress(OSError):
                 await _in_thread(self._slot.clear)
             raise
-        self._copies = work.copies
         if path := os.pathsep.join(work.state.python_path):
             work.notices.append(f"Python imports the workspace's code only with PYTHONPATH={path}.")
         return tuple(dict.fromkeys(work.notices))
@@ -133,6 +135,21 @@ class Workspace:
                 edited += [prefix[:-1]] if inner.read(set(state.excluded)) != committed else []
         return edited
 
+    def edited_ignored(self, said: str = "") -> list[str]:
+        """The files that were edited and that no change can hold, such as `.env` or `../other/a`.
+
+        Build output and logs count only if `said` names them.
+        """
+        slot, state, files = self._slot, self._prepared(), TrackedFiles(self._slot)
+        theirs, ours = written_since_copying(slot, state)
+        self._is_as_copied = not (theirs or ours)
+        for new in ignored_by(files.git):
+            if not (is_within(new, state.excluded) or holds_dependencies(self.path / new)):
+                ours += [new + below for below in list_files(self.path / new).files]
+        edited = (path for path in ours if is_edit(slot, path, said))
+        differing = {p for p in edited if not same_content(self.path / p, slot.checkout / p)}
+        return sorted(differing and differing - {*files.added_by_force(state.excluded)})
+
     def keep(self, commit: str) -> None:
         """Bring a commit made in the clone, with its history, to the user's repository."""
         with disk_errors_as_problems(self._slot.folder):
@@ -152,8 +169,10 @@ class Workspace:
         steps = [f"cd {shlex.quote(str(self.path))}"]
         if venv:
             steps.append(f". {shlex.quote(f'{venv}/bin/activate')}")
-        names = ("PYTHONPATH", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR")
+        names = ("PYTHONPATH", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR", "CONDA_PREFIX")
         exports = [f"{n}={shlex.quote(env[n])}" for n in names if env.get(n) != os.environ.get(n)]
+        if env.get("CONDA_PREFIX") != os.environ.get("CONDA_PREFIX") and not venv:
+            exports.append(f'PATH={shlex.quote(env["CONDA_PREFIX"])}/bin:"$PATH"')
         if "PYTHONPATH" in env and not venv:
             exports.append("PIP_REQUIRE_VIRTUALENV=1")
         if exports:
@@ -163,7 +182,7 @@ class Workspace:
     async def check(self, recipe: Recipe, command: str, timeout: float) -> CheckRun:
         """Run the user's check, and then undo what it did to the files that `read` takes."""
         with disk_errors_as_problems(self._slot.folder):
-            state = await _in_thread(self._prepared)
+            state, self._is_as_copied = await _in_thread(self._prepared), False
             async with self._guarded(recipe) as env:
                 imports = Imports(self._slot, self._relocation)
                 command = self._relocation.command(command)
@@ -175,6 +194,12 @@ class Workspace:
                     return CheckRun(None, "", fault)
                 async with _entered(TrackedFiles(self._slot).restoring(set(state.excluded))):
                     ran = await run_shell(command, self.path, with_python_path(env, path), timeout)
+        # `uv run` installs what its lock file says.
+        syncs = "uv run" in command and "--no-sync" not in command
+        stale = [path for path in state.stale if not (syncs and path.endswith("uv.lock"))]
+        if ran.passed and stale:
+            why = f"It passed on your checkout's dependencies, but {name_some(stale)} differs here."
+            return CheckRun(0, ran.output, f"{why} Set worktree_setup to your install command.")
         return CheckRun(ran.status, ran.output)
 
     @cached_property

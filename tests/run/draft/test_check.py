@@ -36,8 +36,8 @@ async def test_a_new_lock_file_is_vouched_for_only_if_it_was_installed(script, s
     thread = script.thread(fix("uv.lock"))
     async with running(script, check="true", worktree_setup=setup) as run:
         shown = await run.checkpoint(thread)
-    assert shown.check.has_passed and shown.is_preselected == bool(setup)
-    assert ("old dependencies" in str(shown.doubts)) != bool(setup)
+    assert shown.check.has_passed == shown.is_preselected == bool(setup)
+    assert ("uv.lock differs" in str(shown.check.not_checked)) != bool(setup)
 
 
 async def test_a_check_that_times_out_does_not_go_back(script):
