@@ -19,7 +19,7 @@ from address_review_comments.hosts.install import install
 from address_review_comments.hosts.layouts import Target
 from address_review_comments.journal.database import journal_file
 from address_review_comments.paths import user_settings_file
-from address_review_comments.tools.doctor import register
+from address_review_comments.tools.reports import register
 from address_review_comments.tools.support import Server
 from address_review_comments_mock.github import faults
 from tests.support.basics import addrev, write

@@ -20,7 +20,6 @@ def attach(web: bool, as_json: bool) -> None:
     from address_review_comments.local_review.listing import open_reviews
     from address_review_comments.settings import load_settings
     from address_review_comments.tui.base import in_browser, require_terminal
-    from address_review_comments.tui.review import show_open_reviews
     from address_review_comments.tui.run.flows import Attached
     from address_review_comments.tui.web import serve_page
 
@@ -34,14 +33,18 @@ def attach(web: bool, as_json: bool) -> None:
         sys.exit(serve_page(["attach"], tell, is_over))
     if in_browser():
         sys.stdout = sys.stderr  # stdout carries the page, and stderr is shown on it at the end
-    had_reviews = show_open_reviews(checkout, load_settings(checkout).theme)
+    theme = load_settings(checkout).theme
+    if reviews := open_reviews(checkout):
+        from address_review_comments.tui.review.app import show_reviews
+
+        show_reviews(reviews, theme)
     run = latest_run(checkout)
-    if run and not run.is_finished and had_reviews and in_browser():
+    if run and not run.is_finished and reviews and in_browser():
         tell("A run is open too: `attach --web` shows it.")  # a page holds one app
     elif run and not run.is_finished:
         require_terminal("Run it in a terminal, or add --web.")
         show_and_summarize(Attached(run), as_json, str(run.pull_request.number))
-    elif not had_reviews:
+    elif not reviews:
         raise NothingToDo(
             f"Nothing waits in {checkout}.",
             "Start a run with /address-review-comments in your agent, then attach.",

@@ -1,3 +1,5 @@
+"""`doctor`."""
+
 import json
 import sys
 from pathlib import Path
@@ -6,6 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from address_review_comments.cli.output import json_option, print_json
+from address_review_comments.program import NAME
+from address_review_comments.text import one_line
 
 if TYPE_CHECKING:
     from address_review_comments.doctor import Health
@@ -34,9 +38,6 @@ def doctor(agent: str | None, as_json: bool) -> None:
 
 
 def _print(health: "Health") -> None:
-    from address_review_comments.program import NAME
-    from address_review_comments.text import one_line
-
     click.secho(f"{NAME} {health.version}", bold=True)
     for check in health.checks:
         mark, colour = _MARKS[check.status]

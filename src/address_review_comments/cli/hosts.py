@@ -1,12 +1,15 @@
+"""`install` and `uninstall`."""
+
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from address_review_comments.cli.output import json_option, print_json, tell, warn
-from address_review_comments.hosts import AGENT_HOSTS, ALL_HOSTS
+from address_review_comments.hosts import ALL_HOSTS
+from address_review_comments.program import NAME
+from address_review_comments.text import one_line
 
 if TYPE_CHECKING:
     from address_review_comments.hosts.install import Outcome
@@ -17,12 +20,10 @@ _project_option = click.option(
 )
 
 
-def _host_argument(*hosts: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    return click.argument("host", metavar="HOST", type=click.Choice(hosts, case_sensitive=False))
-
-
 @click.command()
-@_host_argument(*ALL_HOSTS, "mcp-json")
+@click.argument(
+    "host", metavar="HOST", type=click.Choice([*ALL_HOSTS, "mcp-json"], case_sensitive=False)
+)
 @_project_option
 @json_option
 def install(host: str, project: bool, as_json: bool) -> None:
@@ -32,7 +33,6 @@ def install(host: str, project: bool, as_json: bool) -> None:
     server entry alone, and mcp-json prints it for any other.
     """
     from address_review_comments.hosts import install as setup
-    from address_review_comments.program import NAME
 
     if host == "mcp-json":
         click.echo(json.dumps({"mcpServers": {NAME: _target("", project).server()}}, indent=2))
@@ -42,7 +42,7 @@ def install(host: str, project: bool, as_json: bool) -> None:
 
 
 @click.command()
-@_host_argument(*ALL_HOSTS)
+@click.argument("host", metavar="HOST", type=click.Choice(ALL_HOSTS, case_sensitive=False))
 @_project_option
 @json_option
 def uninstall(host: str, project: bool, as_json: bool) -> None:
@@ -52,15 +52,6 @@ def uninstall(host: str, project: bool, as_json: bool) -> None:
     where = "this project's" if project else "your own"
     outcome = setup.uninstall(_target(host, project))
     _report(outcome, as_json, f"Nothing to change: {where} {host} files hold nothing of ours.")
-
-
-@click.command()
-@_host_argument(*AGENT_HOSTS)
-def hook(host: str) -> None:
-    """The guard: a host runs this before a tool call, given as JSON on stdin."""
-    from address_review_comments.hosts.hook import serve
-
-    serve(host)
 
 
 def _target(host: str, project: bool) -> "Target":
@@ -73,8 +64,6 @@ def _target(host: str, project: bool) -> "Target":
 
 
 def _report(outcome: "Outcome", as_json: bool, when_unchanged: str) -> None:
-    from address_review_comments.text import one_line
-
     if as_json:
         print_json(outcome)
         return

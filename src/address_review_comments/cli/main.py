@@ -22,13 +22,13 @@ GROUPS = {
         ("status", "triage", "ci", "activity", "late", "descriptions"), "reports"
     ),
     "Local changes": {
-        "review": "review",
+        "review": "local",
         "self-review": "self_review",
-        "waiting": "waiting",
-        "branch": "branch",
+        "waiting": "local",
+        "branch": "local",
     },
     "Set-up": {"doctor": "doctor", "install": "hosts", "uninstall": "hosts"},
-    "Called by agents": {"start": "twins", "checkpoint": "twins", "mcp": "mcp", "hook": "hosts"},
+    "Called by agents": dict.fromkeys(("start", "checkpoint", "mcp", "hook"), "for_agents"),
 }
 COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
 

@@ -54,6 +54,8 @@ class Health(Model):
 
 
 class _Examination:
+    """Collects the findings, and the tokens that must not appear in them."""
+
     def __init__(self) -> None:
         self.checks: list[Diagnosis] = []
         self.secrets = {os.environ.get(name, "").strip() for name in TOKEN_VARIABLES} - {""}
@@ -78,14 +80,19 @@ class _Examination:
 
 
 async def examine(folder: Path, agent: str | None = None) -> Health:
-    """`agent` is one to start, as `--agent` names it."""
+    """Run every check. If `agent` is given, as for `--agent`, that agent is started too."""
     exam = _Examination()
     root, settings, host = await asyncio.to_thread(_check_project, exam, folder)
     await _check_github(exam, host)
     await asyncio.to_thread(_check_machine, exam, settings or Settings())
     await asyncio.to_thread(_check_installs, exam, root)
     if agent is not None:
-        await _check_agent(exam, agent, settings or Settings(), root or folder)
+        from address_review_comments.doctor.agent import try_agent  # slow to load
+
+        with exam.checking("agent"):
+            command = resolve_agent(agent, settings.agent_args if settings else ())
+            async for check in try_agent(command, root or folder):
+                exam.checks.append(check)
     return Health(
         version=version(NAME),
         ok=all(check.status != "problem" for check in exam.checks),
@@ -190,14 +197,6 @@ def _check_installs(exam: _Examination, root: Path | None) -> None:
         with exam.checking(name):
             if check := check_install(name, target):
                 exam.checks.append(check)
-
-
-async def _check_agent(exam: _Examination, agent: str, settings: Settings, folder: Path) -> None:
-    from address_review_comments.doctor.agent import try_agent
-
-    with exam.checking("agent"):
-        async for check in try_agent(resolve_agent(agent, settings.agent_args), folder):
-            exam.checks.append(check)
 
 
 def _terminal_name(settings: Settings) -> str:

@@ -1,9 +1,8 @@
 """Starts an agent as a run does, and sees whether it could work. The model gets no prompt."""
 
-import asyncio
+import re
 import tempfile
-from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from pydantic import SecretStr
@@ -11,6 +10,7 @@ from pydantic import SecretStr
 from address_review_comments.agent.presets import AgentCommand
 from address_review_comments.doctor.diagnosis import Diagnosis
 from address_review_comments.git.runner import Git
+from address_review_comments.journal.waiting import wait_for
 from address_review_comments.paths import state_dir
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.workspace.pool import Pool
@@ -20,19 +20,20 @@ from address_review_comments.workspace.workspace import Recipe
 _SERVER_SECONDS = 30
 # Claude's adapter gives its own look at the login five seconds.
 _LOGIN_SECONDS = 7
+# These refuse to start without a login.
 _ASK_AT_START = ("codex", "gemini", "pi")
 
 
 async def try_agent(command: AgentCommand, folder: Path) -> AsyncIterator[Diagnosis]:
-    """Raises Problem if the agent does not start, or refuses to for want of a login."""
+    """Check the agent's start, its login and our server. Raises Problem if it does not start."""
     head = Git(folder).commit_id("HEAD")
-    # A workspace stands in for all that is in its checkout, which a home folder must not be.
+    # Outside a repository the workspace stays empty, or it could mirror the whole home folder.
     git = Git(folder if head else state_dir() / "no-checkout")
     with (
         Pool(git).lease() as workspace,
         tempfile.NamedTemporaryFile(prefix="addrev-doctor-") as answers,
     ):
-        # The project's own settings for the agent, ignored or not, count only once they are there.
+        # The agent must find the project's settings for it in the workspace, ignored ones too.
         if head:
             await workspace.prepare(Recipe(git.branch() or "main"), head)
         worker = Worker(command, workspace, folder, SecretStr(""))
@@ -44,16 +45,17 @@ async def try_agent(command: AgentCommand, folder: Path) -> AsyncIterator[Diagno
                 name="agent", status="ok", detail=f"{agent.name} started in {workspace.path}"
             )
             if command.name == "claude":
-                await _wait_for(lambda: agent.login is not None, _LOGIN_SECONDS)
+                await wait_for(lambda: agent.login, _LOGIN_SECONDS)
             yield _login(command, agent.login)
             if not agent.has_tools:
                 detail = "not used: this agent proposes with the `checkpoint` command"
                 yield Diagnosis(name="our server", status="ok", detail=detail)
                 return
-            has_asked = await _wait_for(
-                lambda: b"jsonrpc" in Path(answers.name).read_bytes(), _SERVER_SECONDS
+            copy = Path(answers.name)
+            answer = await wait_for(
+                lambda: re.search(b"jsonrpc", copy.read_bytes()), _SERVER_SECONDS
             )
-            yield _server(command, has_asked)
+            yield _server(command, has_asked=answer is not None)
         finally:
             await worker.close()
 
@@ -63,10 +65,9 @@ def _login(command: AgentCommand, login: str | None) -> Diagnosis:
         hint = f"{command.login_advice}."
         return Diagnosis(name="login", status="problem", detail="It is not logged in.", hint=hint)
     if login or command.name in _ASK_AT_START:
-        return Diagnosis(
-            name="login", status="ok", detail=f"logged in ({login})" if login else "logged in"
-        )
-    detail = "none was asked for at the start; a prompt may still need one"
+        detail = f"logged in ({login})" if login else "logged in"
+    else:
+        detail = "none was asked for at the start; a prompt may still need one"
     return Diagnosis(name="login", status="ok", detail=detail)
 
 
@@ -81,11 +82,3 @@ def _server(command: AgentCommand, has_asked: bool) -> Diagnosis:
         if command.name == "gemini"
         else "Check that its settings allow MCP servers. Without ours, it proposes in its shell.",
     )
-
-
-async def _wait_for(condition: Callable[[], bool], seconds: float) -> bool:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            while not condition():
-                await asyncio.sleep(0.1)
-    return condition()

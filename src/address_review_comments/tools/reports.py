@@ -1,10 +1,11 @@
-"""The read-only reports, as tools."""
+"""The read-only reports and the doctor's, as tools."""
 
 from typing import Annotated
 
 from mcp.server.mcpserver import MCPServer
 from pydantic import Field
 
+from address_review_comments.doctor import Health, examine
 from address_review_comments.reports.activity import Activity, activity
 from address_review_comments.reports.ci import Ci, ci
 from address_review_comments.reports.descriptions import Descriptions, descriptions
@@ -24,8 +25,16 @@ PullRequest = Annotated[
 Repo = Annotated[str | None, Field(description="OWNER/NAME. Default: from the git remotes.")]
 Offset = Annotated[int, Field(ge=0, description="The `next_offset` of the previous result.")]
 
-# Once indented, this is under the 40,000 characters that most hosts pass on.
+# The most that one result's items take. Indented, it is under most hosts' 40,000 characters.
 _PAGE_BYTES = 28_000
+
+
+async def health_check(folder: Folder, repo_path: RepoPath = None) -> Health:
+    """Check git, the GitHub token, the rate limit, the agents and each setting.
+
+    Use it when another tool fails for no clear reason. Tell the user each finding's hint.
+    """
+    return await examine(folder)
 
 
 async def summarize_review_status(
@@ -99,6 +108,7 @@ async def review_pr_descriptions(
 
 
 def register(server: MCPServer) -> None:
+    tool(server, title="Check the set-up", read_only=True)(health_check)
     tool(server, title="Review status", read_only=True)(summarize_review_status)
     tool(server, title="Triage review comments", read_only=True)(triage_review_comments)
     tool(server, title="Diagnose CI", read_only=True)(diagnose_ci)

@@ -3,8 +3,6 @@
 import os
 from importlib.metadata import version
 
-from mcp.server.mcpserver import MCPServer
-
 from address_review_comments.program import NAME, WORKER_VARIABLE
 from address_review_comments.tools import workflow
 from address_review_comments.tools.support import Server
@@ -15,17 +13,10 @@ def serve(host: str | None) -> None:
     server.host_name = host
     workflow.register_checkpoint(server)
     if WORKER_VARIABLE not in os.environ:
+        # Imported here, so that a standalone agent's server loads its one tool alone.
+        from address_review_comments.tools import local, reports
+
         workflow.register_start(server, host)
-        _register_others(server)
+        reports.register(server)
+        local.register(server)
     server.run("stdio")
-
-
-def _register_others(server: MCPServer) -> None:
-    # Imported here, so that a standalone agent's server loads its one tool alone.
-    from address_review_comments.tools import branch, doctor, reports, review, self_review
-
-    doctor.register(server)
-    reports.register(server)
-    review.register(server)
-    self_review.register(server)
-    branch.register(server)

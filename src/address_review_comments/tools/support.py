@@ -1,9 +1,4 @@
-"""What all tools share: the repository, errors, progress and paging.
-
-def register(server: MCPServer) -> None:
-    @tool(server, title="Count things", read_only=True)
-    async def count_things(folder: Folder, repo_path: RepoPath = None) -> Counts: ...
-"""
+"""What all tools share: finding the repository, errors, progress and paging."""
 
 import asyncio
 import functools
@@ -27,8 +22,8 @@ from address_review_comments.git.runner import Git
 from address_review_comments.journal import waiting
 from address_review_comments.tools.paging import HOST_PAGE_BYTES, Pages, ResultPage, as_text
 
-# For a client that is no agent's host. A result travels twice: as structured content, and as text.
-_MAX_RESULT_BYTES = 1024 * 1024
+# For clients other than hosts. A result is sent both structured and as text, so this makes 1 MiB.
+_OTHER_PAGE_BYTES = 512 * 1024
 _HOST_CLIENTS = re.compile(r"(claude|codex|opencode|gemini|pi)\b", re.IGNORECASE)
 _PROGRESS_SECONDS = 5
 
@@ -60,6 +55,7 @@ def _folder(roots: Annotated[ListRootsResult, Resolve(_roots)], repo_path: str |
 
 
 def _patience(ctx: ToolContext) -> float:
+    """How many seconds this call may wait for the user."""
     has_progress = "progress_token" in (ctx.request_context.meta or {})
     return waiting.SECONDS_WITH_PROGRESS if has_progress else waiting.SECONDS_WITHOUT_PROGRESS
 
@@ -135,8 +131,8 @@ def _is_host(server: MCPServer, ctx: ToolContext) -> bool:
 
 
 def _whole_or_paged(result: BaseModel, pages: Pages, is_host: bool) -> BaseModel:
-    """Only hosts cut results, so other programs get theirs whole, up to the limit."""
-    limit = HOST_PAGE_BYTES if is_host else _MAX_RESULT_BYTES // 2
+    """The result, or its first page. Hosts get small pages, because they cut long results."""
+    limit = HOST_PAGE_BYTES if is_host else _OTHER_PAGE_BYTES
     if len(result.model_dump_json(indent=2 if is_host else None).encode()) <= limit:
         return result
     return _as_result(pages.first(result.model_dump(mode="json"), limit))

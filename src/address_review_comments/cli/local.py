@@ -1,4 +1,4 @@
-"""`review`."""
+"""`review`, `waiting` and `branch`: the commands for local changes that need no agent."""
 
 import sys
 from pathlib import Path
@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from address_review_comments.cli.output import json_option, print_json, tell
+from address_review_comments.errors import ANSWER_WAS_NO
+from address_review_comments.text import count, one_line
 
 if TYPE_CHECKING:
     from address_review_comments.journal.local_reviews import LocalReview
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def _numbered(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    """Read each `--answer N=TEXT`."""
     if any("=" not in answer for answer in given):
         raise click.BadParameter('write it as N=TEXT, as in --answer "2=It is cached".')
     return {answer.partition("=")[0]: answer.partition("=")[2] for answer in given}
@@ -52,7 +55,6 @@ def review(
     BASE is a revision, or a range A..B or A...B. Without it: what changed since the agent started,
     else since HEAD, else since the default branch. Exits 0 if approved, else 3.
     """
-    from address_review_comments.errors import ANSWER_WAS_NO
     from address_review_comments.journal import local_reviews
     from address_review_comments.local_review.findings import open_findings
     from address_review_comments.local_review.rounds import open_review
@@ -100,7 +102,7 @@ def _get_answer(review: "LocalReview", *, web: bool, is_new_request: bool) -> "R
         answer = no_verdict_yet(review, f"To go on, run {how_to_open(review)}.")
         tell(answer.next_steps)
         return answer
-    # The launcher's pane has only the id: the verdict is still owed to whoever asked.
+    # A pane that was opened with --id only shows the review. The agent that asked gets the verdict.
     return deliver(review) if is_new_request else answer_of(review)
 
 
@@ -110,7 +112,7 @@ def _show(review: "LocalReview", *, web: bool) -> None:
     from address_review_comments.local_review.visualizer import run_visualizer
     from address_review_comments.settings import load_settings
     from address_review_comments.tui.base import in_browser
-    from address_review_comments.tui.review import show_reviews
+    from address_review_comments.tui.review.app import show_reviews
     from address_review_comments.tui.web import serve_page
 
     settings = load_settings(None)
@@ -130,7 +132,7 @@ def _show(review: "LocalReview", *, web: bool) -> None:
 
 
 def _ask_the_user(review: "LocalReview", *, is_new_request: bool) -> "ReviewAnswer":
-    """With no terminal an agent is running this, so the screen must open somewhere else."""
+    """Open the screen somewhere else and wait: with no terminal, an agent is running this."""
     import asyncio
 
     from address_review_comments.journal.waiting import SECONDS_WITH_PROGRESS
@@ -141,3 +143,50 @@ def _ask_the_user(review: "LocalReview", *, is_new_request: bool) -> "ReviewAnsw
     answer = asyncio.run(wait_for_verdict(review, SECONDS_WITH_PROGRESS))
     tell(answer.next_steps)
     return answer
+
+
+@click.command()
+@json_option
+def waiting(as_json: bool) -> None:
+    """List the open reviews and checkpoints of all repositories."""
+    from address_review_comments.local_review.listing import find_waiting
+
+    found = find_waiting()
+    if as_json:
+        print_json(found)
+        return
+    lines = []
+    for review in found.reviews:
+        facts = [
+            f"round {review.round}" if review.round > 1 else "",
+            count(review.unsent_comments, "unsent comment") if review.unsent_comments else "",
+            review.summary.partition("\n")[0][:80],
+        ]
+        where = ", ".join(map(str, review.checkouts))
+        lines.append("  ".join(filter(None, ["review    ", where, review.id, *facts])))
+    lines += [
+        f"checkpoint  {each.checkout}  {each.pull_request}  {each.location}  @{each.reviewer}"
+        for each in found.checkpoints
+    ]
+    lines += [f"in browser  {page.folder}  {page.address}" for page in found.pages]
+    for line in lines or ["Nothing is waiting."]:
+        click.echo(one_line(line))
+    if found.reviews or found.checkpoints:
+        click.echo("To open one, run `address-review-comments attach` in its folder.", err=True)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--base", metavar="REF", help="Where it starts.  [default: the default branch]")
+@json_option
+def branch(name: str, base: str | None, as_json: bool) -> None:
+    """Start a new branch, and switch to it."""
+    from address_review_comments.git.branches import start_branch
+    from address_review_comments.git.runner import Git
+
+    opened = start_branch(Git.find(Path.cwd()), name, base)
+    if as_json:
+        print_json(opened)
+    else:
+        start = f"{opened.base_ref} ({opened.commit[:10]})"
+        click.echo(one_line(f"On the new branch {opened.branch}, from {start}."))

@@ -1,5 +1,6 @@
-"""The run's two tools as commands, for agents without MCP. They always print JSON."""
+"""The commands that agents and hosts call. `start` and `checkpoint` are tools without MCP."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import click
 from address_review_comments.cli.output import json_option, print_json
 from address_review_comments.errors import ANSWER_WAS_NO
 from address_review_comments.footer import UNNAMED_AGENT
+from address_review_comments.hosts import AGENT_HOSTS
 
 # Variables that hosts set in the shells they start.
 _HOST_VARIABLES = {
@@ -18,6 +20,7 @@ _HOST_VARIABLES = {
     "GEMINI_CLI": "gemini",
     "PI_CODING_AGENT": "pi",
 }
+_host = click.option("--host", metavar="NAME", help="The agent's name in the footer of replies.")
 
 
 @click.command()
@@ -25,12 +28,11 @@ _HOST_VARIABLES = {
 @click.option(
     "--author-comments", is_flag=True, help="Also threads in which only the author wrote."
 )
-@click.option("--host", metavar="NAME", help="The agent's name in the footer of replies.")
+@_host
 @json_option
 def start(pull_request: str | None, author_comments: bool, host: str | None, as_json: bool) -> None:
     """For an agent: start or resume a run, and get the first thread."""
     import asyncio
-    import os
 
     from address_review_comments.journal.waiting import SECONDS_WITHOUT_PROGRESS
     from address_review_comments.run.propose.start_tool import start_workflow
@@ -79,3 +81,21 @@ def checkpoint(as_json: bool, **given: Any) -> None:
     print_json(answer)
     if answer.action == "abort":
         sys.exit(ANSWER_WAS_NO)
+
+
+@click.command()
+@_host
+def mcp(host: str | None) -> None:
+    """Serve the MCP tools on stdio."""
+    from address_review_comments.tools.server import serve
+
+    serve(host)
+
+
+@click.command()
+@click.argument("host", metavar="HOST", type=click.Choice(AGENT_HOSTS, case_sensitive=False))
+def hook(host: str) -> None:
+    """The guard: a host runs this before a tool call, given as JSON on stdin."""
+    from address_review_comments.hosts.hook import serve
+
+    serve(host)
