@@ -20,6 +20,8 @@ from address_review_comments.agent.tool_calls import CallReport, ToolCall
 
 
 class Listener:
+    """The ACP library calls this with the agent's updates and requests for permission."""
+
     def __init__(self, on_event: OnEvent, needs_no_question: Callable[[ToolCall], bool]) -> None:
         self._on_event = on_event
         self._needs_no_question = needs_no_question
@@ -29,7 +31,7 @@ class Listener:
         self._takes_questions = False
         self.usage = UsageReported()
         self.login: str | None = None
-        # In the whole conversation.
+        # How many tools the agent has called in the whole conversation.
         self.call_count = 0
         # What was refused and why, until the agent shows that it has gone on.
         self.refusals: list[str] = []
@@ -111,7 +113,7 @@ class Listener:
     async def _choose(self, call: ToolCall, options: list[PermissionOption]) -> str | None:
         if not self._takes_questions:
             return None
-        # Only once: "always" would be written to the user's settings.
+        # Never choose "always", which the agent would write to the user's settings.
         if self._needs_no_question(call) and (once := _first(options, "allow_once")):
             return once
         answer: asyncio.Future[str | Refusal | None] = asyncio.Future()

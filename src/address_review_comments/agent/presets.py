@@ -116,7 +116,7 @@ class SeveralAgents(Problem):
 
 
 def choose_agent(choice: str | None, extra_args: Sequence[str] = ()) -> AgentCommand:
-    """The one that was chosen, else the one that is installed."""
+    """The agent that was chosen, or else the only one that is installed."""
     candidates = [choice] if choice else installed_presets()
     if len(candidates) > 1:
         raise SeveralAgents(candidates)
@@ -178,6 +178,6 @@ def _preset_command(name: str, arguments: Sequence[str]) -> AgentCommand:
 
 
 def _find(program: str) -> str | None:
-    """An absolute path, because the agent may be started in another folder."""
+    """The program's path, made absolute because the agent is started in another folder."""
     found = shutil.which(program)
     return str(Path(found).absolute()) if found else None

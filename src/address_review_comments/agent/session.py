@@ -38,7 +38,7 @@ Your turn ended because this was refused:
 </refused>
 
 Do not ask for it again. Go on with the same task without it."""
-# The rest is room for one more item, before the agent has to compact its conversation.
+# A conversation counts as full at this share of its context. The rest is room for one more item.
 _FULL_SHARE = 0.7
 # For an agent that reports no usage: the smallest common context, and a guess at what fills it.
 _ASSUMED_CONTEXT_TOKENS = 128_000
@@ -52,12 +52,11 @@ logging.getLogger("acp").propagate = False
 
 @dataclass(frozen=True)
 class ToolServer:
-    """A stdio MCP server for the agent to start. `tool` is allowed without asking the user."""
+    """A stdio MCP server for the agent to start. Its checkpoint tool needs no permission."""
 
     name: str
     argv: Sequence[str]
     env: Mapping[str, str] = field(default_factory=dict)
-    tool: str = "github_review_checkpoint"
 
 
 @dataclass(frozen=True)
@@ -133,7 +132,7 @@ class Agent:
         return self._turn.result()
 
     async def interrupt(self, patience: float = INTERRUPT_SECONDS) -> None:
-        """Returns when the turn is over. An agent that goes on is ended, and `prompt` raises."""
+        """Stop the turn and wait for its end. If the agent goes on, end it: `prompt` raises."""
         turn = self._turn
         if turn is None or turn.done():
             return
@@ -177,7 +176,7 @@ class Agent:
             again = _AFTER_REFUSAL.format("\n\n".join(self._listener.refusals))
             self._listener.begin_turn()
             turn = await self._take_turn(again)
-        # It could edit files behind the checkpoint. ACP has no way to end the command alone.
+        # A command that runs on could edit files after the proposal. ACP cannot end it alone.
         if running := self._listener.running_commands:
             await self._process.stop("left a command running after its turn, so it was ended")
             for call in running:
@@ -253,8 +252,8 @@ class Agent:
         if self._readable and call.only_reads_in(self._readable):
             return True
         # After `install`, the agent has the same tool from that server too.
-        server = self._tool_server
-        return bool(server and any(call.is_mcp_tool(x, server.tool) for x in (server.name, NAME)))
+        servers = (self._tool_server.name, NAME) if self._tool_server else ()
+        return any(call.is_mcp_tool(server, "github_review_checkpoint") for server in servers)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

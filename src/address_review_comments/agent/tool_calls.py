@@ -53,7 +53,7 @@ class ToolCall:
             self._take_output(report)
 
     def _take_output(self, report: CallReport) -> None:
-        """OpenCode and Gemini call a command `completed` whatever its exit status."""
+        """Add a command's output, and note a failure that OpenCode or Gemini calls `completed`."""
         meta = report.field_meta or {}
         match meta.get("terminal_output") or meta.get("terminal_output_delta"):  # pi, Codex
             case {"data": str(piece)}:
@@ -93,7 +93,7 @@ class ToolCall:
         return self.kind in ("read", "search") and 0 < len(inside) == len(self.paths)
 
     def is_mcp_tool(self, server: str, tool: str) -> bool:
-        """The model chooses a shell call's title and arguments, so those alone prove nothing."""
+        """Whether this calls that tool. The model can give a shell call any title or arguments."""
         if self.meta.get("is_mcp_tool_call") is True:  # Codex
             return (self.arguments.get("server"), self.arguments.get("tool")) == (server, tool)
         if isinstance(gemini := self.meta.get("gemini-cli"), dict):

@@ -12,7 +12,7 @@ MOST_BYTES = 4000
 _LONGEST_LINE = 400
 # The most that one explanation may take.
 _BLOCK_BYTES, _BLOCK_LINES, _BLOCK_FRAMES = 1400, 16, 3
-# An explanation is indented, but for a few lines: five, or after a weaker lead these.
+# How many unindented lines an explanation may have after each kind of lead. Otherwise it is five.
 _MOST_FLUSH = {Kind.FAILED: 1, Kind.ERROR: 2, Kind.WARNING: 1}
 _HIDDEN = (Kind.FILLER, Kind.NOISE)
 
@@ -27,7 +27,7 @@ class Excerpt:
 
 
 def excerpt_of(output: list[str], most_bytes: int = MOST_BYTES) -> Excerpt:
-    """The step's end, then the likeliest causes, each with its explanation, until it is full."""
+    """Choose the step's last lines, then the likeliest causes with their explanations, that fit."""
     log = _Log(output)
     leads = log.leads()
     is_explained = bool(log.by_kind[Kind.CAUSE])
@@ -55,7 +55,7 @@ def excerpt_of(output: list[str], most_bytes: int = MOST_BYTES) -> Excerpt:
 
 
 class _Log:
-    """Lines are referred to by their index."""
+    """A step's output, with the kind of each line. Methods take and give lines by their index."""
 
     def __init__(self, output: list[str]) -> None:
         self.lines = [_shortened(line) for line in output]
@@ -66,7 +66,7 @@ class _Log:
         self._relate()
 
     def _relate(self) -> None:
-        """What only the lines above can tell."""
+        """Find each line's heading, and correct the kinds that depend on the lines above."""
         heading, go_tests, in_traceback, unexplained = None, {}, False, 0
         for at, text in enumerate(self.texts):
             if in_traceback and text.startswith("    ") and self.kinds[at - 1] is Kind.FILLER:
@@ -123,7 +123,7 @@ class _Log:
                 yield at
 
     def ending(self, most_lines: int, most_bytes: int) -> list[int]:
-        """Up to the last error. What follows it is cleaning up."""
+        """The last lines, backwards from the last error. What follows that is only cleaning up."""
         backwards = range(len(self.lines) - 1, -1, -1)
         last = next((at for at in backwards if self.lines[at].startswith(ERROR_MARK)), None)
         shown = (at for at in backwards if last is None or at <= last)
@@ -195,7 +195,7 @@ class _Log:
         return next(filter(None, map(place_in, texts)), None)
 
     def size(self, block: list[int]) -> int:
-        """With room for a gap after each line."""
+        """The bytes that the lines take, with room for a gap mark after each."""
         return sum(len(self.lines[at].encode()) + len(f"\n{GAP}\n".encode()) for at in block)
 
     def fitting(self, block: list[int], most_bytes: int) -> list[int]:
@@ -216,5 +216,5 @@ def _from_both_ends(found: list[int]) -> Iterator[int]:
 
 
 def _shortened(line: str) -> str:
-    """Both ends stay: a long command is often followed by why it failed."""
+    """Cut out a long line's middle, since a long command often ends with why it failed."""
     return line if len(line) <= _LONGEST_LINE else f"{line[:280]}{GAP}{line[-119:]}"

@@ -111,7 +111,7 @@ def _failure(check: Check, output: list[str], note: str) -> Failure:
 
 
 def _telling(check: Check) -> list[Annotation]:
-    """Its failures. Warnings only where no log can tell whether they are the cause."""
+    """The check's failure annotations. With none of those and no log, its warnings instead."""
     every = check.annotations.nodes if check.annotations else []
     every = [one for one in every if not EXIT.match(one.message)]
     failures = [one for one in every if one.annotation_level == "FAILURE"]
@@ -119,7 +119,7 @@ def _telling(check: Check) -> list[Annotation]:
 
 
 def _has_place(annotation: Annotation) -> bool:
-    """The runner files what has no place under `.github`."""
+    """Whether it names a line. The runner gives the path `.github` to those that name none."""
     return annotation.path != ".github" and annotation.line > 0
 
 

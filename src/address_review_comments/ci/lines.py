@@ -157,5 +157,5 @@ def place_in(text: str) -> tuple[str, int] | None:
 
 
 def gist_of(line: str) -> str:
-    """The same for a line as another job, or a later run, would print it."""
+    """The line without whatever another job, or a later run, would print differently."""
     return _VARYING.sub("", without_prefix(line))

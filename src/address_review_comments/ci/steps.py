@@ -5,7 +5,7 @@ import re
 from address_review_comments.ci.excerpt import excerpt_of
 from address_review_comments.ci.lines import ERROR_MARK, EXIT, GAP, RUN_MARK, Kind, kind_of
 
-# Of one step's output, in characters. Beyond it, the earlier half is cut down to its excerpt.
+# The most characters kept of one step. Beyond that, the earlier half is cut down to its excerpt.
 MOST_OUTPUT = 8_000_000
 _LONGEST_LINE = 10_000
 _MOST_STEPS = 3
@@ -14,7 +14,7 @@ _ESCAPE = re.compile(r"\x1b(?:\[[0-9;:?]*+[a-zA-Z]|\][^\x07\x1b]*+(?:\x07|\x1b\\
 
 
 class FailedSteps:
-    """`feed` it the log in pieces of any size, then ask for the `output`."""
+    """Collects what the failed steps printed. `feed` it the log in pieces of any size."""
 
     def __init__(self, most_output: int = MOST_OUTPUT) -> None:
         self._most_output = most_output
@@ -34,7 +34,7 @@ class FailedSteps:
             self._add(_tidy(line))
 
     def output(self) -> list[str]:
-        """If no step says that it failed, that of the last one before the cleanup."""
+        """The failed steps' lines; if none says that it failed, the last one's before cleanup."""
         if self._unfinished:
             self.feed("\n")
         self._end_step()
@@ -81,7 +81,7 @@ class FailedSteps:
 
 
 def _is_header(group: list[str]) -> bool:
-    """A step opens with its script and settings; a program can name a group "Run …" as well."""
+    """Whether the group opens a step. Any program can name one "Run …", so its content decides."""
     title, *rest = group
     return rest[:1] in ([], [title.removeprefix(RUN_MARK)]) or any(
         line.startswith("shell: ") or line in ("with:", "env:") for line in rest

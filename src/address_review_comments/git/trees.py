@@ -51,8 +51,7 @@ def replay(git: Git, old: str, new: str, *, onto: str, rule: Rule = "fail") -> s
         merged = _merge(git, change, other, rule) if other else change
         if merged is None and rule == "fail":
             raise Overlap
-        if merged or rule == "new":
-            entries.append(merged or change)
+        entries.append(merged or change)
     result = with_entries(git, onto, entries)
     # A file that takes a folder's place, or the reverse, would displace paths that are not ours.
     if rule == "fail" and paths_between(git, onto, result) - {entry.path for entry in entries}:

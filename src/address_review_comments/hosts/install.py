@@ -33,6 +33,8 @@ class Outcome(Model):
 
 
 class _Receipts(Model):
+    """Which files or containers were there but empty, so that `uninstall` leaves them so."""
+
     version: Literal[1] = 1
     was_empty: dict[str, Emptiness] = {}
 

@@ -49,6 +49,8 @@ class HostSetup(NamedTuple):
 
 @dataclass(frozen=True)
 class Target:
+    """A host, and whether its project's files or the user's own are meant."""
+
     host: str
     # None for the user's own set-up.
     project: Path | None = None
@@ -73,7 +75,7 @@ class Target:
         return JsonEntry(_SERVER, path, ("mcpServers",), self.server() | more)
 
     def hook_entry(self, path: Path, event: str, tools: str) -> JsonEntry:
-        """The hook also sees the run's tools, and so learns which conversation is the run's."""
+        """The guard's entry. It also matches our tools, to learn which conversation is a run's."""
         ours = re.compile(rf"(address[-_]review[-_]comments|addrev)'? hook {self.host}\"")
         hook = {"type": "command", "command": shlex.join(self.command("hook", self.host))}
 

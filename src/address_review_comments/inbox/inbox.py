@@ -3,8 +3,10 @@
 import asyncio
 import math
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from address_review_comments.errors import Problem
 from address_review_comments.git.remotes import read_remotes
@@ -17,17 +19,29 @@ from address_review_comments.inbox.rows import InboxRow, Local, read_local
 from address_review_comments.inbox.runs import OnNews, OpenRun, OpenSession, Runs
 from address_review_comments.journal.inbox import save_clone
 from address_review_comments.model.record import State
+from address_review_comments.reports.scope import Request, own_host
 from address_review_comments.run.tasks import Updates, in_thread
 from address_review_comments.run.watch import next_pause
-from address_review_comments.settings import Settings
+from address_review_comments.settings import Settings, load_settings
 
 # An edit of a comment may leave no sign in the list, so now and then all is read again.
 AFRESH_SECONDS = 1800
 _UNFINISHED = (State.QUEUED, State.DRAFTING, State.CHECKING)
 
 
+def read_here(folder: Path, flags: Mapping[str, object]) -> tuple[Settings, PullListing]:
+    """The settings and the last saved list for an inbox that is opened in `folder`."""
+    repo = flags.get("repo")
+    listing = PullListing(*own_host(Request(folder, repo=str(repo) if repo else None)))
+    checkout = None
+    with suppress(Problem):
+        checkout = Git.find(folder).root
+        remember_clone(Git(checkout))
+    return load_settings(checkout, flags), listing
+
+
 def remember_clone(git: Git) -> None:
-    """So that an inbox anywhere can open the pull requests of this clone's repositories."""
+    """Save where this clone is, so that an inbox in any folder can open its pull requests."""
     named = [each for remote in read_remotes(git).all for each in remote.repositories]
     with suppress(Problem):
         named = named or [find_repository(git)]
@@ -35,18 +49,19 @@ def remember_clone(git: Git) -> None:
 
 
 class Inbox:
+    """The rows and their runs. Under a watch, `on_news` is told when one needs the user."""
+
     def __init__(
         self, listing: PullListing, settings: Settings, open_session: OpenSession, on_news: OnNews
     ) -> None:
-        """Under a watch, `on_news` is told when a pull request has come to need the user."""
         self.listing, self.is_watching, self._on_news = listing, settings.watch, on_news
         self.updates = Updates()
         self.runs = Runs(open_session, settings.jobs, self.updates, on_news)
-        # False while the list is the journal's.
+        # False until GitHub has been read: the list is then the one that was last saved.
         self.is_current = False
         # Why the last look failed.
         self.failure: str | None = None
-        # The keys are pull requests'.
+        # These four are by pull request.
         self._local: dict[str, Local] = {}
         self._problems: dict[str, str] = {}
         # Each row's `work` as it was when its last run started, and its last news.
@@ -56,7 +71,7 @@ class Inbox:
 
     @property
     def rows(self) -> list[InboxRow]:
-        """Those that wait for the user first, and among them those with something to decide."""
+        """Rows that wait for the user come first, led by those with something to decide."""
         rows = map(self._row, self.listing.entries)
         return sorted(rows, key=lambda row: (not row.waits_for_user, not row.ready))
 
@@ -77,7 +92,7 @@ class Inbox:
         return await self.runs.show(row.entry, row.local.clone)
 
     async def work(self, github: GitHub, shortest_pause: float) -> None:
-        """Until it is cancelled, which stops every run where it stands."""
+        """Keep the list up to date until this is cancelled, which also stops every run."""
         try:
             await self._keep_looking(github, shortest_pause)
         finally:
@@ -96,7 +111,7 @@ class Inbox:
             if (now := [(entry.activity, entry.ci) for entry in self.listing.entries]) != seen:
                 seen, quiet_since = now, time.monotonic()
             usual = next_pause(shortest_pause, time.monotonic() - quiet_since)
-            # Asking has made GitHub work that out, which takes it a second or two.
+            # Asked whether a pull request can merge, GitHub works that out in a second or two.
             is_worked_out_soon = self.is_current and self._unknown() - were_unknown
             pause = max(pause, shortest_pause / 3 if is_worked_out_soon else usual)
             with suppress(TimeoutError):
@@ -111,7 +126,7 @@ class Inbox:
         return self._afresh_at == -math.inf or any(r.outcome for r in self.runs.by_key.values())
 
     async def _look(self, github: GitHub) -> float:
-        """Returns the pause that GitHub has asked for, if any."""
+        """Read GitHub and the journal. Returns the pause that GitHub has asked for, if any."""
         afresh, pause = time.monotonic() - self._afresh_at > AFRESH_SECONDS, 0.0
         if afresh:
             self._afresh_at = time.monotonic()
@@ -141,7 +156,7 @@ class Inbox:
         self.updates.notify()
 
     def _draft(self, row: InboxRow) -> bool:
-        """Start a run for it if one is due and there is room. Returns whether one is due."""
+        """Start a run for the row if one is due and there is room. Returns whether one is due."""
         key, clone = row.entry.key, row.local.clone
         is_due = row.work is not None and row.work != self._drafted.get(key)
         if not (is_due and clone) or row.local.is_taken or key in self.runs.by_key:
@@ -155,7 +170,7 @@ class Inbox:
 
     def _tell(self, row: InboxRow) -> None:
         key = row.entry.key
-        # Every push to the base branch makes that unknown for a moment.
+        # After every push to the base branch, GitHub does not know for a moment if it can merge.
         is_unsure = not row.ready and row.entry.facts.mergeable == "unknown"
         if is_unsure or row.local.is_taken or key in self.runs.by_key:
             return

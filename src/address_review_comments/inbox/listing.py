@@ -23,7 +23,7 @@ class Entry(Model):
     url: str
     facts: MergeFacts
     ci: CiState
-    # It differs once anybody has written, pushed or resolved.
+    # A hash that changes whenever anybody writes, pushes or resolves.
     activity: str
     # The ids of the items that wait for the user.
     waiting: list[str] = []
@@ -57,7 +57,7 @@ class PullListing:
         self._pulls: list[OwnPullRequest] = []
 
     async def read(self, github: GitHub, *, afresh: bool) -> None:
-        """With `afresh`, also the reviews and checks that show no sign of a change."""
+        """Update the entries. `afresh` also rereads reviews and checks that look unchanged."""
         known = {} if afresh else {entry.url: entry for entry in self.entries}
         pulls, self.missing = await open_pull_requests(
             github, _PAGE_SIZE, only=self._only, earlier=() if afresh else self._pulls
@@ -88,5 +88,5 @@ class PullListing:
         )
 
     def forget(self, key: str) -> None:
-        """Have its review read again: a skip in a run leaves no sign on GitHub."""
+        """Have this pull request's review read again, since a skip leaves no sign on GitHub."""
         self.entries = [e.but(activity="") if e.key == key else e for e in self.entries]

@@ -19,7 +19,7 @@ class Local:
     """What this machine knows of a pull request."""
 
     clone: Path | None = None
-    # Of its run's items, by id.
+    # The state of each of its run's items, by id.
     states: Mapping[str, State] = field(default_factory=dict)
     # Whether a run on it is open, or a host's agent is at work on it.
     is_taken: bool = False
@@ -69,7 +69,7 @@ class InboxRow:
 
     @property
     def work(self) -> object:
-        """None if there is nothing for an agent. Otherwise it differs once there may be more."""
+        """A value that changes whenever an agent may have more to do, or None if it has nothing."""
         entry = self.entry
         is_failing = entry.ci == "failing"
         is_outdated = any(each.kind in ("conflict", "behind") for each in self.standing.blockers)

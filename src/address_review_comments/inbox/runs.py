@@ -41,7 +41,7 @@ class Runs:
 
     @property
     def has_room(self) -> bool:
-        """Whether to draft for one more. Each run keeps its agents alive."""
+        """Whether one more run may draft behind the screen. Each keeps its agents running."""
         return sum(not run.is_shown for run in self.by_key.values()) < self._jobs
 
     def start(self, entry: Entry, clone: Path) -> OpenRun:
@@ -52,7 +52,7 @@ class Runs:
         return run
 
     async def show(self, entry: Entry, clone: Path) -> OpenRun:
-        """Its run, open or ended. One that is drafting is handed over as it stands."""
+        """Open the entry's run for the screen, or take over the one that is drafting for it."""
         earlier = self.by_key.get(entry.key)
         if earlier and earlier.session and earlier.session.live.is_ending:
             await self._updates.until(lambda: earlier.outcome)
@@ -88,7 +88,7 @@ class Runs:
         self._updates.notify()
 
     def _note_change(self, run: OpenRun, session: Session) -> None:
-        """Not called once the run's own screen listens."""
+        """Follow a run behind the screen. Once the run is shown, its own screen listens instead."""
         was_asking, run.is_asking = run.is_asking, bool(session.live.questions)
         if run.is_asking and not was_asking:
             self._on_news(f"{run.entry.name}: the agent asks permission")
@@ -102,7 +102,7 @@ class Runs:
 
     @asynccontextmanager
     async def _turn(self, run: OpenRun, session: Session) -> AsyncIterator[None]:
-        """At most `jobs` in all. The run on screen gets the next one that is free."""
+        """Hold one of the `jobs` turns that all runs share. The run on screen is served first."""
 
         def is_free() -> bool:
             is_claimed = any(r.is_shown and r.waits_for_agent for r in self.by_key.values())

@@ -49,7 +49,7 @@ def pull_request_lock(key: str) -> str:
 
 
 def active_runs() -> list[ActiveRun]:
-    """Those whose picker is open, or whose agent has been at work lately. The latest first."""
+    """The runs whose picker is open or whose agent has worked lately, the latest first."""
     if not journal_file().exists():
         return []
     with reading() as journal:

@@ -27,14 +27,14 @@ def save_list(scope: str, listed: object) -> None:
 
 
 def save_clone(repositories: Iterable[str], checkout: Path) -> None:
-    """A repository is named HOST/OWNER/NAME."""
+    """Save the checkout as the clone of these repositories, each named HOST/OWNER/NAME."""
     rows = [(name.lower(), str(checkout)) for name in repositories]
     with writing() as journal:
         journal.executemany("INSERT OR REPLACE INTO clones VALUES (?, ?)", rows)
 
 
 def clone_for(key: str) -> Path | None:
-    """That of the pull request's unfinished run, or else the latest clone of its repository."""
+    """The checkout of the pull request's unfinished run, or else its repository's latest clone."""
     query = """
         SELECT checkout, 0 AS rank, saved_at FROM runs
         WHERE pull_request = :key AND json_extract(data, '$.finished_at') IS NULL
@@ -49,7 +49,7 @@ def clone_for(key: str) -> Path | None:
 
 
 def item_states(key: str) -> dict[str, State]:
-    """Those of the run's listed items, by id."""
+    """The state of each of the run's listed items, by id."""
     query = (
         "SELECT thread_id, json_extract(data, '$.state') FROM records"
         " WHERE pull_request = ? AND json_extract(data, '$.is_listed')"

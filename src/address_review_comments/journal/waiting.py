@@ -17,7 +17,7 @@ SECONDS_WITH_PROGRESS = 100
 SECONDS_WITHOUT_PROGRESS = 50
 # After this long with no answer, the agent is told to end its turn.
 SECONDS_BEFORE_GIVING_UP = 600
-# With no screen in sight, the agent soon gets the word, so that it can tell the user.
+# If no screen has opened by then, the call returns, so that the agent can tell the user.
 _UNATTENDED_SECONDS = 10
 
 
@@ -29,7 +29,7 @@ class Undecided:
     is_overdue: bool
 
     def steps(self, checkout: Path, *, go_on: str, resume: str) -> list[str]:
-        """For the agent. Each of `go_on` and `resume` is a sentence that says how."""
+        """What the agent is to do. `go_on` says how to wait on, and `resume` how to come back."""
         attach = (
             f"It is on no screen: tell the user to run `{NAME} attach` (or `attach --web`) in "
             f"another terminal, in {checkout}. Do not run it yourself."

@@ -30,7 +30,7 @@ class ChangedFile(NamedTuple):
 
 
 class Spot(NamedTuple):
-    """Indexes: of a file in the list, and of a line in its diff (None for the file itself)."""
+    """A file's index in the list, and a line's index in its diff or None for the whole file."""
 
     file: int
     position: int | None
@@ -57,7 +57,7 @@ def changed_files(review: LocalReview, *, whole: bool, context: int = 3) -> list
 
 
 def place_of(file: ChangedFile, lines: Sequence[DiffLine]) -> NotePlace:
-    """The place of these lines, or with none of the file. Only removed lines keep old numbers."""
+    """Where these lines are, or with no lines the file. Only removed lines get old numbers."""
     code = [line for line in lines if line.kind in _MARKS]
     if not code:
         return NotePlace(checkout=file.target.checkout, path=file.path)
@@ -95,7 +95,7 @@ def find_place(place: NotePlace, files: Sequence[ChangedFile]) -> Spot | None:
 
 
 def pointers(review: LocalReview, files: Sequence[ChangedFile]) -> list[Pointer]:
-    """Those that the agent listed, and each FILE:LINE of the change that its summary names."""
+    """The places that the agent listed, and each FILE:LINE in the change that its summary names."""
     listed = [_pointer(written, files) for written in review.look_at]
     words = re.split(r"[^\w./@+:-]+", review.summary)
     mentions = dict.fromkeys(found[0] for word in words if (found := _FILE_AND_LINE.match(word)))

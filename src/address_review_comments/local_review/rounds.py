@@ -54,7 +54,7 @@ def open_review(
     if last and (answers or _awaits_next_round(last)):
         review = _next_round(last, targets, answers)
     else:
-        _answered([], answers)
+        _answered([], answers)  # refuses answers, since a first round has no comments
         _require_changes(targets)
         review = LocalReview(id=new_id(), created_at=0, targets=targets)
     return local_reviews.add(keep_code(review.but(**words)))
@@ -152,7 +152,7 @@ def _paired(
 
 
 def _continued(target: ReviewTarget, was: ReviewTarget) -> ReviewTarget:
-    """With no base given, the change starts where it did, whatever has been committed since."""
+    """The target anew. With no base given it keeps its old one, whatever was committed since."""
     return target if target.revisions else was.but(head=target.head)
 
 

@@ -54,7 +54,7 @@ def _why_not_settled(number: int, timeline: Timeline) -> Iterator[str]:
 
 
 def _condensed(events: list[Event]) -> list[Event]:
-    """GitHub lists commits, not pushes, and wraps each reply in a review; it closes on merging."""
+    """Join a push's commits and repeated events, and drop the closing that follows a merge."""
     condensed: list[Event] = []
     for (kind, _, _), group in groupby(
         events, lambda one: (one.kind, one.actor, one.kind != "push" and one.detail)

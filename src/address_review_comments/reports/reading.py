@@ -66,7 +66,7 @@ async def read_work(
 
 
 def set_aside(readings: Collection[Reading]) -> list[str]:
-    """A sentence, if anything is not counted as waiting."""
+    """A sentence on the items that are skipped or for information, if there are any."""
     counts = {
         "for information": sum(len(one.work.information) for one in readings),
         "that you skipped": sum(len(one.skipped) for one in readings),
@@ -78,7 +78,7 @@ def set_aside(readings: Collection[Reading]) -> list[str]:
 
 
 def left_out(readings: Collection[Reading]) -> list[str]:
-    """As `set_aside`, with the notes on what is not listed at all."""
+    """The sentence of `set_aside`, and those on what is not listed at all."""
     return set_aside(readings) + [
         f"#{one.review.pull_request.number}: {note}" if len(readings) > 1 else note
         for one in readings
@@ -87,7 +87,7 @@ def left_out(readings: Collection[Reading]) -> list[str]:
 
 
 def readable(found: dict[int, Reading | Refused]) -> dict[int, Reading]:
-    """The reviews that were read. If none was it raises, or it would seem that nothing waits."""
+    """The reviews that were read. Raises if none was, or it would seem that nothing waits."""
     read = {number: one for number, one in found.items() if isinstance(one, Reading)}
     if not read and (first := next(iter(found.values()), None)) and first.problem:
         raise first.problem

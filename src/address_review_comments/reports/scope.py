@@ -57,7 +57,7 @@ class Scope:
     named: list[int]
 
     async def numbers(self, *, merged_too: bool = True) -> list[int]:
-        """Those that were named, else the current branch's stack from the bottom."""
+        """The pull requests that were named, or else the current branch's stack, bottom first."""
         if self.named:
             return self.named
         git = await asyncio.to_thread(Git.find, self.folder)

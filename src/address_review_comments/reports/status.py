@@ -122,7 +122,7 @@ async def my_status(request: Request) -> Status:
 
 
 async def _once_known(github: BatchingGitHub, own: OwnPullRequest) -> OwnPullRequest:
-    """The listing has made GitHub start to work out whether it can be merged."""
+    """Read the pull request again if GitHub was still working out whether it can be merged."""
     if own.overview.facts.is_known_for(own.overview.head_ref_oid):
         return own
     overview = await read_known_overview(github, own.repository, own.overview.number)

@@ -31,7 +31,7 @@ class AgentAnswer:
 async def consult(
     git: Git, change: Range, parts: list[str], command: AgentCommand, on_event: OnEvent
 ) -> AgentAnswer:
-    """Each part gets a new conversation, because one would not hold them all."""
+    """Have the agent review each part in a new conversation, since one would not hold them all."""
 
     def refuse_or_report(event: AgentEvent) -> None:
         # A workspace is no sandbox, and nobody is there to ask.
@@ -58,7 +58,7 @@ async def consult(
 
 
 async def _converse(agent: Agent, text: str, git: Git, tree: str, folder: Path) -> AgentAnswer:
-    """The agent gets one chance to correct its form, and one to correct its places."""
+    """Get one part's findings. The agent may correct its JSON once, and its places once."""
     findings = await _ask(agent, text, folder)
     wrong = await asyncio.to_thread(misplaced, git, tree, findings)
     placed = [finding for finding in findings if finding not in wrong]

@@ -34,7 +34,7 @@ def read_findings(said: str, folder: Path) -> list[AgentFinding]:
 
 
 def misplaced(git: Git, tree: str, findings: list[AgentFinding]) -> dict[AgentFinding, str]:
-    """The findings that are at no line of `tree`, and why. The agent could edit its own files."""
+    """The findings that are at no line of `tree`, and why. The agent's files may differ."""
     entries = (each.split("\t", 1) for each in git.run("ls-tree", "-r", "-z", tree).fields)
     objects = {path: about.split()[1:] for about, path in entries}
 

@@ -76,7 +76,7 @@ def write_prompts(git: Git, change: Range, *, expand: int, token_budget: int) ->
 
 
 def _left_out(git: Git, change: Range, files: list[FileDiff]) -> list[LeftOut]:
-    """A file is generated only if the base says so too: a change cannot excuse its own code."""
+    """The binary and generated files. The base must agree, or a change could hide its own code."""
     before, after = (mark_generated(git, files, end) for end in (change.old, change.new))
     return [
         LeftOut(file=now.path, why="binary" if now.is_binary else "generated")

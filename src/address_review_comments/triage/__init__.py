@@ -1,1 +1,1 @@
-"""Reading a review: severity, stacks, CI."""
+"""Reading a review: what needs an answer, how severe it is, and what is boilerplate."""

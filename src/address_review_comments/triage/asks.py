@@ -123,7 +123,7 @@ def is_command(body: str) -> bool:
 
 
 def person_asks(body: str, place: WrittenIn = "alone") -> bool:
-    """Whether a person asks for something. Outside an approval, an unknown language does."""
+    """Whether a person asks for something. Outside approvals, any unknown language counts."""
     if is_command(body):
         return False
     text = _said(body)
@@ -169,7 +169,7 @@ def objects(body: str) -> bool:
 
 
 def bot_asks(body: str, *, is_review: bool) -> bool:
-    """Naming a defect asks. So does a review, unless it says that all is well or only recaps."""
+    """True if a bot names a defect, or writes a review that is neither all-clear nor a recap."""
     text = _said(body).strip()
     opening = text if is_brief(body) else text[:_OPENING_LENGTH].partition("\n")[0]
     is_notice = any_of(_SERVICE).search(opening)

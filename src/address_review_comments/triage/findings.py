@@ -53,7 +53,7 @@ def gist_of(comment: Comment) -> tuple[str, str]:
 
 
 def _ids(source: Comment, findings: list[ListedFinding]) -> list[str]:
-    """Each finding is known by the least that tells it from the others in its body."""
+    """An id for each finding, from its title and file; then its text and lines, to break ties."""
     names = [
         (f"{gist_of(source.but(body=each.body))}{each.path}", _letters(each.body), str(each.lines))
         for each in findings

@@ -82,7 +82,7 @@ class Fold:
 
 
 def folds_of(text: str) -> list[Fold]:
-    """In the order in which they open."""
+    """The text's `<details>` elements, in the order in which they open."""
     folds, opened = [], []
     for tag in _FOLD_TAG.finditer(text):
         if not tag[0].startswith("</"):
@@ -96,7 +96,7 @@ def folds_of(text: str) -> list[Fold]:
 
 
 def spans_between(text: str, start: str, end: str) -> list[tuple[int, int]]:
-    """Each `end` with the nearest `start` before it, so a stray `start` takes nothing along."""
+    """The span from the nearest `start` to each `end`, so that a stray `start` begins none."""
     spans, position = [], 0
     while (first := text.find(start, position)) >= 0:
         if (last := text.find(end, first + len(start))) < 0:
@@ -107,7 +107,7 @@ def spans_between(text: str, start: str, end: str) -> list[tuple[int, int]]:
 
 
 def without(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    """Spans may nest. Each leaves a line break if it held one."""
+    """The text less the spans, which may nest. Each leaves a line break if it held one."""
     kept, position = [], 0
     for start, end in sorted(spans):
         if end > position:

@@ -184,7 +184,7 @@ def _nesting(folds: list[Fold]) -> tuple[list[int], list[Fold | None]]:
 
 
 def _merged(spans: list[tuple[int, int]]) -> list[int]:
-    """Starts and ends in turn: a position is in a span if an odd number of them precede it."""
+    """The spans' edges, overlaps joined. A position is inside if an odd number precede it."""
     edges: list[int] = []
     for start, end in sorted(spans):
         if edges and start <= edges[-1]:

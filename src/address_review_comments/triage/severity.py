@@ -64,7 +64,7 @@ def severity_of(comment: Comment) -> Severity:
 
 
 def bots_own_severity(text: str, bot: Bot) -> Severity:
-    """`text` is masked, and still has its boilerplate: a mark can be in an image's `alt`."""
+    """The bot's mark in masked text. Boilerplate must still be in it: an image can be the mark."""
     head = _head(text)
     found = next(filter(None, (any_of(mark).search(head) for mark in bot.marks)), None)
     return level_of(found[1], bot) if found else "unrated"
@@ -75,7 +75,7 @@ def level_of(word: str, bot: Bot) -> Severity:
 
 
 def labelled_severity(text: str) -> Severity:
-    """By the emoji or the label that anyone may open a comment with. `text` is masked."""
+    """The severity of the emoji or label that the masked text opens with, whoever wrote it."""
     head = without_comments(_head(text)).lstrip()
     if commit := _COMMIT_NAMED.match(head):
         head = head[commit.end() :]

@@ -1,4 +1,4 @@
-"""Sorting what has no thread (summaries, comments, the findings in them) into its class."""
+"""Sorts what has no thread (summaries, comments, their findings) into work and information."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from address_review_comments.triage.wording import FILE_AND_LINE
 
 @dataclass
 class Threadless:
-    """Both lists are oldest first."""
+    """The items that have no thread. Both lists are oldest first."""
 
     work: list[ReviewThread] = field(default_factory=list)
     information: list[ReviewThread] = field(default_factory=list)
@@ -67,7 +67,7 @@ def _repeated(first: ReviewThread, again: ReviewThread) -> ReviewThread:
 
 
 class _Sorter:
-    """Decides by structure first: state, later approval, who spoke last. Words come after."""
+    """Tells work from information: by state, later approval and who spoke last, then by words."""
 
     def __init__(self, review: Review) -> None:
         self._ours = {review.login.lower(), review.pull_request.author.lower()} - {"ghost"}
@@ -82,7 +82,7 @@ class _Sorter:
             if each.state == "approved"
         }
         self._threads_declared: Counter[str] = Counter()
-        # By the review or comment, or by the bot where only its last word counts.
+        # Warnings of unread findings, by comment id; or by bot, where only the latest counts.
         self._unread: dict[str, str] = {}
 
     def is_ours(self, source: Comment) -> bool:

@@ -82,7 +82,7 @@ _TELLING = {*_KINDS, *_SCOPING, "?", "please", "still"}
 @dataclass(frozen=True)
 class Features:
     clauses: list[set[str]]
-    # With how much each counts.
+    # The features of the comment as a whole, and how much each counts.
     whole: dict[str, float]
 
     def score(self, weights: Mapping[str, float]) -> tuple[float, list[float]]:
@@ -109,7 +109,7 @@ def has_unknown_language(body: str) -> bool:
 
 
 def own_words(body: str) -> str:
-    """Without quotations, a mail's lead-in to them, code blocks, strikeouts and links' targets."""
+    """The body less quotations, a mail's lead-in, code blocks, strikeouts and links' targets."""
     text = prose(body).replace("’", "'")
     # GitHub's alerts are written as quotations.
     text = any_of(r"^> ?\[!\w++\](?:\n>.*+)*+").sub(lambda alert: alert[0].replace(">", ""), text)

@@ -16,7 +16,7 @@ def require_web() -> None:
 
 
 def serve_page(
-    arguments: list[str], tell: Callable[[str], None], is_over: Callable[[], bool] = lambda: False
+    arguments: list[str], tell: Callable[[str], None], is_over: Callable[[], bool]
 ) -> int | None:
     """Serve our command with these arguments until it ends, and return its exit status.
 

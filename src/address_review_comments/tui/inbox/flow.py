@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -15,14 +15,13 @@ from address_review_comments.git.runner import Git
 from address_review_comments.github.batching import BatchingGitHub
 from address_review_comments.github.branches import NoPullRequest
 from address_review_comments.github.hosts import find_token
-from address_review_comments.inbox.inbox import Inbox, remember_clone
-from address_review_comments.inbox.listing import Entry, PullListing
+from address_review_comments.inbox.inbox import Inbox, read_here, remember_clone
+from address_review_comments.inbox.listing import Entry
 from address_review_comments.inbox.rows import InboxRow
 from address_review_comments.publish.pacing import Pace
-from address_review_comments.reports.scope import Request, own_host
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.session import Session, standalone_session
-from address_review_comments.settings import Settings, load_settings
+from address_review_comments.settings import load_settings
 from address_review_comments.tui.inbox.screen import InboxScreen
 from address_review_comments.tui.run.app import RunApp
 from address_review_comments.tui.run.flows import Standalone, choose_agent, showing
@@ -30,14 +29,15 @@ from address_review_comments.tui.run.flows import Standalone, choose_agent, show
 
 @dataclass(frozen=True)
 class Mine:
-    # It need not be in a clone.
+    """What the app does for `--mine`. `folder` need not be in a clone."""
+
     folder: Path
     flags: Mapping[str, object]
     arguments: str = ""
     pace: Pace = field(default_factory=Pace)
 
     async def __call__(self, app: RunApp) -> None:
-        settings, listing = await asyncio.to_thread(self._read_here)
+        settings, listing = await asyncio.to_thread(read_here, self.folder, self.flags)
         app.use_theme(settings.theme)
 
         def open_session(entry: Entry, clone: Path) -> AbstractAsyncContextManager[Session]:
@@ -58,15 +58,6 @@ class Mine:
         async with BatchingGitHub(listing.host, token) as github, asyncio.TaskGroup() as tasks:
             working = tasks.create_task(inbox.work(github, self.pace.watching))
             tasks.create_task(visit_chosen())
-
-    def _read_here(self) -> tuple[Settings, PullListing]:
-        repo = self.flags.get("repo")
-        host, only, of_reports = own_host(Request(self.folder, repo=str(repo) if repo else None))
-        checkout = None
-        with suppress(Problem):
-            checkout = Git.find(self.folder).root
-            remember_clone(Git(checkout))
-        return load_settings(checkout, self.flags), PullListing(host, only, of_reports)
 
     @asynccontextmanager
     async def _open_session(
@@ -108,7 +99,7 @@ async def _visit(app: RunApp, inbox: Inbox, screen: InboxScreen, row: InboxRow) 
     if isinstance(run.outcome, Problem):
         screen.notify(str(run.outcome))
     elif summary := run.outcome:
-        # The latest of each pull request, and any that tells of a comment that nobody approved.
+        # Keep each pull request's latest summary, and any that names an unapproved comment.
         app.summaries[:] = [
             each
             for each in app.summaries

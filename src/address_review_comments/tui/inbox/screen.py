@@ -21,7 +21,7 @@ from address_review_comments.tui.widgets.notice_line import NoticeLine
 
 
 class PullRequestList(OptionList):
-    # Without priority, or it would overtake the arrows that were pressed before it.
+    # Enter has no priority, or it would overtake the arrows that were pressed before it.
     BINDINGS = [Binding("enter", "select", "Open", key_display="Enter", tooltip="Open its run.")]
 
 
@@ -93,7 +93,7 @@ class InboxScreen(Screen[None]):
         self._ask_questions()
 
     def come_back(self) -> None:
-        """From a run, whose screen has taken any dialog with it."""
+        """Take keys again after a run. Any open dialog has closed with the run's screen."""
         self._is_away, self._popups = False, {}
         self.refresh_bindings()
         self.redraw()
@@ -122,9 +122,8 @@ class InboxScreen(Screen[None]):
 
     def _list_rows(self, rows: list[InboxRow]) -> None:
         earlier, self._rows = list(self._rows.values()), {row.entry.key: row for row in rows}
-        if list(map(_place, rows)) == list(
-            map(_place, earlier)
-        ):  # the list stays as it is scrolled
+        # If no row has moved, only texts are replaced, so that the list stays as it is scrolled.
+        if list(map(_place, rows)) == list(map(_place, earlier)):
             for row in (row for row in rows if row not in earlier):
                 self._list.replace_option_prompt(row.entry.key, _lines(row))
             return
@@ -139,7 +138,7 @@ class InboxScreen(Screen[None]):
             self._list.highlighted = self._list.get_option_index(key) if key else None
 
     def _describe(self) -> None:
-        """What the selected row has no room for."""
+        """Show, under the list, what the selected row has no room for."""
         option, lines = self._list.highlighted_option, []
         if option and (row := self._rows.get(option.id or "")):
             where = f"In {_short(row.local.clone)}" if row.local.clone else _how_to_clone(row)
@@ -147,7 +146,7 @@ class InboxScreen(Screen[None]):
         _show(self._about, Content(visible("\n".join(lines))))
 
     def _ask_questions(self) -> None:
-        """Those of the agents that draft behind the screen, over whichever screen is there."""
+        """Show the questions of agents that draft behind the screen, over whatever is on it."""
         app, behind = self.app, {}
         for run in self._inbox.runs.by_key.values():
             if run.session and not run.is_shown:

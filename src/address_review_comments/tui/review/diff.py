@@ -27,7 +27,7 @@ from address_review_comments.tui.widgets.diff_view_rows import Row
 
 
 class ReviewDiff(DiffView, inherit_bindings=False):
-    """A drag over several lines of a file selects a range to comment on. Any other selects text."""
+    """The diff. A drag over a file's lines selects a range to comment on; others select text."""
 
     BINDINGS = IN_DIFF
 
@@ -124,7 +124,7 @@ class ReviewDiff(DiffView, inherit_bindings=False):
         super().go_to(index, lines_above=lines_above)
 
     def is_marked(self, index: int) -> bool:
-        # Without the focus too: the lines stay marked while their comment is typed.
+        # The lines stay marked even without the focus, while their comment is typed.
         return index in self._range()
 
     def build_rows(self) -> Iterator[Row]:
@@ -269,7 +269,7 @@ class ReviewDiff(DiffView, inherit_bindings=False):
             if spot and spot.file == index
         }
         is_folded = index in self.folded
-        if not here:
+        if not here:  # the usual case, and a large diff has many rows
             yield from self.rows_of_file(index)
             return
         for row in self.rows_of_file(index):

@@ -53,7 +53,7 @@ class VerdictDialog(ModalScreen[str | None]):
         self._choice = Choice(action[0], action, f"with {tally(review) or 'no comments'}")
         self.picker = Picker()
         self.box = _ClosingWord(review.message, keep, self._note_typing)
-        # Whether the key that opened this only began a sentence. None until more is typed.
+        # Whether the A or R that opened this was the first letter of a sentence. None until known.
         self._was_stray: bool | None = None
 
     def compose(self) -> ComposeResult:
