@@ -7,7 +7,7 @@ from mcp.server.mcpserver import MCPServer
 from address_review_comments.errors import Problem
 from address_review_comments.git.branches import start_branch
 from address_review_comments.git.runner import Git
-from address_review_comments.tools import branch as branch_tools
+from address_review_comments.tools import local as local_tools
 from tests.support.basics import addrev, commit, git, new_repository, write
 
 
@@ -88,7 +88,7 @@ def test_an_ignored_file_is_not_overwritten_by_the_base(clone):
 
 async def test_the_tool_opens_a_branch_from_the_given_base(clone):
     server = MCPServer("test")
-    branch_tools.register(server)
+    local_tools.register(server)
     arguments = {"repo_path": str(clone), "branch_name": "next", "base_ref": "HEAD"}
     async with Client(server) as client:
         opened = await client.call_tool("open_branch", arguments)

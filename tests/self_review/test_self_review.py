@@ -18,7 +18,7 @@ from address_review_comments.program import own_command
 from address_review_comments.self_review.options import SelfReviewOptions
 from address_review_comments.self_review.prompt import write_prompts
 from address_review_comments.self_review.run import find_change, run_self_review
-from address_review_comments.tools import self_review as self_review_tools
+from address_review_comments.tools import local as local_tools
 from tests.support.basics import addrev, commit, git, new_repository, write
 
 LINES = "".join(f"line {number} of the cart\n" for number in range(1, 31))
@@ -299,7 +299,7 @@ def test_as_a_commit_hook_it_sees_that_commit_and_leaves_its_index_alone(repo, a
 async def test_the_tools_run_a_review_and_fetch_it(repo, agent):
     agent([answer(finding())])
     server = MCPServer("test")
-    self_review_tools.register(server)
+    local_tools.register(server)
     async with Client(server) as client:
         ran = await client.call_tool("review_run", {"repo_path": str(repo), "staged": True})
         fetched = await client.call_tool("review_get", {"id": ran.structured_content["id"]})

@@ -106,20 +106,14 @@ def installed_presets() -> list[str]:
     ]
 
 
-class SeveralAgents(Problem):
-    def __init__(self, names: list[str]) -> None:
-        super().__init__(
-            f"Several agents are installed ({', '.join(names)}), and none is chosen.",
-            "Name one with --agent, or set `agent` in your settings.",
-        )
-        self.names = names
-
-
 def choose_agent(choice: str | None, extra_args: Sequence[str] = ()) -> AgentCommand:
     """The agent that was chosen, or else the only one that is installed."""
     candidates = [choice] if choice else installed_presets()
     if len(candidates) > 1:
-        raise SeveralAgents(candidates)
+        raise Problem(
+            f"Several agents are installed ({', '.join(candidates)}), and none is chosen.",
+            "Name one with --agent, or set `agent` in your settings.",
+        )
     if not candidates:
         raise Problem(
             "No coding agent was found on PATH.",

@@ -73,7 +73,7 @@ def _note(number: int, note: Note, *, full_path: bool) -> list[str]:
     ]
     heading = f"## {number}. {NOTE_TITLES[note.kind]}: {_code_span(where)}"
     code = "\n".join(place.code)
-    fence = backticks_around(code, 3)
+    fence = backticks_around(code)
     return [
         heading + "".join(f" ({fact})" for fact in facts if fact),
         f"{fence}diff\n{code}\n{fence}" if code else "",
