@@ -278,6 +278,7 @@ class Issue(Authored):
     repository: "Repository"
     number: int
     title: str
+    state: str = "OPEN"
     labels: list[Label] = field(default_factory=list)
 
     @property
@@ -305,6 +306,8 @@ class Repository(Node):
     owner: str
     name: str
     default_branch: str = "main"
+    # The bare repository that has its branches, for pull requests that are opened through the API.
+    remote: Path | None = None
     # They protect the default branch.
     rules: Rules = field(default_factory=Rules)
     # The first is the viewer's default.
