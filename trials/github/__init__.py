@@ -1,0 +1,1 @@
+"""A run on a real GitHub repository, checked against what the product assumes of GitHub."""
