@@ -1,5 +1,6 @@
 """The trial on real GitHub, against the mock."""
 
+import io
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ from address_review_comments.model.review import Repository
 from address_review_comments.publish.pacing import Pace
 from address_review_comments_mock.github import faults
 from tests.support.basics import git, new_repository
-from trials.github.__main__ import run_trial
+from trials.github.__main__ import main, run_trial
 
 NAMED = Repository(host="github.com", owner="acme", name="scratch")
 NO_WAITS = Pace(between_writes=0, before_absence_counts=0)
@@ -68,16 +69,24 @@ def test_a_wrong_assumption_and_a_refusal_are_reported_without_the_token(github,
 def test_the_command_closes_a_pull_request_that_github_never_confirmed(github, scratch):
     before = branches(scratch)
     github.inject(faults.http_error(502, applied=True), on="createPullRequest")
-    done = command(" Acme/Scratch\r\n")
+    command, root = (
+        [sys.executable, "-m", "trials.github", "acme/scratch"],
+        Path(__file__).parents[2],
+    )
+    done = subprocess.run(
+        command, cwd=root, input=" Acme/Scratch\r\n", capture_output=True, text=True
+    )
     assert done.returncode == 1
     assert mismatches(done.stdout) == ["Opening a pull request works; the later steps need it"]
     assert (branches(scratch), github.writes[-1].mutation) == (before, "closePullRequest")
 
 
-def test_the_command_does_nothing_unless_the_name_is_typed(github, scratch):
-    done = command("yes\n")
-    assert (done.returncode, done.stdout, github.requests) == (1, "", [])
-    assert "That is not acme/scratch, so nothing was done." in done.stderr
+def test_the_command_does_nothing_unless_the_name_is_typed(github, scratch, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["trials.github", "acme/scratch"])
+    monkeypatch.setattr(sys, "stdin", io.StringIO("yes\n"))
+    with pytest.raises(SystemExit, match="That is not acme/scratch, so nothing was done"):
+        main()
+    assert github.requests == []
 
 
 def test_an_empty_repository_is_refused_since_a_branch_would_become_its_default(github, scratch):
@@ -85,13 +94,3 @@ def test_an_empty_repository_is_refused_since_a_branch_would_become_its_default(
     with pytest.raises(Problem, match="is empty"):
         run_trial(NAMED, NO_WAITS)
     assert (branches(scratch), github.writes) == ("", [])
-
-
-def command(typed):
-    return subprocess.run(
-        [sys.executable, "-m", "trials.github", "acme/scratch"],
-        cwd=Path(__file__).parents[2],
-        input=typed,
-        capture_output=True,
-        text=True,
-    )

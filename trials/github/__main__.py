@@ -87,12 +87,12 @@ def main():
     name = parser.parse_args().name.strip()
     if not (repository := repository_at(f"https://{default_host()}/{name}")):
         parser.error(f"{name!r} is not of the form OWNER/REPO")
-    # These too then end in the cleaning up.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
     try:
         if not _is_confirmed(repository):
             sys.exit(f"That is not {repository.full_name}, so nothing was done.")
+        # Like Ctrl+C, these then lead to the cleaning up.
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.default_int_handler)
         text, mismatches = run_trial(repository, Pace())
     except Problem as problem:
         sys.exit(str(problem))
