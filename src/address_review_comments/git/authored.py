@@ -10,7 +10,7 @@ from address_review_comments.model.review import PullRequest, Repository
 
 _NOT_THERE = re.compile("couldn't find remote ref|not our ref|unadvertised object|bad object")
 # A clone is shallow because its history is large, so it gets little more of that than it needs.
-_MORE_HISTORY = ("--deepen=64", "--deepen=1024", "--unshallow")
+_MORE_HISTORY = [f"--deepen={4**step}" for step in range(3, 11)]
 
 
 def fetch_commits(git: Git, repository: Repository, pull: PullRequest) -> None:
@@ -53,7 +53,8 @@ def authored_diff(git: Git, repository: Repository, pull: PullRequest) -> tuple[
     for depth in _MORE_HISTORY:
         if base is None and git.ask("rev-parse", "--is-shallow-repository") == "true":
             source = read_remotes(git).sources(repository)[0]
-            _fetch(git, source, pull.head_sha, pull.base_sha, depth=depth)
+            if not _fetch(git, source, pull.head_sha, pull.base_sha, depth=depth).ok:
+                break
             base = _merge_base(git, pull)
     if base is None:
         raise Problem(

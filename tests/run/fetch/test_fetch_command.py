@@ -149,12 +149,17 @@ async def test_a_shallow_clone_of_another_branch_gets_the_commits_it_needs(
     assert "later.py" not in diff
 
 
-async def test_a_shallow_clone_is_not_given_the_whole_history(project, tmp_path):
-    tip = git(project.clone, "rev-parse", "main")
-    for number in range(70):
-        tip = git(project.clone, "commit-tree", "-p", tip, "-m", str(number), "main^{tree}")
-    head = git(project.clone, "commit-tree", "-p", tip, "-m", "The feature", "feature^{tree}")
-    tip = git(project.clone, "commit-tree", "-p", tip, "-m", "Later", "main^{tree}")
+@pytest.mark.parametrize("behind", [1, 1100])
+async def test_a_shallow_clone_is_not_given_the_whole_history(project, tmp_path, behind):
+    def more_commits(tip, count):
+        empty = "commit refs/heads/long\ncommitter A <a@example.com> 0 +0000\ndata 0\n"
+        stream = f"reset refs/heads/long\nfrom {tip}\n{empty * count}".encode()
+        Git(project.clone).run("fast-import", stdin=stream)
+        return git(project.clone, "rev-parse", "long")
+
+    fork = more_commits(git(project.clone, "rev-parse", "main"), 100 + 2 * behind)
+    head = git(project.clone, "commit-tree", "-p", fork, "-m", "The feature", "feature^{tree}")
+    tip = more_commits(fork, behind)
     git(project.clone, "push", "--force", "origin", f"{tip}:main", f"{head}:feature")
     project.pull.base_ref_oid, project.pull.head_ref_oid = tip, head
     git(tmp_path, "clone", "--depth=1", "--no-single-branch", project.remote.as_uri(), "shallow")
