@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,17 +12,9 @@ class Watchdog:
     """A shell script that ends one process group, and its descendants, once its input closes."""
 
     def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            ["/bin/sh", Path(__file__).with_name("watchdog.sh")],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env={"PATH": os.environ.get("PATH", os.defpath)},
-            cwd="/",
-            bufsize=0,
-            # Our terminal's Ctrl-C and hang-up must not reach it.
-            start_new_session=True,
-        )
+        # As a variable with the value 1, it tells a descendant whose parent has exited.
+        self.mark = f"ADDREV_STARTED_{uuid.uuid4().hex}"
+        self._process = self._start()
         assert self._process.stdin is not None
         self._input = self._process.stdin
 
@@ -36,6 +29,23 @@ class Watchdog:
         """Leave the group alone from now on. Its number may be given to a stranger."""
         signal_group(self._process.pid, signal.SIGKILL)
         self._process.wait()
+
+    def end_detached(self, leader: int) -> None:
+        """End what `leader` has started and is no longer an ancestor of. This blocks."""
+        self._start(str(leader)).communicate()
+
+    def _start(self, *arguments: str) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            ["/bin/sh", Path(__file__).with_name("watchdog.sh"), self.mark, *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={"PATH": os.environ.get("PATH", os.defpath)},
+            cwd="/",
+            bufsize=0,
+            # Our terminal's Ctrl-C and hang-up must not reach it.
+            start_new_session=True,
+        )
 
 
 def signal_group(group: int, *signals: signal.Signals) -> None:

@@ -13,8 +13,15 @@ async def test_a_command_gives_its_status_and_both_streams(tmp_path):
     failed = await run_shell(
         "echo a; printf '\\033[31mb\\n' >&2; cat; exit 3", tmp_path, os.environ
     )
-    assert failed == ShellResult(3, "a\nb") and not failed.passed and not failed.timed_out
+    assert failed == ShellResult(3, "a\nb") and not failed.passed
     assert (await run_shell("sleep 600 &", tmp_path, os.environ, timeout=60)).passed
+
+
+async def test_what_a_command_has_detached_ends_with_it(tmp_path):
+    require(shutil.which("ps"), "ps is not installed")
+    detach = "import subprocess as s; print(s.Popen(['sleep', '600'], start_new_session=True).pid)"
+    ran = await run_shell(shlex.join([sys.executable, "-c", detach]), tmp_path, os.environ)
+    await eventually(lambda: not is_running(int(ran.output)))
 
 
 async def test_of_a_long_output_the_head_and_the_tail_are_kept(tmp_path):
@@ -25,7 +32,7 @@ async def test_of_a_long_output_the_head_and_the_tail_are_kept(tmp_path):
 
 async def test_a_command_that_takes_too_long_is_ended(tmp_path):
     result = await run_shell("sleep 600", tmp_path, os.environ, timeout=0.01)
-    assert result.timed_out and not result.passed
+    assert result.status is None and not result.passed
 
 
 async def test_cancelling_also_ends_a_child_in_a_group_of_its_own(tmp_path):

@@ -53,6 +53,10 @@ class AgentProcess(asyncio.SubprocessProtocol):
             self._stopping = asyncio.create_task(self._end_group())
         return asyncio.shield(self._stopping)
 
+    async def end_detached(self) -> None:
+        """End what it has left in the background, such as `job &`, and would write on unseen."""
+        await asyncio.to_thread(self._watchdog.end_detached, self._transport.get_pid())
+
     async def send(self, message: dict[str, Any]) -> None:
         if self._stopping is None:
             self._stdin.write(json.dumps(message).encode() + b"\n")
@@ -123,7 +127,8 @@ class AgentProcess(asyncio.SubprocessProtocol):
             await self._wait_until_gone(_GRACE_SECONDS)
         finally:
             signal_group(self._transport.get_pid(), signal.SIGKILL)
-        # A child that left the group can hold the pipes open for ever.
+        await self.end_detached()
+        # A child that left the group, and dropped its environment, can hold the pipes for ever.
         await self._wait_until_gone(0.5)
         status = self.status
         self.ending = self.ending or (
@@ -142,6 +147,7 @@ async def start_process(
     argv: Sequence[str], cwd: Path, env: Mapping[str, str]
 ) -> AsyncIterator[AgentProcess]:
     with closing(Watchdog()) as watchdog:
+        env = {**env, watchdog.mark: "1"}
         # In a session of its own, it cannot draw on our terminal, and gets no Ctrl-C from it.
         try:
             transport, process = await asyncio.get_running_loop().subprocess_exec(

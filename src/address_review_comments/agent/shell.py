@@ -19,10 +19,6 @@ class ShellResult:
     def passed(self) -> bool:
         return self.status == 0
 
-    @property
-    def timed_out(self) -> bool:
-        return self.status is None
-
 
 async def run_shell(
     command: str, cwd: Path, env: Mapping[str, str], timeout: float | None = None
