@@ -7,6 +7,7 @@ from address_review_comments.git.history import GitCommit, is_in, read_commits
 from address_review_comments.git.hooks import HookWatch, run_with_hooks
 from address_review_comments.git.refs import NOBODY
 from address_review_comments.git.runner import Git
+from address_review_comments.git.trees import replay, tree_of, with_paths_from
 
 
 @lru_cache(maxsize=16)
@@ -31,24 +32,35 @@ def merge_into_files(git: Git, tip: str) -> tuple[tuple[str, ...], tuple[str, ..
     return tuple(reports), paths
 
 
-def rebase(git: Git, tip: str, watch: HookWatch) -> None:
-    """Rebase HEAD onto `tip`. Where a commit conflicts, its own side wins.
-
-    The caller then commits the resolutions that the user approved, so no side is lost for good.
-    """
+def rebase(git: Git, checkout: Git, tip: str, resolved: str, watch: HookWatch) -> None:
+    """Rebase HEAD onto `tip`. Each conflict is settled as it is in the approved tree `resolved`."""
     git, signs = git.with_env(GIT_EDITOR="true"), git.is_set("commit.gpgsign")
-    settings = ("-c", "rebase.autoSquash=false", "-c", "rebase.updateRefs=false")
-    command: tuple[str, ...] = ("--merge", "--strategy-option=theirs", "--no-fork-point", tip)
+    head = git.run("rev-parse", "HEAD").text
+    off = ("rebase.autoSquash", "rebase.updateRefs", "rerere.enabled")
+    settings = [word for key in off for word in ("-c", f"{key}=false")]
+    command: tuple[str, ...] = ("--merge", "--no-fork-point", tip)
     while not (
         ran := run_with_hooks(git, *settings, "rebase", *command, watch=watch, will_ask=signs)
     ).ok:
-        # A file that one side has deleted, which no strategy settles.
-        unmerged = git.run("diff", "--name-only", "-z", "--diff-filter=U").stdout
-        if ran.was_stopped or not unmerged:
+        unmerged = git.run("diff", "--name-only", "-z", "--diff-filter=U")
+        if ran.was_stopped or not unmerged.stdout:
             raise Problem(f"The rebase failed.\n{ran.output[-2000:]}", "")
-        literal = git.with_env(GIT_LITERAL_PATHSPECS="1")
-        literal.run("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=unmerged)
+        commit = git.run("rev-parse", "REBASE_HEAD").text
+        wanted = _as_resolved(checkout, commit, head, tip, resolved)
+        git.run("update-index", "--force-remove", "-z", "--stdin", stdin=unmerged.stdout)
+        tree = with_paths_from(git, git.run("write-tree").text, wanted, unmerged.fields)
+        git.run("read-tree", "--reset", "-u", tree)
+        git.run("clean", "--force")  # a file that the resolution deletes
         command = ("--continue",)
+
+
+def _as_resolved(git: Git, commit: str, head: str, tip: str, resolved: str) -> str:
+    """The tree of one of the branch's commits, with all that the update does to its `head`."""
+    # A merge later in the branch may have brought in part of the base branch already.
+    then, since = (git.run("merge-base", each, tip).text for each in (commit, head))
+    tree = tree_of(git, commit)
+    tree = replay(git, tree_of(git, then), tree_of(git, since), onto=tree, rule="new")
+    return replay(git, tree_of(git, head), resolved, onto=tree, rule="new")
 
 
 def dropped_work(git: Git, head: str, branch: str, tip: str, base_tip: str) -> list[GitCommit]:

@@ -115,10 +115,7 @@ async def test_a_rebase_is_pushed_only_on_its_own_confirmation_and_keeps_the_old
         assert project.remote_head() == head
         assert await run.send(shown, may_force=True) is None
         summary = await run.finish()
-    assert remote(project, "log", "--format=%s", f"{tip}..feature").split("\n") == [
-        "Resolve conflicts with main",
-        "Add a feature",
-    ]
+    assert remote(project, "log", "--format=%s", f"{tip}..feature") == "Add a feature"
     assert remote(project, "show", "feature:app.py") == RESOLVED.strip()
     assert git(project.clone, "rev-parse", summary.notes[-1].split()[-1]) == head
     assert "git reset --keep" in " ".join(summary.warnings)

@@ -126,7 +126,7 @@ class Builder:
         git, run, message = self._context.git, self._store.run, step.message
         parents = [parent, *filter(None, [step.brings_in])]
         if step.brings_in and run.options.update == "rebase":
-            rebase(workspace.git, step.brings_in, watch)
+            rebase(workspace.git, git, step.brings_in, step.tree, watch)
             rebased = read_commits(workspace.git, "-1", "HEAD", "--")[0]
             if rebased.tree == step.tree:
                 return self._keep(workspace, parent, step, rebased)
