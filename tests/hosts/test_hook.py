@@ -189,6 +189,19 @@ def test_a_damaged_journal_is_reported_without_stopping_the_agent(checkout):
     assert "cannot be used" in done.stderr
 
 
+def test_a_guard_that_fails_stops_the_run_s_conversation_and_no_other(checkout, workspace):
+    journal_file().write_text("not a database" * 100)
+    ours, other = (
+        addrev(
+            "hook", "gemini", cwd=checkout, stdin=call(checkout, session=s, command="ls").decode()
+        )
+        for s in ("one", "two")
+    )
+    denial = json.loads(ours.stdout)
+    assert denial["decision"] == "deny" and "cannot be used" in denial["reason"]
+    assert (other.returncode, other.stdout) == (1, "")
+
+
 def test_the_hook_loads_nothing_heavy(checkout):
     start_run(checkout)
     program = "from address_review_comments.cli.entry import main; main()"

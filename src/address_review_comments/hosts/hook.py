@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from address_review_comments.journal.activity import (
     note_run_conversation,
 )
 from address_review_comments.journal.review_bases import record_touch
+from address_review_comments.program import NAME
 
 _FOLDER_KEYS = ("workdir", "dir_path")
 _FILE_KEYS = ("file_path", "filePath", "notebook_path", "path")
@@ -53,12 +55,26 @@ class HookCall(NamedTuple):
 
 
 def serve(host: str) -> None:
+    payload = sys.stdin.buffer.read()
     try:
-        if decision := answer(host, sys.stdin.buffer.read()):
-            print(decision)
-    except (Problem, OSError) as error:
-        # On exit status 1 a host shows the message and goes on. 2 would block the call.
-        sys.exit(f"Error: {error}")
+        decision = answer(host, payload)
+    except Exception as error:
+        if not _needs_the_guard(host, payload):
+            # On exit status 1 a host shows the message and goes on. 2 would block the call.
+            sys.exit(f"Error: {error}")
+        why = f"{NAME} refuses this call, since its guard has failed. Tell the user: {error}"
+        decision = _decision(host, "deny", why)
+    if decision:
+        print(decision)
+
+
+def _needs_the_guard(host: str, payload: bytes) -> bool:
+    """Only a conversation that has taken part in a run is stopped by a guard that fails."""
+    with suppress(Exception):
+        event = json.loads(payload)
+        is_reading = event["tool_name"] in _READING_TOOLS
+        return not is_reading and is_run_conversation(f"{host} {event['session_id']}")
+    return False
 
 
 def answer(host: str, payload: bytes) -> str | None:
