@@ -139,7 +139,8 @@ class Preparation:
     def _note_lock_files(self, entries: str) -> None:
         here, there, self.state.stale = self.slot.path, self.slot.checkout, []
         paths = re.findall(rf"\t((?:[^\0]*/)?(?:{_LOCK_FILE.pattern}|{_MANIFEST}))\0", entries)
-        locks = [p for p in [*filter(is_lock_file, paths)] or paths if (here / p).is_file()]
+        locks = [path for path in paths if _LOCK_FILE.fullmatch(path.rpartition("/")[2])]
+        locks = [path for path in locks or paths if (here / path).is_file()]
         if self.recipe.setup:
             self._setup_key = _digest(self.recipe.setup, [(here / p).read_bytes() for p in locks])
         elif self.recipe.with_ignored:
@@ -210,11 +211,6 @@ class Preparation:
             self.notices.append(
                 f"Edits inside a submodule are no part of a change: {name_some(inner)}."
             )
-
-
-def is_lock_file(path: str) -> bool:
-    """Whether the file pins the versions of a project's dependencies."""
-    return bool(_LOCK_FILE.fullmatch(path.rpartition("/")[2]))
 
 
 def _digest(*values: object) -> str:

@@ -116,7 +116,8 @@ async def test_a_fix_that_no_change_can_hold_or_hidden_text_withdraws_it(script,
     project.push()
     doubts = {
         "inside lib": script.thread([{"write": "lib/a", "text": "b"}, *fix()]),
-        "changed no code": script.thread(fix("settings.local", commit_message="Set it")),
+        "edited a.local": script.thread([{"write": "a.local", "text": "b"}, *fix("a.txt")]),
+        "changed no code": script.thread([propose(commit_message="Set it")]),
         "GitHub will hide": script.thread([propose("Fine. <!-- and more -->")]),
     }
     sound = script.thread(fix("other.txt"))

@@ -21,7 +21,6 @@ from address_review_comments.run.draft.check import MOST_FAILURES
 from address_review_comments.run.draft.suggestions import is_the_suggestion
 from address_review_comments.run.layout import Placed
 from address_review_comments.text import name_some, one_line
-from address_review_comments.workspace.preparing import is_lock_file
 
 # A shell's exit status.
 _COMMAND_NOT_FOUND = 127
@@ -121,8 +120,6 @@ def build_checkpoint(
     doubts = [*warnings.about_secrets(texts), _why_not_landing(run, record, lead.draft, whole)]
     doubts += _unresolved(context, record.change)
     doubts += warnings.about_conflict_markers(files)
-    if check and check.has_passed and not context.setup:
-        doubts += _about_old_dependencies(files)
     return replace(
         lead,
         objection=lead.objection or warnings.about_token(texts, token),
@@ -207,15 +204,6 @@ def _description_diff(context: Context, edit: DescriptionEdit | None) -> list[Fi
         for each in (edit.old, edit.new)
     )
     return diff_trees(context.git, old, new)
-
-
-def _about_old_dependencies(files: list[FileDiff]) -> list[str]:
-    if locks := [file.path for file in files if is_lock_file(file.path)]:
-        return [
-            f"It changes {name_some(locks)}, so the check may have passed on the old "
-            "dependencies. worktree_setup can install the new ones."
-        ]
-    return []
 
 
 def _about_check(run: Run, check: CheckResult | None) -> list[str]:

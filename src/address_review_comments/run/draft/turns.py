@@ -56,11 +56,15 @@ def end_turn(
     change = change_after(context, start, files, message)
     grounds = _grounds(context, record, start, proposal, change) if proposal else Grounds()
     ended: list[events.Event] = [events.TurnEnded(change, grounds, failure, commands)]
+    said = f"{proposal.analysis} {proposal.reply} {message}" if proposal else ""
+    if ignored := workspace.edited_ignored(said):
+        why = f"The agent edited {name_some(ignored)}. A change cannot hold what git leaves out."
+        ended.append(events.Doubted(why))
     if inner := workspace.edited_submodules(files):
         why = f"The agent edited files inside {name_some(inner)}. A change cannot hold those."
         ended.append(events.Doubted(why))
-    elif proposal and not (change or record.commit) and grounds == Grounds():
-        # It may have edited only ignored files, or another folder.
+    elif proposal and not (ignored or change or record.commit) and grounds == Grounds():
+        # It may have edited only build output, or another folder.
         is_its_own = message != default_commit_message(context.store.run, record.item)
         if is_its_own and proposal.recommended_action == "resolve" and not proposal.follow_up:
             ended.append(events.Doubted("The agent wrote a commit message, but changed no code."))
