@@ -26,10 +26,11 @@ class Cursor:
 
     def neighbour(self, shown: Record | None, step: int, *, has_summary: bool) -> str | None:
         """The items form a ring, with the summary as None if there is one."""
-        ring: list[str | None] = [record.id for record in self.listed]
+        ring: list[Record | None] = [*self.listed]
         ring += [None] if has_summary or not ring else []
-        here = shown.id if shown else None
-        return ring[(ring.index(here) + step) % len(ring)] if here in ring else ring[0]
+        here = next((index for index, each in enumerate(ring) if each is shown), None)
+        found = ring[0 if here is None else (here + step) % len(ring)]
+        return found.id if found else None
 
     def next_undecided(self, shown: Record) -> str | None:
         later = (r for r in self.listed if r.position > shown.position and r.state in UNDECIDED)
@@ -37,8 +38,10 @@ class Cursor:
 
     def _most_pressing(self, view: View, shown: Record | None) -> Record | None:
         records, lead = view.records, shown and (shown.lead or shown.id)
-        if ready := [r for r in self.listed if (r.lead or r.id) in view.needing_user]:
-            return shown if any(lead == (r.lead or r.id) for r in ready) else ready[0]
+        ready = (r for r in self.listed if (r.lead or r.id) in view.needing_user)
+        if view.needing_user and (first := next(ready, None)):
+            stays = lead in view.needing_user and any(lead == (r.lead or r.id) for r in self.listed)
+            return shown if stays else first
         undecided = [record for record in self.listed if record.state in UNDECIDED]
         # A host's agent waits for the decision on its draft, even if the list hides that.
         if view.needing_user and (view.run.host or not undecided):

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -103,6 +104,8 @@ async def showing(
     gc.freeze()
     # So would taking the thousands of objects of each frame for long-lived ones.
     gc.set_threshold(10_000)
+    # A key takes a dozen steps of the event loop, and each waits this long for a busy thread.
+    sys.setswitchinterval(0.0005)
     screen, beneath = RunScreen(session.controller, place, in_inbox), len(app.screen_stack)
     await app.push_screen(screen)
     app.on_leave, app.on_page_closed = screen.leave, session.controller.end

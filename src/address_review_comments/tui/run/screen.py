@@ -109,20 +109,24 @@ class RunScreen(Screen[None]):
         self._title_bar.show(view, index, len(cursor.listed), len(cursor.marked))
         self._banner.show(view)
         self._tip.show(view, stage.checkpoint, is_typing=stage.box.display)
-        self._actions = keys.actions_that_apply(view, stage, cursor, self._way_out)
-        self.refresh_bindings()
+        if (actions := self._actions_now()) != self._actions:
+            self._actions = actions
+            self.refresh_bindings()
         self._popups.follow(view, is_free=is_free, is_on_summary=record is None)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if self.view.is_ending:
-            return False
-        if self.stage.box.display:
-            return action == "back"
-        if self._too_small.display:
-            return action == self._way_out and self.view.summary is not None
         if action == "step":
-            return self.stage.picker.display and self.focused in (None, self.stage.picker)
+            return "select" in self._actions and self.focused in (None, self.stage.picker)
         return action in self._actions
+
+    def _actions_now(self) -> Collection[str]:
+        if self.view.is_ending:
+            return ()
+        if self.stage.box.display:
+            return {"back"}
+        if self._too_small.display:
+            return {self._way_out} if self.view.summary else ()
+        return keys.actions_that_apply(self.view, self.stage, self.cursor, self._way_out)
 
     def visit(self, item_id: str | None) -> None:
         if not self.stage.box.display:

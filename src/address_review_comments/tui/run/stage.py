@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
+from textual.geometry import Size
+from textual.reactive import Reactive
 from textual.widget import Widget
 
 from address_review_comments.model.record import Record, State
@@ -28,6 +30,13 @@ _ROWS_BESIDE_CHANGE = 16
 _WITH_ACTIVITY = (State.DRAFTING, State.STALLED, State.CHECKING)
 
 
+class _Reading(Container):
+    """Its panes cover it and never scroll, so it needs no paint, and no layout when it resizes."""
+
+    BLANK = True
+    virtual_size = Reactive(Size(0, 0))
+
+
 class Stage(Vertical):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
@@ -46,7 +55,7 @@ class Stage(Vertical):
         self.reply = ReplyPane()
         self.picker = DecisionBar()
         self.box = PromptBox(controller)
-        self._reading = Container(self.conversation, self.change, self.activity, id="reading")
+        self._reading = _Reading(self.conversation, self.change, self.activity, id="reading")
 
     def compose(self) -> ComposeResult:
         for widget in (

@@ -9,13 +9,13 @@ from textual import events
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from address_review_comments.git.places import Place
 from address_review_comments.model.record import Record, State
 from address_review_comments.text import one_line
 from address_review_comments.triage.titles import one_line_of
+from address_review_comments.tui.widgets.line_view import QuietScrollView
 from address_review_comments.tui.widgets.lines import MUTED, paint
 
 _LOOKS = {
@@ -84,7 +84,7 @@ class Rows(NamedTuple):
         )
 
 
-class ThreadList(ScrollView, can_focus=False):
+class ThreadList(QuietScrollView, can_focus=False):
     """Paints only the rows in view, so that ten thousand threads cost no more than ten."""
 
     ALLOW_SELECT = False

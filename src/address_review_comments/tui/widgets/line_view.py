@@ -19,7 +19,18 @@ from address_review_comments.text import count, one_line
 _MOST_REMEMBERED_LINES = 1000
 
 
-class LineView(ScrollView):
+class QuietScrollView(ScrollView):
+    """Repaints its scrollbar only when a size has changed. Textual does so at every layout."""
+
+    _scrollbar_is_for: tuple[Size, Size] | None = None
+
+    def _scroll_update(self, virtual_size: Size) -> None:
+        if (sizes := (virtual_size, self.container_size)) != self._scrollbar_is_for:
+            self._scrollbar_is_for = sizes
+            super()._scroll_update(virtual_size)
+
+
+class LineView(QuietScrollView):
     """A subclass wraps its text in `wrap`, and paints one screen line in `paint_line`."""
 
     # The scrollbar always has its column, and is blank while all fits.
@@ -44,7 +55,7 @@ class LineView(ScrollView):
         # It stands in the border, if there is one.
         self.title = self._caption = ""
         self._is_painting = False
-        self._blank = Style()
+        self._blank = Strip([])
 
     def wrap(self) -> int:
         """Wrap to `text_width`, and return the number of screen lines."""
@@ -101,7 +112,8 @@ class LineView(ScrollView):
         # Textual sends no Resize if anything asked for a size between our showing and its layout.
         self.on_resize()
         self.write_caption()
-        self._is_painting, self._blank = True, self.rich_style  # too slow to ask for each line
+        self._is_painting = True
+        self._blank = Strip.blank(self.size.width, self.rich_style)  # too slow for each line
         lines = super().render_lines(crop)
         self._is_painting = False
         return lines
@@ -109,14 +121,13 @@ class LineView(ScrollView):
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
         if y >= self.virtual_size.height:
-            return Strip.blank(self.size.width, self._blank)
+            return self._blank
         if (look := self.look_of(y)) not in self._painted:
             if len(self._painted) > _MOST_REMEMBERED_LINES:
                 self._painted = {}
             # Under the scrollbar too: with NO_COLOR, Textual fails on padding that has no style.
-            self._painted[look] = self.paint_line(y).extend_cell_length(
-                self.size.width, self._blank
-            )
+            line = self.paint_line(y)
+            self._painted[look] = line + self._blank.crop(line.cell_length)
         line = self._painted[look]
         if not self._is_painting:
             return line.apply_offsets(0, y)  # for finding the text under the mouse; it is slow

@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Token
+from rich.segment import Segment
 from textual.content import Content, Span
 from textual.strip import Strip
 from textual.style import Style
-from textual.visual import RenderOptions
 from textual.widget import Widget
 
 from address_review_comments.text import visible
@@ -98,14 +98,13 @@ def language_named(name: str) -> str | None:
 
 def paint(widget: Widget, content: Content, width: int, background: str = "") -> Strip:
     """One screen line, in the current theme."""
-    line = content.truncate(width, pad=True)
+    line = content.first_line.expand_tabs().truncate(width, pad=True)
     # The terminal's own 16 colours cannot be thinned to a tint.
     if background and not widget.app.current_theme.ansi:
         line = line.stylize_before(f"on {background}")
-    # Not `Visual.to_strips`, which spends most of its time on links and the selection.
-    options = RenderOptions(_parsed, {"text_wrap": "nowrap", "text_overflow": "clip"})
-    strips = line.render_strips(width, 1, widget.visual_style, options)
-    return strips[0] if strips else Strip.blank(width, widget.rich_style)
+    # Not `render_strips`, which gives each piece a style of its own, for selecting with the mouse.
+    pieces = line.render(widget.visual_style, end="", parse_style=_parsed)
+    return Strip([Segment(text, style.rich_style) for text, style in pieces], line.cell_length)
 
 
 def _parsed(style: str | Style) -> Style:
