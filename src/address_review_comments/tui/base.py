@@ -1,6 +1,7 @@
 """What both apps share. First paint comes before pydantic is imported, so this must not load it."""
 
 import asyncio
+import gc
 import os
 import re
 import select
@@ -28,6 +29,7 @@ from address_review_comments.tui.keyboard import Keyboard
 
 T = TypeVar("T")
 
+_FRAME_SECONDS = 0.1
 _KEY_PROTOCOL_REQUEST = re.compile(r"\x1b\[>\d+u")
 
 
@@ -126,6 +128,10 @@ class BaseApp(App[T]):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
             self.keyboard.begin_handling(event)
+            # The key's frame makes thousands of objects, which would start a search for garbage
+            # in the middle of it.
+            gc.disable()
+            self.set_timer(_FRAME_SECONDS, gc.enable)
             if event.key == "ctrl+c" and self._copy_instead_of_leaving():
                 return
         await super().on_event(event)
@@ -151,6 +157,9 @@ class BaseApp(App[T]):
             self.set_interval(1, self._leave_if_server_died)
             # The web driver starts blurred, and the page may have had the focus before that.
             self.call_after_refresh(self.post_message, events.AppFocus())
+
+    def on_unmount(self) -> None:
+        gc.enable()
 
     def _leave_if_server_died(self) -> None:
         keys = select.poll()
