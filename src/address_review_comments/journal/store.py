@@ -116,7 +116,7 @@ class Store:
             self.on_change()
 
     def _remember(self, records: list[Record], revision: int) -> None:
-        self.records = Records({**self.records.by_id, **{record.id: record for record in records}})
+        self.records = self.records.replacing(records)
         self._revision = revision
         self.on_change()
 

@@ -22,7 +22,7 @@ Happened = Iterable[tuple[str, e.Event]]
 def changed_by(records: Records, happened: Happened) -> list[Record]:
     """The records that differ after the events, and after what follows from them."""
     now = dict(records.by_id)
-    touched, led = set[str](), {record.id: record for record in records if record.lead}
+    touched, led = set[str](), {record.id: record for record in records.led}
 
     def apply(item_id: str, event: e.Event) -> None:
         before = now.get(item_id)

@@ -1,24 +1,29 @@
 """All of a run's records at one moment."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import chain
 
 from address_review_comments.model.record import UNDECIDED, Record, State
+
+Test = Callable[[Record], object]
 
 
 class Records:
     """Never changed, so any thread may read it. Iterating gives the listed ones, in order."""
 
-    def __init__(self, by_id: Mapping[str, Record]) -> None:
-        self.by_id = by_id
+    def __init__(
+        self, by_id: Mapping[str, Record], found: Mapping[Test, set[str]] | None = None
+    ) -> None:
+        self.by_id, self._found = by_id, dict(found or {})
         self.listed = sorted((r for r in by_id.values() if r.is_listed), key=lambda r: r.position)
         # The drafts with a change, in the order in which they lie on each other.
         self.stacked = sorted(
-            (record for record in self.listed if record.change and record.is_stacked),
+            self.those(_is_stacked),
             key=lambda record: record.change.made_at if record.change else 0,
         )
-        self.opening_code = [r for r in self.listed if r.user_is == "opening the code"]
-        self._led = [record for record in self.listed if record.lead]
+        self.opening_code = self.those(_is_opening_code)
+        # Those that another item's draft answers.
+        self.led = self.those(_is_led)
         self._by_state: dict[State, list[Record]] = {state: [] for state in State}
         for record in self.listed:
             self._by_state[record.state].append(record)
@@ -29,13 +34,32 @@ class Records:
     def __iter__(self) -> Iterator[Record]:
         return iter(self.listed)
 
+    def replacing(self, changed: Collection[Record]) -> "Records":
+        """These records, with the changed ones put in."""
+        new = {record.id: record for record in changed}
+        found = {
+            test: (ids - new.keys()) | {r.id for r in changed if r.is_listed and test(r)}
+            for test, ids in self._found.copy().items()
+        }
+        return Records({**self.by_id, **new}, found)
+
+    def those(self, test: Test) -> list[Record]:
+        """The listed ones that pass `test`, in order. It is for finding a few among thousands.
+
+        A record is tested once, and again when it changes. So `test` must be a module's function
+        that reads nothing but the record.
+        """
+        if test not in self._found:
+            self._found[test] = {record.id for record in self.listed if test(record)}
+        return sorted((self[key] for key in self._found[test]), key=lambda r: (r.position, r.id))
+
     def in_state(self, *states: State) -> list[Record]:
         """The listed ones, state by state."""
         return list(chain.from_iterable(self._by_state[state] for state in states))
 
     def members_of(self, lead: str) -> list[Record]:
         """The other items that its draft answers."""
-        return [record for record in self._led if record.lead == lead]
+        return [record for record in self.led if record.lead == lead]
 
     def group_of(self, record: Record) -> list[Record]:
         """The items that share its draft, the lead first."""
@@ -48,3 +72,19 @@ class Records:
     @property
     def remaining(self) -> int:
         return self.count(*UNDECIDED)
+
+
+def is_update(record: Record) -> bool:
+    return record.item.kind == "update"
+
+
+def _is_stacked(record: Record) -> bool:
+    return record.is_stacked
+
+
+def _is_opening_code(record: Record) -> bool:
+    return record.user_is == "opening the code"
+
+
+def _is_led(record: Record) -> bool:
+    return record.lead is not None

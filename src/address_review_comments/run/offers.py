@@ -1,6 +1,7 @@
 """What the user can do at one moment, and should know first. The screen offers exactly this."""
 
 from address_review_comments.model.record import DONE, UNDECIDED, UNDRAFTED, UNSENT, Record, State
+from address_review_comments.model.records import is_update
 from address_review_comments.run.decide import warnings
 from address_review_comments.run.last_look import reviewers_to_ask
 from address_review_comments.run.view import View
@@ -37,7 +38,7 @@ def commands_for(view: View, record: Record | None) -> list[str]:
     run, summary = view.run, view.summary
     can_draft = not run.host and (view.workers or not run.has_agent)
     is_all_sent = summary and not view.records.count(*UNSENT)
-    is_updating = any(r.item.kind == "update" and r.state not in DONE for r in view.records)
+    is_updating = any(record.state not in DONE for record in view.records.those(is_update))
     to_undo = decision_to_undo(view, record)
     return (_item_commands(view, record) if record else []) + _those(
         send=view.has_something_to_send and not view.is_sending,

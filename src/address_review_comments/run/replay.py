@@ -73,7 +73,7 @@ def _apply_if_current(context: Context, run: Run, seen: Records, happened: Happe
 
 def _after_head_moved(git: Git, run: Run, records: Records) -> Happened:
     head = run.base.head
-    for record in records:
+    for record in records.those(_has_code):
         if record.pushing and is_in(git, record.pushing, head):
             yield record.id, events.Pushed(record.pushing)
         elif record.patch and patch_in(git, record.patch, head) == "yes":
@@ -88,6 +88,16 @@ def _after_head_moved(git: Git, run: Run, records: Records) -> Happened:
                     yield record.id, events.CommitLost(commit)
 
 
+def _has_code(record: Record) -> object:
+    return (
+        record.pushing or record.patch or record.change or record.commit or record.grounds.commits
+    )
+
+
+def _may_leave_queue(record: Record) -> bool:
+    return record.state == State.QUEUED and (record.needs_screening or not record.needs_agent)
+
+
 def _is_open(record: Record) -> bool:
     return record.state == State.APPROVED or record.state in UNDECIDED
 
@@ -99,7 +109,7 @@ def _after_replay(git: Git, run: Run, records: Records, layout: Layout) -> Happe
         if not is_busy and (record.id not in layout.placed or _must_merge_again(git, run, record)):
             yield record.id, _after_conflict(git, run, record, layout.top)
             return
-    for record in records.in_state(State.QUEUED):
+    for record in records.those(_may_leave_queue):
         if record.needs_screening and (run.has_agent or record.applies_suggestion):
             yield record.id, events.Screened()
         elif not (record.needs_agent or record.needs_merging):

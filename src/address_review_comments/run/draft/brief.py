@@ -33,11 +33,15 @@ class Brief:
 
 def brief_for(git: Git, run: Run, records: Records, record: Record) -> Brief:
     members, item = records.members_of(record.id), record.item
-    rest = [r for r in records if r.id != record.id and r.lead != record.id]
-    open_ones = (r for r in rest if not (r.lead or r.draft or objection_to_joining(r, record)))
     # Those in the same file are the likeliest to make the same point.
-    nearest = sorted(open_ones, key=lambda other: other.item.path != item.path)[:_MOST_OTHERS]
-    drafted = (r for r in reversed(rest) if r.draft or r.state == State.SKIPPED)
+    by_nearness = (
+        r for same in (True, False) for r in records if (r.item.path == item.path) == same
+    )
+    open_ones = (
+        r for r in by_nearness if not (r.lead or r.draft or objection_to_joining(r, record))
+    )
+    nearest = islice(open_ones, _MOST_OTHERS)
+    drafted = (r for r in reversed(records.those(_has_outcome)) if record.id not in (r.id, r.lead))
     return Brief(
         record,
         _place(git, run, records, record),
@@ -46,6 +50,10 @@ def brief_for(git: Git, run: Run, records: Records, record: Record) -> Brief:
         [_outcome(each) for each in islice(drafted, _MOST_OTHERS)][::-1],
         run.workspace_notes,
     )
+
+
+def _has_outcome(record: Record) -> bool:
+    return record.draft is not None or record.state == State.SKIPPED
 
 
 def _place(git: Git, run: Run, records: Records, record: Record) -> Place | None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from address_review_comments.model.record import Record, State
-from address_review_comments.model.records import Records
+from address_review_comments.model.records import Records, is_update
 from address_review_comments.model.run import Run
 from address_review_comments.run.decide.narrowing import matcher
 
@@ -24,23 +24,26 @@ def next_for_agent(
 
 def _queue(records: Records, run: Run) -> Iterator[Record]:
     """Revisions first, then what the list is narrowed to, then the rest."""
-    queued = [
-        record
-        for record in records.in_state(State.QUEUED)
-        if record.needs_agent
-        and not (record.turn or record.user_is or record.applies_suggestion)
-        and not record.needs_screening
-    ]
-    busy = (*queued, *records.in_state(State.DRAFTING))
-    if update := next((record for record in busy if record.item.kind == "update"), None):
-        # The others would be drafted on code that is about to change.
-        yield from [update] if update.state == State.QUEUED and update.change else []
-        return
-    yield from (record for record in queued if record.revision)
-    is_wanted = matcher(run.narrowing)
-    new = [record for record in queued if not record.revision]
-    yield from (record for record in new if is_wanted(record.item))
-    yield from (record for record in new if not is_wanted(record.item))
+    for update in records.those(is_update):
+        if update.state == State.DRAFTING or _is_for_agent(update):
+            # The others would be drafted on code that is about to change.
+            yield from [update] if update.state == State.QUEUED and update.change else []
+            return
+    yield from records.those(_is_revision)
+    is_wanted, queued = matcher(run.narrowing), records.in_state(State.QUEUED)
+    for wanted in (True, False):
+        new = (r for r in queued if not r.revision and is_wanted(r.item) == wanted)
+        yield from filter(_is_for_agent, new)
+
+
+def _is_for_agent(record: Record) -> bool:
+    is_taken = record.turn or record.user_is or record.applies_suggestion
+    is_waiting = record.state == State.QUEUED and record.needs_agent
+    return is_waiting and not is_taken and not record.needs_screening
+
+
+def _is_revision(record: Record) -> bool:
+    return record.revision is not None and _is_for_agent(record)
 
 
 def _shares_lines_with_a_turn(records: Records, record: Record) -> bool:

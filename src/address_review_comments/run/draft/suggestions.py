@@ -28,11 +28,12 @@ _CANNOT_APPLY = "Its suggestion cannot be applied as it stands to the file as th
 
 
 def awaiting_suggestion(records: Records) -> list[Record]:
-    return [
-        record
-        for record in records.in_state(State.QUEUED)
-        if record.applies_suggestion and not (record.needs_screening or record.user_is)
-    ]
+    return records.those(_awaits_suggestion)
+
+
+def _awaits_suggestion(record: Record) -> bool:
+    is_wanted = record.state == State.QUEUED and record.applies_suggestion is not None
+    return is_wanted and not (record.needs_screening or record.user_is)
 
 
 def draft_suggestions(context: Context) -> None:

@@ -61,7 +61,7 @@ class Cursor:
 def listed_by(view: View, narrowing: str) -> list[Record]:
     """The items that match, in order, with those of a group together."""
     records, listed = view.records, view.records.listed
-    if order := {r.id: records[r.lead].position + 0.5 for r in listed if r.lead}:
+    if order := {r.id: records[r.lead].position + 0.5 for r in records.led if r.lead}:
         listed = sorted(listed, key=lambda r: order.get(r.id, r.position))
     is_wanted = matcher(narrowing)
     return [record for record in listed if is_wanted(record.item)] if narrowing else listed
