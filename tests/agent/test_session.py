@@ -334,6 +334,14 @@ async def test_closing_ends_the_agents_children_too(scripted):
     await eventually(lambda: not any(map(is_running, scripted.pids())))
 
 
+async def test_a_job_left_in_the_background_ends_with_its_turn(scripted):
+    require(shutil.which("ps"), "ps is not installed")
+    async with scripted.open([BACKGROUND_CHILD], [{"say": "Still here."}]) as agent:
+        await agent.prompt("Go")
+        await eventually(lambda: not is_running(scripted.pids()[1]))
+        assert (await agent.prompt("Again")).text == "Still here."
+
+
 def test_killing_us_ends_an_agent_that_ignores_everything_and_its_detached_command(scripted):
     require(shutil.which("ps"), "ps is not installed")
     detach = (

@@ -318,6 +318,35 @@ def test_opencode_s_plugin_opens_the_folders_that_a_run_uses(home, tmp_path, mon
     }
 
 
+PLAY_OPENCODE_CALLS = """
+import { writeFileSync } from "node:fs";
+import { AddressReviewComments } from "./guard.mjs";
+const get = async ({ path }) => ({ data: { parentID: { subagent: "run" }[path.id] } });
+const client = { session: { get }, tui: { showToast: async () => {} } };
+const plugin = await AddressReviewComments({ client, directory: process.cwd() });
+const ask = (sessionID, tool = "edit") =>
+  plugin["tool.execute.before"]({ tool, sessionID }, { args: { filePath: "a.py" } })
+    .then(() => "", (error) => error.message);
+await ask("run", "start_review_workflow");
+const answers = [await ask("subagent"), await ask("other")];
+writeFileSync("broken/sitecustomize.py", "import os; os._exit(1)");
+console.log(JSON.stringify([...answers, await ask("subagent"), await ask("other")]));
+"""
+
+
+def test_opencode_s_plugin_guards_subagents_and_a_run_whose_hook_fails(home, tmp_path, monkeypatch):
+    require(shutil.which("node"), "needs node")
+    start_run(tmp_path, workspace=tmp_path / "workspace")
+    install(Target("opencode"))
+    shutil.copy(home / f".config/opencode/plugins/{NAME}-guard.js", tmp_path / "guard.mjs")
+    write(tmp_path, {"opencode.mjs": PLAY_OPENCODE_CALLS, "broken/empty": ""})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "broken"))
+    printed = subprocess.check_output(["node", "opencode.mjs"], cwd=tmp_path)
+    subagent, other, when_broken, other_when_broken = json.loads(printed)
+    assert "workspace/a.py" in subagent and "guard did not run" in when_broken
+    assert other == other_when_broken == ""
+
+
 GAPS = st.sampled_from(["", " ", "\n", "\n  ", "\r\n\t", ' // ", }\n', "/* , ] */"])
 
 

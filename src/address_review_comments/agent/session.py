@@ -181,6 +181,7 @@ class Agent:
             await self._process.stop("left a command running after its turn, so it was ended")
             for call in running:
                 self._listener.report_ended(call)
+        await self._process.end_detached()
         is_own_cancel = turn.stop_reason == "cancelled" and not self._is_interrupted
         return TurnResult("end_turn", turn.text) if is_own_cancel else turn
 

@@ -11,6 +11,12 @@ function stateFolder({ ADDREV_STATE_DIR: chosen, XDG_STATE_HOME: xdg = "" }) {
   return join(isAbsolute(xdg) ? xdg : join(homedir(), ".local/state"), "address-review-comments");
 }
 
+// A subagent has a session of its own, and counts as the conversation that started it.
+async function topSession(client, id) {
+  const found = await client.session.get({ path: { id } });
+  return found.data?.parentID ? topSession(client, found.data.parentID) : id;
+}
+
 export const AddressReviewComments = async ({ client, directory, worktree }) => ({
   // The artifacts and this project's workspaces are outside it, where OpenCode would ask first.
   config: async (config) => {
@@ -24,8 +30,9 @@ export const AddressReviewComments = async ({ client, directory, worktree }) => 
     if (basename(worktree)) outside[join(real(workspaces), "*")] = "allow";
   },
   "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+    const session = await topSession(client, sessionID).catch(() => sessionID);
     const reason = await refusal(
-      { session_id: sessionID, cwd: directory, tool_name: tool, tool_input: args },
+      { session_id: session, cwd: directory, tool_name: tool, tool_input: args },
       (message) => client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {}),
     );
     if (reason) throw new Error(reason);

@@ -1,5 +1,3 @@
-const TWINS = /\b(address-review-comments|addrev) (start|checkpoint)\b/;
-
 export default function (pi) {
   pi.on("tool_call", async ({ toolName, input }, ctx) => {
     const session = ctx.sessionManager.getSessionId();
