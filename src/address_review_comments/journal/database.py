@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from address_review_comments.errors import Problem
 from address_review_comments.paths import state_dir
@@ -44,6 +45,14 @@ def writing() -> Iterator[sqlite3.Connection]:
         connection.execute("BEGIN IMMEDIATE")
         yield connection
         connection.execute("COMMIT")
+
+
+def select(query: str, *values: object) -> list[Any]:
+    """The rows of one query. If there is no journal yet, there are none, and none is created."""
+    if not journal_file().exists():
+        return []
+    with reading() as connection:
+        return connection.execute(query, values).fetchall()
 
 
 def _prepare(connection: sqlite3.Connection, path: Path) -> None:

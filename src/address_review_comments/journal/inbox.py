@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from address_review_comments.errors import Problem
-from address_review_comments.journal.database import reading, writing
+from address_review_comments.journal.database import reading, select, writing
 from address_review_comments.journal.rows import dump, load
 from address_review_comments.model.record import State
 
@@ -14,10 +14,9 @@ T = TypeVar("T")
 
 
 def load_list(kind: type[T], scope: str) -> T | None:
-    with reading() as journal:
-        row = journal.execute("SELECT data FROM inboxes WHERE scope = ?", (scope,)).fetchone()
+    rows = select("SELECT data FROM inboxes WHERE scope = ?", scope)
     with suppress(Problem):  # it is only a copy of what GitHub has
-        return row and load(kind, row[0])
+        return load(kind, rows[0][0]) if rows else None
     return None
 
 
@@ -54,5 +53,4 @@ def item_states(key: str) -> dict[str, State]:
         "SELECT thread_id, json_extract(data, '$.state') FROM records"
         " WHERE pull_request = ? AND json_extract(data, '$.is_listed')"
     )
-    with reading() as journal:
-        return {item_id: State(state) for item_id, state in journal.execute(query, (key,))}
+    return {item_id: State(state) for item_id, state in select(query, key)}

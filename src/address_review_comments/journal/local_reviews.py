@@ -9,7 +9,7 @@ from sqlite3 import Connection
 from typing import Literal
 
 from address_review_comments.errors import Problem
-from address_review_comments.journal.database import journal_file, reading, writing
+from address_review_comments.journal.database import reading, select, writing
 from address_review_comments.journal.locks import hold, is_held
 from address_review_comments.journal.rows import load as load_row
 from address_review_comments.model.base import Model
@@ -132,15 +132,9 @@ def change_if_open(review_id: str, **fields: object) -> LocalReview:
 
 def recent() -> list[LocalReview]:
     """The listed reviews, newest first."""
-    if not journal_file().exists():
-        return []
     oldest = time.time() - _LISTED_SECONDS
-    with reading() as journal:
-        rows = journal.execute(
-            "SELECT data FROM local_reviews WHERE state = 'open' OR created_at > ?"
-            " ORDER BY created_at DESC",
-            (oldest,),
-        ).fetchall()
+    query = "SELECT data FROM local_reviews WHERE state = 'open' OR created_at > ?"
+    rows = select(f"{query} ORDER BY created_at DESC", oldest)
     reviews = (load_row(LocalReview, data) for (data,) in rows)
     return [each for each in reviews if each.created_at > oldest or each.unsent_comments]
 

@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from address_review_comments.journal.database import journal_file, reading, writing
+from address_review_comments.journal.database import select, writing
 
 # A conversation that has left a checkout alone for this long starts afresh there.
 STALE_SECONDS = 24 * 3600
@@ -45,15 +45,11 @@ def _commit_id(checkout: Path, revision: str) -> str | None:
 
 
 def _latest(checkout: Path, now: float) -> tuple[str, str, float] | None:
-    if not journal_file().exists():
-        return None
-    with reading() as journal:
-        row: tuple[str, str, float] | None = journal.execute(
-            "SELECT conversation, base, last_seen FROM first_touches"
-            " WHERE checkout = ? AND last_seen >= ? ORDER BY last_seen DESC LIMIT 1",
-            (str(checkout), now - STALE_SECONDS),
-        ).fetchone()
-    return row
+    query = (
+        "SELECT conversation, base, last_seen FROM first_touches"
+        " WHERE checkout = ? AND last_seen >= ? ORDER BY last_seen DESC LIMIT 1"
+    )
+    return next(iter(select(query, str(checkout), now - STALE_SECONDS)), None)
 
 
 def _checkout_of(path: Path) -> Path | None:

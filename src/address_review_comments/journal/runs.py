@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from address_review_comments.journal.activity import pull_request_lock
-from address_review_comments.journal.database import journal_file, reading
+from address_review_comments.journal.database import select
 from address_review_comments.journal.locks import is_held
 from address_review_comments.journal.rows import load
+from address_review_comments.model.base import Model
 from address_review_comments.model.record import UNSENT, Record, State
 from address_review_comments.model.review import Repository, ReviewThread
 from address_review_comments.model.run import Run, run_key
 
 
-class WaitingCheckpoint(NamedTuple):
+class OpenCheckpoint(Model):
     pull_request: str
     checkout: Path
     thread_id: str
@@ -24,7 +24,7 @@ class WaitingCheckpoint(NamedTuple):
 def runs_in(checkout: Path) -> list[Run]:
     """The latest first."""
     query = "SELECT data FROM runs WHERE checkout = ? ORDER BY saved_at DESC"
-    return [load(Run, data) for (data,) in _rows(query, str(checkout))]
+    return [load(Run, data) for (data,) in select(query, str(checkout))]
 
 
 def latest_run(checkout: Path) -> Run | None:
@@ -39,7 +39,7 @@ def run_with_item(item_id: str) -> Run | None:
         "SELECT runs.data FROM runs JOIN records USING (pull_request)"
         " WHERE thread_id = ? ORDER BY saved_at DESC LIMIT 1"
     )
-    return next((load(Run, data) for (data,) in _rows(query, item_id)), None)
+    return next((load(Run, data) for (data,) in select(query, item_id)), None)
 
 
 def settled_here(repository: Repository, number: int) -> dict[str, Record]:
@@ -48,7 +48,7 @@ def settled_here(repository: Repository, number: int) -> dict[str, Record]:
         "SELECT data FROM records WHERE pull_request = ?"
         " AND json_extract(data, '$.state') IN (?, ?)"
     )
-    rows = _rows(query, run_key(repository, number), State.SKIPPED, State.RESOLVED)
+    rows = select(query, run_key(repository, number), State.SKIPPED, State.RESOLVED)
     return {record.id: record for record in (load(Record, data) for (data,) in rows)}
 
 
@@ -58,7 +58,7 @@ def unsent_decisions(repository: Repository, number: int) -> set[str]:
         "SELECT json_extract(data, '$.item.id') FROM records WHERE pull_request = ?"
         " AND json_extract(data, '$.state') IN (?, ?, ?)"
     )
-    rows = _rows(query, run_key(repository, number), *UNSENT, State.RESOLVING)
+    rows = select(query, run_key(repository, number), *UNSENT, State.RESOLVING)
     return {item_id for (item_id,) in rows}
 
 
@@ -67,7 +67,7 @@ def resolved_items(settled: Mapping[str, Record]) -> dict[str, ReviewThread]:
     return {key: record.item for key, record in settled.items() if record.state == State.RESOLVED}
 
 
-def waiting_checkpoints() -> list[WaitingCheckpoint]:
+def waiting_checkpoints() -> list[OpenCheckpoint]:
     query = (
         "SELECT pull_request, checkout, records.data FROM runs JOIN records USING (pull_request)"
         " WHERE json_extract(records.data, '$.state') IN (?, ?)"
@@ -75,15 +75,14 @@ def waiting_checkpoints() -> list[WaitingCheckpoint]:
         " ORDER BY saved_at DESC, json_extract(records.data, '$.position')"
     )
     return [
-        WaitingCheckpoint(key, Path(checkout), item.id, item.location, item.reviewer)
-        for key, checkout, data in _rows(query, State.PROPOSED, State.SCREENING)
+        OpenCheckpoint(
+            pull_request=key,
+            checkout=Path(checkout),
+            thread_id=item.id,
+            location=item.location,
+            reviewer=item.reviewer,
+        )
+        for key, checkout, data in select(query, State.PROPOSED, State.SCREENING)
         if Path(checkout).is_dir()
         for item in [load(Record, data).item]
     ]
-
-
-def _rows(query: str, *values: str) -> list[tuple[str, ...]]:
-    if not journal_file().exists():
-        return []
-    with reading() as journal:
-        return journal.execute(query, values).fetchall()

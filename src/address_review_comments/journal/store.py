@@ -17,7 +17,7 @@ from address_review_comments.model.run import Run
 from address_review_comments.model.run_events import RunEvent, next_run
 
 # Given the latest records, says which events happen to which items.
-Plan = Callable[[Records], Happened]
+Planner = Callable[[Records], Happened]
 
 
 class Store:
@@ -52,7 +52,7 @@ class Store:
         self.apply_all(lambda _: [(item_id, event) for event in events])
         return self[item_id]
 
-    def apply_all(self, plan: Plan) -> None:
+    def apply_all(self, plan: Planner) -> None:
         """All of the events happen, or none. Nobody else writes between the plan and its events."""
         with self._lock:
             with writing() as journal:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from address_review_comments.journal import local_reviews
 from address_review_comments.journal.pages import served_pages
-from address_review_comments.journal.runs import waiting_checkpoints
+from address_review_comments.journal.runs import OpenCheckpoint, waiting_checkpoints
 from address_review_comments.local_review.targets import restore_code
 from address_review_comments.model.base import Model
 
@@ -19,14 +19,6 @@ class OpenReview(Model):
     round: int
     unsent_comments: int
     requested_at: datetime
-
-
-class OpenCheckpoint(Model):
-    pull_request: str
-    checkout: Path
-    thread_id: str
-    location: str
-    reviewer: str
 
 
 class OpenPage(Model):
@@ -62,9 +54,6 @@ def find_waiting() -> Waiting:
             )
             for review in open_reviews()
         ],
-        checkpoints=[
-            OpenCheckpoint.model_validate(each, from_attributes=True)
-            for each in waiting_checkpoints()
-        ],
+        checkpoints=waiting_checkpoints(),
         pages=[OpenPage(address=page.address, folder=page.folder) for page in served_pages()],
     )

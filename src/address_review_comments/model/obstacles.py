@@ -5,7 +5,7 @@ from typing import Literal
 from address_review_comments.model.base import Model
 from address_review_comments.model.review import PullRequest
 
-Step = Literal["push", "reply", "resolve"]
+Blocks = Literal["push", "reply", "resolve"]
 
 LACKS_SCOPE = "The token has neither the `repo` nor the `public_repo` scope, so it cannot reply."
 NEEDS_SCOPE = "Give it the `repo` scope, or use the token from `gh auth login`."
@@ -16,7 +16,7 @@ REQUEST_ON_THE_PAGE = (
 
 class Obstacle(Model):
     # A blocked resolve can go on once the fix is pushed; a blocked push or reply cannot.
-    blocks: Step
+    blocks: Blocks
     cause: str
     hint: str
 
@@ -24,7 +24,7 @@ class Obstacle(Model):
         return f"{self.cause} {self.hint}"
 
 
-def obstacles(pull: PullRequest) -> dict[Step, Obstacle]:
+def obstacles(pull: PullRequest) -> dict[Blocks, Obstacle]:
     """For each step that is blocked, the weightiest reason."""
     found = (_to_push(pull), _to_reply(pull), _to_resolve(pull))
     return {obstacle.blocks: obstacle for obstacle in found if obstacle}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from address_review_comments.journal.store import Plan
+from address_review_comments.journal.store import Planner
 from address_review_comments.journal.unsent import Box, save_unsent
 from address_review_comments.model import events, run_events
 from address_review_comments.model.merge_offer import MergeOffer, Method
@@ -19,7 +19,7 @@ from address_review_comments.run.decide import plans
 from address_review_comments.run.decide.checkpoint import Checkpoint, reply_checkpoint
 from address_review_comments.run.decide.code_edits import leave_out
 from address_review_comments.run.decide.log import log_decision
-from address_review_comments.run.decide.reply import Reply, tidy
+from address_review_comments.run.decide.reply import FullReply, tidy
 from address_review_comments.run.draft.updates import asked_update
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.run.live import Approval, Live
@@ -259,7 +259,7 @@ class Controller:
             self.commands.add(partial(self._log, [item_id], Decision("abort")))
         self.end()
 
-    def _approve(self, replies: Mapping[str, Reply]) -> None:
+    def _approve(self, replies: Mapping[str, FullReply]) -> None:
         """`replies` are by item, the lead first."""
         live = self._live
         new = {key: Approval(reply, self._store[key].resolves) for key, reply in replies.items()}
@@ -273,7 +273,7 @@ class Controller:
 
     def _command(
         self,
-        plan: Plan,
+        plan: Planner,
         deciding: Collection[str] = (),
         follow_up: Callable[[], Awaitable[None]] | None = None,
     ) -> Done:

@@ -13,9 +13,9 @@ from address_review_comments.model.merge_offer import MergeOffer, MergeOptions, 
 from address_review_comments.model.merging import MergeFacts
 from address_review_comments.run.build.outgoing import Build, Outgoing
 from address_review_comments.run.decide.checkpoint import Checkpoint
-from address_review_comments.run.decide.reply import Reply
+from address_review_comments.run.decide.reply import FullReply
 from address_review_comments.run.draft.transcript import Transcript
-from address_review_comments.run.fetch.failing_checks import Ci
+from address_review_comments.run.fetch.failing_checks import CiFacts
 from address_review_comments.run.last_look import LastLook
 from address_review_comments.run.layout import Layout
 from address_review_comments.run.tasks import Updates
@@ -43,7 +43,7 @@ class Hold:
 class Approval:
     """A key press on a reply as it was shown. It is never stored."""
 
-    reply: Reply
+    reply: FullReply
     resolves: bool
     at: float = field(default_factory=time.monotonic)
 
@@ -91,7 +91,7 @@ class Live:
     hook_output: str = ""
     hold: Hold | None = None
     last_look: LastLook = field(default_factory=LastLook)
-    ci: Ci = field(default_factory=Ci)
+    ci: CiFacts = field(default_factory=CiFacts)
     # None until they have been read.
     merge_facts: MergeFacts | None = None
     # Read when the user asks to merge, and None until then; or why they could not be.

@@ -154,7 +154,7 @@ class Looking:
         if hold and hold.until and hold.until > time.time():
             raise Problem("GitHub has asked for a pause.", "Wait for it to end.")
 
-    def _list_failures(self, ci: failing_checks.Ci) -> None:
+    def _list_failures(self, ci: failing_checks.CiFacts) -> None:
         store, work = self._store, list[str]()
         items = failing_checks.new_failures(ci, store.run, store.records)
         if self._live.is_watching and store.run.has_agent:

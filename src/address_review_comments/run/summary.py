@@ -12,12 +12,12 @@ from address_review_comments.model.merging import CiState, Standing
 from address_review_comments.model.record import UNSENT, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
-from address_review_comments.run.fetch.failing_checks import Ci
+from address_review_comments.run.fetch.failing_checks import CiFacts
 from address_review_comments.run.live import Live
 from address_review_comments.run.merging import standing_of
 from address_review_comments.text import count, one_line
 
-Outcome = Literal[
+ItemOutcome = Literal[
     "resolved", "posted", "replied, not resolved", "skipped", "not posted yet", "undecided"
 ]
 Tone = Literal["heading", "good", "plain", "quiet", "warning"]
@@ -37,7 +37,7 @@ class ThreadOutcome(Model):
     id: str
     location: str
     reviewer: str
-    outcome: Outcome
+    outcome: ItemOutcome
     note: str | None
     commit: str | None
     reply_url: str | None
@@ -152,7 +152,7 @@ def _unpushed(run: Run, records: Records) -> list[Commit]:
     return commits
 
 
-def _ci_of(ci: Ci, run: Run) -> CiSummary | None:
+def _ci_of(ci: CiFacts, run: Run) -> CiSummary | None:
     """None while all that has been read is of an earlier head."""
     checks = ci.checks
     if checks is None or (
@@ -166,7 +166,7 @@ def _ci_of(ci: Ci, run: Run) -> CiSummary | None:
 def _outcome_of(
     record: Record, waits: str | None, is_final: bool, is_sending: bool
 ) -> ThreadOutcome:
-    by_state: dict[State, Outcome] = {
+    by_state: dict[State, ItemOutcome] = {
         State.APPROVED: "replied, not resolved" if record.is_answered else "not posted yet",
         State.SENDING: "not posted yet",
         State.RESOLVING: "posted" if is_sending else "replied, not resolved",
@@ -240,7 +240,7 @@ def summary_lines(summary: Summary) -> Iterator[Line]:
 
 
 def _thread_lines(thread: ThreadOutcome, width: int) -> Iterator[Line]:
-    tones: dict[Outcome, Tone] = {"resolved": "good", "posted": "good", "skipped": "plain"}
+    tones: dict[ItemOutcome, Tone] = {"resolved": "good", "posted": "good", "skipped": "plain"}
     parts = [f"{one_line(thread.location)} ({one_line(thread.reviewer)})"]
     parts += [f"commit {thread.commit[:7]}"] if thread.commit else []
     parts += [f"issue #{thread.issue_number}"] if thread.issue_number else []

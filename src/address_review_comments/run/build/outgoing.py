@@ -12,7 +12,7 @@ from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
 from address_review_comments.run.build.plan import Plan, needed_drafts, plan_commits
 from address_review_comments.run.decide.checkpoint import reply_checkpoint
-from address_review_comments.run.decide.reply import MAX_CHARACTERS, Reply
+from address_review_comments.run.decide.reply import MAX_CHARACTERS, FullReply
 from address_review_comments.run.replay import patch_in
 
 _UNTIL_PUSHED = "It waits until you have pushed its change."
@@ -21,7 +21,7 @@ _CANNOT_TELL = "The pull request's head has changed its files, but not exactly a
 
 class Answer(NamedTuple):
     record: Record
-    reply: Reply
+    reply: FullReply
     # Whether it is true only after this Send's push.
     needs_push: bool
 
@@ -35,7 +35,7 @@ class Answer(NamedTuple):
         return bool(self.reply.text) and not self.record.is_answered
 
 
-class Waiting(NamedTuple):
+class HeldBack(NamedTuple):
     record: Record
     reason: str
 
@@ -69,7 +69,7 @@ class Outgoing:
     # Whether the plan's commits, and the user's own beneath them, are pushed.
     pushes: bool
     answers: tuple[Answer, ...]
-    waiting: tuple[Waiting, ...] = ()
+    waiting: tuple[HeldBack, ...] = ()
     # None until the plan has been built and checked.
     build: Build | None = None
 
@@ -144,7 +144,7 @@ def work_out(git: Git, run: Run, records: Records, token: str) -> Outgoing:
         if answer.description and any(each.description for each in answers):
             why = why or "Another draft edits the description too."
         if why and not record.is_answered:
-            waiting.append(Waiting(record, why))
+            waiting.append(HeldBack(record, why))
         else:
             answers.append(answer)
     return Outgoing(inputs_of(run, records), plan, pushes, tuple(answers), tuple(waiting))

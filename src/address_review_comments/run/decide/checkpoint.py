@@ -16,7 +16,7 @@ from address_review_comments.model.record import (
 from address_review_comments.model.run import Run
 from address_review_comments.run.context import Context
 from address_review_comments.run.decide import warnings
-from address_review_comments.run.decide.reply import Reply, commit_message, reply_for
+from address_review_comments.run.decide.reply import FullReply, commit_message, reply_for
 from address_review_comments.run.draft.check import MOST_FAILURES
 from address_review_comments.run.draft.suggestions import is_the_suggestion
 from address_review_comments.run.layout import Placed
@@ -33,7 +33,7 @@ _AROUND_A_MARKER = 12
 class Checkpoint:
     record: Record
     draft: Draft
-    reply: Reply
+    reply: FullReply
     # Why it cannot be approved as it is.
     objection: str | None = None
     # Reasons to think that the draft is not sound.

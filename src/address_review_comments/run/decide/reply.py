@@ -15,7 +15,7 @@ MAX_TITLE_CHARACTERS = 256
 
 
 @dataclass(frozen=True)
-class Reply:
+class FullReply:
     # Without the added lines and the footer. Empty when there is nothing to post.
     text: str
     agent: str | None
@@ -47,7 +47,7 @@ class Reply:
         return None
 
 
-def reply_for(run: Run, item: ReviewThread, draft: Draft, *, names_commit: bool) -> Reply:
+def reply_for(run: Run, item: ReviewThread, draft: Draft, *, names_commit: bool) -> FullReply:
     text, issue, agent = draft.proposal.reply, draft.proposal.follow_up, draft.agent
     if not item.takes_reply:
         text = ""
@@ -56,7 +56,7 @@ def reply_for(run: Run, item: ReviewThread, draft: Draft, *, names_commit: bool)
     if issue:
         body = follow_up_body(item, issue.body, run.pull_request)
         issue = replace(issue, body=add_footer(body, agent, run.login))
-    return Reply(text, agent, run.login, names_commit, issue if text else None)
+    return FullReply(text, agent, run.login, names_commit, issue if text else None)
 
 
 def description_of(pull: PullRequest) -> Description:

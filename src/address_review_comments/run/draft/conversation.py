@@ -20,7 +20,7 @@ from address_review_comments.program import NAME
 from address_review_comments.run.context import Context
 from address_review_comments.run.draft import prompts
 from address_review_comments.run.draft.brief import brief_for
-from address_review_comments.run.draft.transcript import Entry, with_entry
+from address_review_comments.run.draft.transcript import TurnEntry, with_entry
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.run.live import Live
 from address_review_comments.run.tasks import in_thread
@@ -104,7 +104,7 @@ class Conversation:
             live.questions = (*live.questions, (item_id, event))
             event.answer.add_done_callback(forget)
 
-    def _note(self, item_id: str, entry: Entry) -> None:
+    def _note(self, item_id: str, entry: TurnEntry) -> None:
         known = self.live.transcripts
         self.live.transcripts = {**known, item_id: with_entry(known.get(item_id, ()), entry)}
 

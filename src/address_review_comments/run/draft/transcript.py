@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from address_review_comments.agent.events import Said, Thought, ToolCalled
 
-Entry = Said | Thought | ToolCalled
-Transcript = tuple[Entry, ...]
+TurnEntry = Said | Thought | ToolCalled
+Transcript = tuple[TurnEntry, ...]
 
 _MOST_ENTRIES = 200
 _MOST_CHARACTERS = 8000
 
 
-def with_entry(transcript: Transcript, new: Entry) -> Transcript:
+def with_entry(transcript: Transcript, new: TurnEntry) -> Transcript:
     """News of a call replaces that call, and the next piece of a message joins it."""
     last = transcript[-1] if transcript else None
     if isinstance(new, ToolCalled):

@@ -21,7 +21,7 @@ _MOST_DRAFTS_UNASKED = 2
 
 
 @dataclass(frozen=True)
-class Ci:
+class CiFacts:
     # None until they have been read.
     checks: Checks | None = None
     # By item id: the jobs that fail for that cause.
@@ -35,7 +35,7 @@ class Ci:
         return tuple(dict.fromkeys(filter(None, runs)))
 
 
-async def read_ci(github: GitHub, run: Run, known: Ci, *, with_causes: bool) -> Ci:
+async def read_ci(github: GitHub, run: Run, known: CiFacts, *, with_causes: bool) -> CiFacts:
     """Logs are read again only when other jobs fail than before."""
     repository, number = run.repository, run.pull_request.number
     checks = await read_checks(github, repository, number)
@@ -45,15 +45,15 @@ async def read_ci(github: GitHub, run: Run, known: Ci, *, with_causes: bool) -> 
     if is_same or not with_causes or checks.state == "unavailable":
         return replace(known, checks=checks)
     if not failing:
-        return Ci(checks)
+        return CiFacts(checks)
     found, on_base = await both(
         diagnose(github, repository, number), read_checks(github, repository, number, "BaseChecks")
     )
     causes = {f"CHECK_{number}_{key}": jobs for key, jobs in found.causes.items()}
-    return Ci(found.checks, causes, on_base)
+    return CiFacts(found.checks, causes, on_base)
 
 
-def new_failures(ci: Ci, run: Run, records: Records) -> list[ReviewThread]:
+def new_failures(ci: CiFacts, run: Run, records: Records) -> list[ReviewThread]:
     """An item for each cause that is not listed yet. Its job's output is written to a file."""
     head = ci.checks.head_sha if ci.checks else ""
     return [
@@ -64,7 +64,7 @@ def new_failures(ci: Ci, run: Run, records: Records) -> list[ReviewThread]:
 
 
 def to_draft(
-    ci: Ci, run: Run, records: Records, item_ids: list[str]
+    ci: CiFacts, run: Run, records: Records, item_ids: list[str]
 ) -> tuple[list[str], dict[str, int]]:
     """Those that a watch drafts unasked, and the run's counts of such drafts with them."""
     passing = {check.name for check in ci.checks.that_are("passing")} if ci.checks else set()
@@ -81,7 +81,7 @@ def to_draft(
     return chosen, counts
 
 
-def no_longer_failing(ci: Ci, records: Records) -> Happened:
+def no_longer_failing(ci: CiFacts, records: Records) -> Happened:
     for record in records:
         if record.item.kind == "check" and record.id not in ci.causes:
             if record.state == State.INFORMATION:
@@ -97,7 +97,7 @@ def _is_news(record: Record | None, head: str) -> bool:
     return is_settled and record.item.comments[0].id != f"{record.id}@{head}"
 
 
-def _on_base(ci: Ci, jobs: list[Failure], run: Run) -> list[str]:
+def _on_base(ci: CiFacts, jobs: list[Failure], run: Run) -> list[str]:
     """A sentence on how the same checks stand on the base branch, if they have finished there."""
     names = {(failure.check.workflow, failure.check.name) for failure in jobs}
     there = ci.on_base.all if ci.on_base else []

@@ -9,7 +9,7 @@ from textual.strip import Strip
 from address_review_comments.git.places import Place
 from address_review_comments.model.record import FollowUp
 from address_review_comments.run.decide.checkpoint import Checkpoint
-from address_review_comments.run.decide.reply import Reply
+from address_review_comments.run.decide.reply import FullReply
 from address_review_comments.text import one_line
 from address_review_comments.tui.run.text_lines import plain_lines, styled_line
 from address_review_comments.tui.widgets.lines import MUTED
@@ -84,7 +84,7 @@ class ReplyPane(ProsePane):
         return strips
 
 
-def reply_lines(reply: Reply, width: int) -> Iterator[ProseLine]:
+def reply_lines(reply: FullReply, width: int) -> Iterator[ProseLine]:
     """The text as it is, and then a line for each paragraph that is added, such as the footer."""
     yield from plain_lines(reply.text)
     for added in filter(None, reply.body().removeprefix(reply.text).split("\n")):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textual.content import Content, Span
 
 from address_review_comments.agent.events import Thought, ToolCalled
-from address_review_comments.run.draft.transcript import Entry
+from address_review_comments.run.draft.transcript import TurnEntry
 from address_review_comments.run.summary import Summary, summary_lines
 from address_review_comments.text import one_line
 from address_review_comments.tui.widgets.lines import MUTED, printable
@@ -28,7 +28,7 @@ def styled_line(*parts: str | Content | tuple[str, str]) -> ProseLine:
     return ProseLine(content.plain, tuple(content.spans))
 
 
-def entry_lines(entry: Entry) -> Iterator[ProseLine]:
+def entry_lines(entry: TurnEntry) -> Iterator[ProseLine]:
     if isinstance(entry, ToolCalled):
         mark = _TOOL_MARKS.get(entry.status, ("…", "$text-primary"))
         yield styled_line(mark, " ", (one_line(entry.title)[:400], MUTED))
