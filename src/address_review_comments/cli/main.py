@@ -1,5 +1,6 @@
 """The entry point: finds the command, and is the one place that prints an error."""
 
+import gc
 import importlib
 import io
 import os
@@ -100,6 +101,8 @@ def commands() -> None:
 
 
 def main() -> None:
+    # By default, a tenth of the time to start goes into searching new modules for garbage.
+    gc.set_threshold(10_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -25,7 +25,10 @@ def fetch_commits(git: Git, repository: Repository, pull: PullRequest) -> None:
         raise Problem(f"GitHub names no commit as the head of #{pull.number}.", "Try again later.")
 
     def missing() -> list[str]:
-        return [sha for sha in routes if sha.isalnum() and not git.commit_id(sha)]
+        shas = [sha for sha in routes if sha.isalnum()]
+        asked = "".join(f"{sha}^{{commit}}\n" for sha in shas).encode()
+        found = git.attempt("cat-file", "--batch-check=%(objectname)", stdin=asked).text.split("\n")
+        return [sha for sha in shas if sha not in found]
 
     if not missing():
         return
