@@ -1,5 +1,7 @@
+import gc
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,26 @@ import pytest
 pytest_plugins = ["tests.support.github", "tests.support.script"]
 
 KEPT_VARIABLES = ("PATH", "CI", "GITHUB_SCHEMA_PATH", "TMPDIR", "PYTEST_", "TEXTUAL_SNAPSHOT_")
+# After each commit, fetch and push, git would start a process to see whether it should tidy up.
+GIT_SETTINGS = """[user]
+name = Me
+email = me@example.com
+[init]
+defaultBranch = main
+[maintenance]
+auto = false
+[receive]
+autogc = false
+"""
+
+
+def pytest_configure():
+    gc.set_threshold(20_000)
+
+
+def pytest_collection_finish():
+    # Modules and collected tests are never garbage, so the collector need not walk through them.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -15,12 +37,12 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if not name.startswith(KEPT_VARIABLES):
             monkeypatch.delenv(name)
-    folder = tmp_path_factory.mktemp("home")
-    (folder / ".gitconfig").write_text(
-        "[user]\nname = Me\nemail = me@example.com\n[init]\ndefaultBranch = main\n"
-    )
+    # Not pytest's own mktemp, which lists all the earlier folders to number the next.
+    base = tmp_path_factory.getbasetemp()
+    folder = Path(tempfile.mkdtemp(prefix="home", dir=base))
+    (folder / ".gitconfig").write_text(GIT_SETTINGS)
     monkeypatch.setenv("HOME", str(folder))
-    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
+    monkeypatch.setenv("TMPDIR", tempfile.mkdtemp(prefix="tmp", dir=base))
     monkeypatch.setenv("ADDREV_UNDO_SECONDS", "0")
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -1,6 +1,10 @@
 """A running mock GitHub, and a real clone of one of its pull requests."""
 
+import atexit
+import shutil
+import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -37,16 +41,34 @@ def new_project(github, folder, base_files=BASE_FILES, head_files=HEAD_FILES):
     `origin` has GitHub's URL, which `insteadOf` turns into a bare repository beside the clone.
     """
     repository = github.add_repository("acme/shop")
-    clone, remote = new_repository(folder / "shop", base_files), folder / "shop.git"
-    git(folder, "init", "--bare", str(remote))
-    git(clone, "remote", "add", "origin", f"{repository.url}.git")
-    git(clone, "config", f"url.{remote}.insteadOf", f"{repository.url}.git")
-    pull = repository.add_pull_request(42, base_ref_oid=git(clone, "rev-parse", "HEAD"))
-    git(clone, "switch", "-c", "feature")
-    pull.head_ref_oid = commit(clone, head_files, "Add a feature")
-    git(clone, "push", "-u", "origin", "main", "feature")
-    git(remote, "update-ref", "refs/pull/42/head", pull.head_ref_oid)
+    clone, remote, url = folder / "shop", folder / "shop.git", f"{repository.url}.git"
+    template, base, head = _template(url, tuple(base_files.items()), tuple(head_files.items()))
+    for each in (clone, remote):
+        shutil.copytree(template / each.name, each, dirs_exist_ok=True)
+    git(clone, "config", f"url.{remote}.insteadOf", url)
+    git(clone, "update-index", "--refresh")
+    pull = repository.add_pull_request(42, base_ref_oid=base, head_ref_oid=head)
     return Project(github, repository, pull, clone, remote)
+
+
+@cache
+def _template(url, base_files, head_files):
+    """A folder with the clone and its remote, and the two commits. A copy is quicker than git."""
+    template = Path(tempfile.mkdtemp(prefix="shop-"))
+    clone, remote = template / "shop", template / "shop.git"
+    new_repository(clone, dict(base_files))
+    base = git(clone, "rev-parse", "HEAD")
+    git(clone, "switch", "-c", "feature")
+    head = commit(clone, dict(head_files), "Add a feature")
+    git(clone, "init", "--bare", remote)
+    git(clone, "remote", "add", "origin", remote)
+    git(clone, "push", "-u", "origin", "main", "feature")
+    git(clone, "remote", "set-url", "origin", url)
+    git(remote, "update-ref", "refs/pull/42/head", head)
+    for sample in list(template.rglob("hooks/*.sample")):
+        sample.unlink()
+    atexit.register(shutil.rmtree, template, ignore_errors=True)
+    return template, base, head
 
 
 @pytest.fixture

@@ -37,9 +37,7 @@ def follow(pull: PullRequest) -> None:
     """Take a new head as GitHub does. A pull request that is not open keeps its last one."""
     if pull.remote is None:
         return
-    refs = [f"refs/heads/{name}" for name in (pull.head_ref_name, pull.base_ref_name)]
-    listed = run_git(pull.remote, "for-each-ref", "--format=%(refname) %(objectname)", *refs)
-    head, pull.base_tip = map(dict(line.split() for line in listed.splitlines()).get, refs)
+    head, pull.base_tip = (_tip(pull.remote, n) for n in (pull.head_ref_name, pull.base_ref_name))
     pull.is_head_deleted = head is None
     if pull.state != "OPEN" or head == pull.head_ref_oid:
         return
@@ -59,6 +57,16 @@ def follow(pull: PullRequest) -> None:
         _move(thread, diffs.get(thread.path, ""))
     if pull.on_push:
         pull.on_push(pull)
+
+
+def _tip(remote: Path, branch: str) -> str | None:
+    """Every request asks this, so git is started only for a ref that has no file of its own."""
+    ref = f"refs/heads/{branch}"
+    try:
+        return (remote / ref).read_text("ascii").strip()
+    except OSError:
+        listed = run_git(remote, "for-each-ref", "--format=%(refname) %(objectname)", ref)
+        return dict(line.split() for line in listed.splitlines()).get(ref)
 
 
 def merge(pull: PullRequest, method: str = "MERGE", *, delete_branch: bool = False) -> None:
