@@ -29,7 +29,7 @@ async def read_account(github: GitHub) -> Account:
 
 
 def lacks_scope(github: GitHub, answer: ApiAnswer) -> bool:
-    """Only a header tells this: fields such as `viewerCanReply` describe the user."""
+    """Whether the token may not write. Fields such as `viewerCanReply` are about the user."""
     scopes = answer.headers.get("x-oauth-scopes")
     if scopes is None or github.token.get_secret_value().startswith(_WITHOUT_SCOPES):
         return False

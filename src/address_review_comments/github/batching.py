@@ -25,7 +25,7 @@ class BatchingGitHub(GitHub):
     def __init__(
         self, host: str, token: SecretStr, on_wait: OnWait | None = None, most: int = 10
     ) -> None:
-        """Ten pull requests' threads are a fifth of the nodes that GitHub allows a query."""
+        """`most` reads share a query. Ten reviews are a fifth of the nodes that GitHub allows."""
         super().__init__(host, token, on_wait)
         self._most = most
         self._filling: dict[int, tuple[list[_Call], asyncio.Task[list[ApiAnswer]]]] = {}

@@ -35,7 +35,9 @@ async def stack_of(github: GitHub, repository: Repository, number: int) -> Stack
         try:
             return await read_stack(github, repository, number)
         except Problem:
-            return None  # the chain of branches still tells, and a lasting cause stops that too
+            return (
+                None  # the branches still show the stack, and their query reports a lasting fault
+            )
 
     where = {"owner": repository.owner, "name": repository.name}
     document = load_document(_QUERIES, "OpenPullRequests")
@@ -56,7 +58,7 @@ async def _complete_chain(github: GitHub, where: dict[str, str], found: _Found) 
     asked: set[tuple[str, str]] = set()
     while True:
         below, above = _chain(current, list(known.values()), trunk)
-        questions = {("base", pull.head_ref_name) for pull in above if _can_carry(pull, trunk)}
+        questions = {("base", pull.head_ref_name) for pull in above if _can_be_a_base(pull, trunk)}
         if (bottom := (below or above)[0].base_ref_name) != trunk:
             questions.add(("head", bottom))
         questions -= asked
@@ -74,7 +76,7 @@ def _chain(
 ) -> tuple[list[_Link], list[_Link]]:
     """What `current` is built on, from the bottom; then itself and all that is built on it."""
     pulls = sorted(pulls, key=lambda pull: pull.number, reverse=True)
-    with_head = {pull.head_ref_name: pull for pull in pulls if _can_carry(pull, trunk)}
+    with_head = {pull.head_ref_name: pull for pull in pulls if _can_be_a_base(pull, trunk)}
     based_on = defaultdict(list)
     for pull in pulls:
         based_on[pull.base_ref_name].append(pull)
@@ -86,15 +88,18 @@ def _chain(
     above, waiting = [], [current]
     while waiting:
         above.append(pull := waiting.pop())
-        if _can_carry(pull, trunk):
+        if _can_be_a_base(pull, trunk):
             children = [one for one in based_on[pull.head_ref_name] if one.number not in seen]
             seen.update(child.number for child in children)
             waiting += children
     return below[:0:-1], above
 
 
-def _can_carry(pull: _Link, trunk: str | None) -> bool:
-    """A fork's branch only shares a name with ours, and what is based on the trunk is no stack."""
+def _can_be_a_base(pull: _Link, trunk: str | None) -> bool:
+    """Whether a pull request that is based on its branch's name is stacked on it.
+
+    A fork's branch only shares its name with ours, and to be based on the trunk is no stack.
+    """
     return not pull.is_cross_repository and pull.head_ref_name != trunk
 
 
@@ -105,4 +110,4 @@ async def _neighbours(github: GitHub, variables: dict[str, str]) -> list[_Link]:
         data = await github.query(document, {**variables, "cursor": cursor}, size)
         return Page[_Link].at(data, "repository", "pullRequests")
 
-    return await read_all(await read(None), read)
+    return await read_all(read)

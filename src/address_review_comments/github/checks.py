@@ -65,13 +65,13 @@ class Check(Shape):
 
     @property
     def job_id(self) -> int | None:
-        """Only GitHub Actions has jobs, and only jobs have logs."""
+        """The id of its GitHub Actions job, by which its log is read. Other checks have none."""
         job = _JOB_URL.search(self.url or "") if self.kind == "CheckRun" else None
         return int(job[2]) if job else self.database_id if self.workflow else None
 
     @property
     def workflow_run(self) -> int | None:
-        """Another app chooses its own URL, so only that of GitHub Actions is believed."""
+        """The id of its GitHub Actions run. Another app's URL is ignored: it can say anything."""
         job = _JOB_URL.search(self.url or "") if self.workflow else None
         return int(job[1]) if job else None
 
@@ -105,7 +105,7 @@ class CheckCounts(Shape):
 
     @property
     def state(self) -> CiState | None:
-        """None if only the checks themselves can tell: what failed may have been run again."""
+        """The state of CI, or None if the checks must be read: a failure may have been rerun."""
         counts = (self.check_run_counts_by_state or []) + (
             self.status_context_counts_by_state or []
         )
@@ -150,7 +150,7 @@ async def read_checks(
         return heads[-1].checks
 
     try:
-        found = await read_all(await read(None), read)
+        found = await read_all(read)
     except (NotFound, RateLimited):
         raise
     except Problem as problem:
@@ -170,5 +170,5 @@ def _latest(head: _Head, found: list[Check], problem: str | None) -> Checks:
 
 
 def _started(check: Check) -> str:
-    """A queued run has no start yet, and is the newest."""
+    """When it started, for sorting. A queued run has not, and counts as the newest."""
     return check.started_at or ("" if check.conclusion else "9999")

@@ -11,7 +11,6 @@ from typing import Self, TypeVar
 import httpx
 import stamina
 from gql import Client, GraphQLRequest
-from gql.transport.exceptions import TransportQueryError
 from graphql import DocumentNode
 from pydantic import SecretStr
 
@@ -154,13 +153,14 @@ class GitHub:
 
         # The place among the reads in flight is kept until the body has been read.
         async with self._reads, AsyncExitStack() as exits:
-            yield await self._persist(open_it)
+            yield await self._with_retries(open_it)
 
     async def _read(self, attempt: Callable[[], Awaitable[_T]]) -> _T:
         async with self._reads:
-            return await self._persist(attempt)
+            return await self._with_retries(attempt)
 
-    async def _persist(self, attempt: Callable[[], Awaitable[_T]]) -> _T:
+    async def _with_retries(self, attempt: Callable[[], Awaitable[_T]]) -> _T:
+        """Retry with a backoff, and wait for a rate limit to end if that is soon."""
         waits = 0
         while True:
             try:
@@ -206,12 +206,8 @@ class GitHub:
 
     async def _send(self, document: DocumentNode, variables: Mapping[str, object]) -> ApiAnswer:
         request = GraphQLRequest(document, variable_values=dict(variables))
-        try:
-            result = await self._session.execute(request, get_execution_result=True)
-        except TransportQueryError as failed:
-            headers = (failed.extensions or {})["headers"]
-            return ApiAnswer(failed.data or {}, failed.errors or [], headers)
-        return ApiAnswer(result.data or {}, [], (result.extensions or {})["headers"])
+        result = await self._session.execute(request, get_execution_result=True)
+        return ApiAnswer(result.data or {}, **result.extensions or {})
 
 
 def _write_failure(answer: ApiAnswer) -> Problem | None:

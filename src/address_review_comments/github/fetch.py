@@ -24,7 +24,7 @@ from address_review_comments.github.nodes import (
     ThreadNode,
 )
 from address_review_comments.github.paging import both, read_all, read_from_both_ends, together
-from address_review_comments.github.shapes import Actor, Count, Page, ReadNext, Shape
+from address_review_comments.github.shapes import Actor, Count, Node, Page, ReadNext, Shape
 from address_review_comments.github.stack import read_stack
 from address_review_comments.model.review import (
     Comment,
@@ -49,7 +49,7 @@ async def fetch_review(
     *,
     on_first_page: Callable[[PullRequest], object] = lambda pull: None,
 ) -> Review:
-    """Read the stack and the whole review. A resolved thread may end in a new request."""
+    """Read the stack and the whole review. Resolved threads count: one may ask for more."""
 
     async def stack_or_warning() -> Stack | str | None:
         try:
@@ -57,7 +57,7 @@ async def fetch_review(
         except Problem as problem:
             return f"The pull request's stack could not be read. {problem.cause}"
 
-    reader = _Reader(github, repository, number, bot_logins)
+    reader = _ReviewReader(github, repository, number, bot_logins)
     review, stack = await both(reader.review(on_first_page), stack_or_warning())
     if isinstance(stack, str):
         return review.but(warnings=[*review.warnings, stack])
@@ -68,7 +68,7 @@ async def read_review(
     github: GitHub, repository: Repository, number: int, bot_logins: Iterable[str], page_size: int
 ) -> Review:
     """As `fetch_review`, without the request for the stack."""
-    reader = _Reader(github, repository, number, bot_logins, PageSize(page_size))
+    reader = _ReviewReader(github, repository, number, bot_logins, PageSize(page_size))
     return await reader.review(lambda pull: None)
 
 
@@ -76,8 +76,19 @@ async def viewer_login(github: GitHub) -> str:
     return (await read_account(github)).viewer.login
 
 
+class _RawThread(Node, extra="allow"):
+    """A thread of which only the id has been read, so that the next page is asked for sooner."""
+
+    def take(self) -> ThreadNode:
+        """Read the rest, and free the JSON, since paging keeps every node to the end."""
+        fields = self.model_extra or {}
+        node = ThreadNode.at({"thread": {"id": self.id, **fields}}, "thread")
+        fields.clear()
+        return node
+
+
 @dataclass(frozen=True)
-class _Reader:
+class _ReviewReader:
     github: GitHub
     repository: Repository
     number: int
@@ -85,9 +96,9 @@ class _Reader:
     size: PageSize = field(default_factory=PageSize)
 
     async def review(self, on_first_page: Callable[[PullRequest], object]) -> Review:
-        answer, _ = await both(self._ask("Review"), self._get_ready())
-        pull, conversation = self._start(answer)
-        first_page = Page[ThreadNode].at(answer.data, *_PULL, "reviewThreads")
+        answer, _ = await both(self._ask("Review"), self._build_validators())
+        pull, reader = self._read_pull_request(answer)
+        first_page = Page[_RawThread].at(answer.data, *_PULL, "reviewThreads")
         if (count := first_page.total_count) > THREAD_LIMIT:
             raise Problem(
                 f"#{self.number} has {count:,} review threads, over the limit of {THREAD_LIMIT:,}.",
@@ -95,18 +106,18 @@ class _Reader:
             )
         on_first_page(pull)
         threads, (comments, reviews) = await both(
-            self._threads(first_page, conversation),
+            self._threads(first_page, reader),
             self._comments_and_reviews(answer),
         )
         hidden = "fork" if any(map(_is_of_fork, answer.errors)) else "base branch"
         return Review(
             repository=self.repository,
-            login=conversation.viewer,
+            login=reader.viewer,
             pull_request=pull,
             threads=threads,
-            summaries=conversation.summaries(reviews),
-            comments=conversation.comments(comments, reviews),
-            submitted_reviews=conversation.submitted_reviews(reviews),
+            summaries=reader.summaries(reviews),
+            comments=reader.comments(comments, reviews),
+            submitted_reviews=reader.submitted_reviews(reviews),
             has_pending_review=_has_pending_review(answer),
             warnings=[f"The {hidden} could not be read. {answer.problem}"]
             if answer.problem
@@ -132,7 +143,7 @@ class _Reader:
             raise answer.problem
         return answer
 
-    def _start(self, answer: ApiAnswer) -> tuple[PullRequest, CommentReader]:
+    def _read_pull_request(self, answer: ApiAnswer) -> tuple[PullRequest, CommentReader]:
         """The pull request in an answer that has PullRequestFields, and its comments' reader."""
         node, viewer = PullRequestNode.at(answer.data, *_PULL), Actor.at(answer.data, "viewer")
         reading = CommentReader(self.repository.host, self.bot_logins, viewer.login, node)
@@ -146,28 +157,27 @@ class _Reader:
         comments = Page[CommentNode].at(answer.data, *_PULL, "comments")
         reviews = Page[ReviewNode].at(answer.data, *_PULL, "reviews")
         return await both(
-            read_all(comments, self._pages(Page[CommentNode], "MoreComments", "comments")),
-            read_all(reviews, self._pages(Page[ReviewNode], "MoreReviews", "reviews")),
+            read_all(self._pages(Page[CommentNode], "MoreComments", "comments"), comments),
+            read_all(self._pages(Page[ReviewNode], "MoreReviews", "reviews"), reviews),
         )
 
-    async def _whole_thread(
-        self, node: ThreadNode, conversation: CommentReader
-    ) -> ReviewThread | None:
+    async def _whole_thread(self, node: ThreadNode, reader: CommentReader) -> ReviewThread | None:
         async def read(cursor: str | None) -> Page[ThreadCommentNode]:
             document = load_document(_PARTS, "MoreThreadComments")
             data = await self.github.query(document, {"id": node.id, "cursor": cursor}, self.size)
             return Page[ThreadCommentNode].at(data, "node", "comments")
 
         try:
-            return conversation.thread(node, await read_all(node.comments, read))
+            return reader.thread(node, await read_all(read, node.comments))
         except NotFound:
             return None  # deleted between two pages
 
-    async def _get_ready(self) -> None:
-        """While GitHub works on the first request, builds what its answer will need."""
+    async def _build_validators(self) -> None:
+        """Build what the first answer will need, while GitHub works on it."""
         await self.github.first_request_sent()
-        pages = Page[ThreadNode], Page[CommentNode], Page[ReviewNode]
-        for model in (Shape, PullRequestNode, *pages, PullRequest, Comment, ReviewThread, Review):
+        pages = Page[_RawThread], Page[CommentNode], Page[ReviewNode]
+        shapes = Shape, PullRequestNode, ThreadNode, *pages
+        for model in (*shapes, PullRequest, Comment, ReviewThread, Review):
             model.model_rebuild()
         load_operations(_PARTS)
 
@@ -178,22 +188,24 @@ class _Reader:
         return read
 
     async def _threads(
-        self, first_page: Page[ThreadNode], conversation: CommentReader
+        self, first_page: Page[_RawThread], reader: CommentReader
     ) -> list[ReviewThread]:
+        """Each page is turned into models while the next one is on its way."""
         backlog = deque(first_page.nodes)
         built: dict[str, ReviewThread | None] = {}
+        long: dict[str, ThreadNode] = {}
 
         async def build_short_threads() -> None:
             while backlog:
-                node = backlog.popleft()
-                if not node.comments.has_more:
-                    built[node.id] = conversation.thread(node, node.comments.nodes)
-                    node.comments.nodes.clear()  # paging keeps every node to the end
+                node = backlog.popleft().take()
+                if node.comments.has_more:
+                    long[node.id] = node
+                else:
+                    built[node.id] = reader.thread(node, node.comments.nodes)
                 await asyncio.sleep(0)  # requests and the screen come first
 
-        async def read(operation: str, cursor: str | None) -> Page[ThreadNode]:
-            """While one page is on its way, those before it are turned into models."""
-            reading = self._pages(Page[ThreadNode], operation, "reviewThreads")(cursor)
+        async def read(operation: str, cursor: str | None) -> Page[_RawThread]:
+            reading = self._pages(Page[_RawThread], operation, "reviewThreads")(cursor)
             page, _ = await both(reading, build_short_threads())
             backlog.extend(page.nodes)
             return page
@@ -202,8 +214,7 @@ class _Reader:
             first_page, partial(read, "ThreadsAfter"), partial(read, "ThreadsBefore"), self.size
         )
         await build_short_threads()
-        long = {node.id: node for node in nodes if node.id not in built}
-        whole = await together(*(self._whole_thread(node, conversation) for node in long.values()))
+        whole = await together(*(self._whole_thread(node, reader) for node in long.values()))
         built.update(zip(long, whole, strict=True))
         return [thread for node in nodes if (thread := built[node.id])]
 
@@ -221,7 +232,7 @@ class _Reader:
 
 
 def _is_of_fork(error: Error) -> bool:
-    """A fork can be closed to the token, by SAML for one, while its pull request is not."""
+    """Whether the error is about the fork, which SAML can hide while the pull request is open."""
     return not {"headRepository", "headRef"}.isdisjoint(error.get("path") or ())
 
 

@@ -41,7 +41,7 @@ def is_known_host(host: str) -> bool:
 
 
 def require_known_host(host: str) -> None:
-    """Anyone can write a URL, so a host that only a URL names is sent no token."""
+    """Refuse a host that only a URL names. Anyone can write a URL, and it would get the token."""
     if not is_known_host(host):
         raise Problem(
             f"{host} is not a known GitHub host, so no token is sent to it.",
@@ -54,7 +54,7 @@ def has_endpoint_override() -> bool:
 
 
 def find_endpoints(host: str) -> Endpoints:
-    """Every request's address comes from here. The two APIs are always on a named server."""
+    """The addresses of the two APIs: a known host's own, or those that the environment names."""
     graphql, rest = _override("GITHUB_GRAPHQL_URL", host), _override("GITHUB_API_URL", host)
     if graphql:
         return Endpoints(graphql, rest or _rest_beside(graphql))
@@ -92,7 +92,7 @@ def find_token_and_source(host: str) -> tuple[SecretStr, str]:
 
 
 def _token_variables(host: str) -> tuple[str, ...]:
-    """If GH_HOST names a server, the Enterprise token is that server's, and no other gets it."""
+    """Where the host's token may be. If GH_HOST names a server, no other gets its token."""
     if _is_cloud(host):
         return _CLOUD_VARIABLES
     chosen = chosen_host() or host

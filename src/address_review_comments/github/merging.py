@@ -35,7 +35,7 @@ class _PullRequest(Shape):
 
 
 async def read_merge_options(github: GitHub, repository: Repository, number: int) -> MergeOptions:
-    """The base branch's rules count too, since GitHub would let an admin break them."""
+    """The ways to merge that the settings allow, and the rules too, which admins could break."""
     answer = await ask(github, repository, "MergeOptions", None, number=number)
     if answer.problem:
         raise answer.problem

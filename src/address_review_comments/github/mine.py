@@ -97,7 +97,7 @@ async def open_pull_requests(
         return own(checks.state, checks.problem)
 
     first = await read(None)
-    listed = await read_all(first, read)
+    listed = await read_all(read, first)
     missing = next(filter(None, problems), None) if len(listed) < first.total_count else None
     # One that is updated between two pages may be on both.
     wanted = {pull.url: pull for pull in listed if only in (None, pull.full_name.lower())}

@@ -74,7 +74,7 @@ class PullRequestNode(Node):
 
     @property
     def is_by_outsider(self) -> bool:
-        """Whoever has a branch in the repository itself may push there."""
+        """Whether it comes from the fork of someone who is no member or collaborator."""
         return self.is_cross_repository and self.author_association not in _TRUSTED
 
     def read(self, repository: Repository, *, fork_is_hidden: bool = False) -> PullRequest:
@@ -174,7 +174,7 @@ class CommentReader:
         self._insiders = {viewer.lower(), author.lower()} - {GHOST}
 
     def login(self, actor: Actor) -> str:
-        """An app's token is `name[bot]` as the viewer and `name` as an author; here it is one."""
+        """The login, spelt as the viewer's if it is theirs: an app has `[bot]` only as viewer."""
         return self.viewer if actor.full_login == self.viewer else actor.login
 
     def comments(self, nodes: list[CommentNode], reviews: list[ReviewNode]) -> list[Comment]:
@@ -206,7 +206,7 @@ class CommentReader:
         return sorted(found, key=lambda review: review.submitted_at)
 
     def thread(self, node: ThreadNode, comments: list[ThreadCommentNode]) -> ReviewThread | None:
-        """Without the user's unsubmitted drafts; None for a thread that has nothing else."""
+        """The thread without the user's unsubmitted comments, or None if it has no others."""
         submitted = [one for one in comments if one.state != "PENDING"]
         if not submitted:
             return None

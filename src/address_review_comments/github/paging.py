@@ -32,11 +32,12 @@ async def both(one: Coroutine[Any, Any, _T], other: Coroutine[Any, Any, _U]) -> 
     return results[0], results[1]
 
 
-async def read_all(page: Page[_T], read_after: ReadNext[_T]) -> list[_T]:
-    """The nodes of `page` and of every page after it."""
+async def read_all(read_after: ReadNext[_T], first: Page[_T] | None = None) -> list[_T]:
+    """The nodes of every page. Give `first` if that page has been read already."""
+    page = first or await read_after(None)
     nodes, cursors = list(page.nodes), set[str | None]([None])
     while page.has_more:
-        page = await read_after(_fresh(page.page_info.end_cursor, cursors))
+        page = await read_after(_unused_cursor(page.page_info.end_cursor, cursors))
         nodes += page.nodes
     return nodes
 
@@ -59,7 +60,7 @@ async def read_from_both_ends(
     async def forwards(go_on: Callable[[], bool]) -> None:
         nonlocal page
         while page.has_more and go_on():
-            page = await read_after(_fresh(page.page_info.end_cursor, cursors))
+            page = await read_after(_unused_cursor(page.page_info.end_cursor, cursors))
             front.update((node.id, node) for node in page.nodes)
             totals.add(page.total_count)
 
@@ -72,12 +73,12 @@ async def read_from_both_ends(
             cursor = tail.page_info.start_cursor
 
     await together(forwards(claim_page), backwards())
-    # Short pages leave a gap. And once the list has changed, a full count proves nothing.
+    # Read on if short pages have left a gap, or if the list has changed, which could hide one.
     await forwards(lambda: len(totals) > 1 or len(front.keys() | back.keys()) < total)
     return list((front | dict(reversed(back.items())) if page.has_more else front).values())
 
 
-def _fresh(cursor: str | None, used: set[str | None]) -> str | None:
+def _unused_cursor(cursor: str | None, used: set[str | None]) -> str | None:
     if cursor in used:
         raise Problem("GitHub sent the same page twice.", "Try again in a moment.")
     used.add(cursor)

@@ -115,7 +115,7 @@ async def merged_since(github: GitHub, repository: Repository, moment: datetime)
         rest = PageInfo() if is_past else page.page_info
         return page.model_copy(update={"nodes": wanted, "page_info": rest})
 
-    return {pull.number: pull.merged_at for pull in await read_all(await read(None), read)}
+    return {pull.number: pull.merged_at for pull in await read_all(read)}
 
 
 def _pull_request_in(answer: ApiAnswer) -> dict[str, object]:

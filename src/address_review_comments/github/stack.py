@@ -72,7 +72,7 @@ async def read_stack(github: GitHub, repository: Repository, number: int) -> Sta
         return None
     entries = [
         node.pull_request.entry(node.position, number)
-        for node in await read_all(stack.entries, read_entries)
+        for node in await read_all(read_entries, stack.entries)
         if node.pull_request
     ]
     entries.sort(key=lambda entry: entry.position)

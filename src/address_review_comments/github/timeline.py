@@ -93,7 +93,7 @@ async def read_timeline(
     def is_bot(actor: Actor | _Asked) -> bool:
         return actor.kind == "Bot" or plain_login(actor.login) in bots
 
-    items = await read_all(await read(None), read)
+    items = await read_all(read)
     pull = _PullRequest.maybe_at(answers[0].data, *PULL_REQUEST)
     events, pushes_and_bots = [], []
     for item in items:

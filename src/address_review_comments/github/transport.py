@@ -6,7 +6,6 @@ import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import lru_cache
-from typing import Any
 
 import httpx
 from gql import GraphQLRequest
@@ -24,6 +23,7 @@ from address_review_comments.github.failures import (
 )
 from address_review_comments.github.hosts import Endpoints
 from address_review_comments.github.network import Network, find_proxy
+from address_review_comments.github.shapes import Json
 from address_review_comments.program import NAME
 
 # GitHub itself stops work after 10 s.
@@ -60,7 +60,7 @@ class Transport(AsyncTransport):
         await self._http.aclose()
 
     async def execute(self, request: GraphQLRequest) -> ExecutionResult:
-        """The result's `extensions` hold the response's headers."""
+        """`errors` and `headers` go in the result's `extensions`, so that gql raises for none."""
         payload = {"query": _printed(request.document), "variables": request.variable_values}
         with _as_problems(self._endpoints.graphql):
             async with asyncio.timeout(_LONGEST_REQUEST_SECONDS):
@@ -71,16 +71,11 @@ class Transport(AsyncTransport):
                     extensions={"trace": self._trace},
                 )
         self._raise_for_status(response)
-        body = self._json(response)
-        data = body.get("data") if isinstance(body.get("data"), dict) else None
-        errors = body.get("errors")
-        errors = (
-            [one for one in errors if isinstance(one, dict)] if isinstance(errors, list) else []
-        )
+        body = _json(response)
+        data, errors = body["data"] if isinstance(body.get("data"), dict) else {}, _errors_in(body)
         if not data and not errors:
             raise NoAnswer(f"{response.url.host} did not answer in GraphQL.", _CHECK_NETWORK)
-        listed: Any = errors  # gql passes them on as they are
-        return ExecutionResult(data, listed or None, {"headers": response.headers})
+        return ExecutionResult(data, extensions={"errors": errors, "headers": response.headers})
 
     def subscribe(self, request: GraphQLRequest) -> AsyncGenerator[ExecutionResult, None]:
         raise NotImplementedError("GitHub has no subscriptions")
@@ -109,25 +104,24 @@ class Transport(AsyncTransport):
 
     def _raise_for_status(self, response: httpx.Response) -> None:
         if not response.is_success:
-            body = self._json(response)
-            said = str(body.get("message") or _first_message(body.get("errors")))
+            body = _json(response)
+            messages = (each.get("message") for each in (body, *_errors_in(body)))
+            said = str(next(filter(None, messages), ""))
             said = said.replace(self._token.get_secret_value(), "[token]")
             raise http_failure(response.status_code, said, response.headers)
 
-    @staticmethod
-    def _json(response: httpx.Response) -> dict[str, Any]:
-        try:
-            body = response.json()
-        except ValueError:
-            return {}
-        return body if isinstance(body, dict) else {}
+
+def _json(response: httpx.Response) -> Json:
+    try:
+        body = response.json()
+    except ValueError:
+        return {}
+    return body if isinstance(body, dict) else {}
 
 
-def _first_message(errors: object) -> object:
-    match errors:
-        case [{"message": message}, *_]:
-            return message
-    return ""
+def _errors_in(body: Json) -> list[Json]:
+    errors = body.get("errors")
+    return [one for one in errors if isinstance(one, dict)] if isinstance(errors, list) else []
 
 
 @contextmanager

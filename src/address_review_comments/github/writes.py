@@ -85,7 +85,7 @@ class Writes:
 
         try:
             review = await read(None)
-            comments = await read_all(review.comments, read_comments)
+            comments = await read_all(read_comments, review.comments)
         except NotFound:
             return None
         threads = await self._threads_by_comment() if comments else {}
@@ -93,7 +93,7 @@ class Writes:
         return review.model_copy(update={"comments": Page[PostedReply](nodes=placed)})
 
     async def _threads_by_comment(self) -> dict[str, str]:
-        """A comment does not name its thread, and its `replyTo` may be any comment, or none."""
+        """The id of each comment's thread. A comment has no field that names it."""
 
         async def read_threads(cursor: str | None) -> Page[_Thread]:
             number = self.run.pull_request.number
@@ -107,8 +107,8 @@ class Writes:
 
         return {
             comment.id: thread.id
-            for thread in await read_all(await read_threads(None), read_threads)
-            for comment in await read_all(thread.comments, partial(read_comments, thread.id))
+            for thread in await read_all(read_threads)
+            for comment in await read_all(partial(read_comments, thread.id), thread.comments)
         }
 
     async def label_id(self, name: str) -> str | None:
@@ -159,17 +159,17 @@ class Writes:
         return dict(zip(people, outcomes, strict=True))
 
     async def set_description(self, edit: DescriptionEdit) -> None:
-        """Only the part that it changes is sent."""
+        """Set the title, the body or both. What the edit leaves as it is, is not sent."""
         await self._mutate("SetDescription", pullRequest=self.run.pull_request.id, **edit.changed)
 
     async def merge(self, offer: MergeOffer, method: Method | None) -> None:
-        """GitHub refuses if the head is another by now. A queue has a method of its own."""
+        """Merge, enable auto-merge or join the queue. GitHub refuses if the head has moved."""
         operation = {"now": "Merge", "auto": "AutoMerge", "queue": "Enqueue"}[offer.way]
         how = {"method": method.upper()} if method else {}
         await self._mutate(operation, pullRequest=self.run.pull_request.id, head=offer.head, **how)
 
     async def rerun_failed_jobs(self, workflow_run: int) -> None:
-        """All at once, since GitHub takes no second request while the first job runs."""
+        """Run all of them again, since GitHub refuses a second request while one job runs."""
         repository = self.run.repository.full_name
         await self.github.post(f"repos/{repository}/actions/runs/{workflow_run}/rerun-failed-jobs")
 
@@ -182,7 +182,7 @@ class Writes:
 
 
 def is_same_text(sent: str, stored: str) -> bool:
-    """GitHub may change the line ends, and trims the text."""
+    """Whether GitHub has stored what was sent. It may change line ends, and trims the text."""
     return sent.replace("\r\n", "\n").strip() == stored.replace("\r\n", "\n").strip()
 
 
