@@ -139,12 +139,12 @@ async def test_with_few_colours_or_none_the_marks_tell_the_change(
         ]
 
 
-async def test_with_no_files_the_message_shows_and_keys_do_no_harm():
+async def test_with_no_files_nothing_shows_and_keys_do_no_harm():
     view = DiffView()
     async with Showing(view).run_test() as pilot:
-        view.show([], "No change [yet].")
+        view.show([])
         await pilot.press("down", "space", "]", "pagedown", "end")
-        assert text_of(view).strip() == "No change [yet]."
+        assert text_of(view).strip() == ""
 
 
 @pytest.mark.parametrize(
@@ -155,8 +155,8 @@ def test_a_hunk_shows_its_end_and_marks_the_commented_lines(lines, side, marked)
     hunk = (
         "@@ -1,40 +1,40 @@\n" + "".join(f" c{number}\n" for number in range(1, 20)) + "-old\n+new"
     )
-    shown = [line.margin + line.text for line in hunk_lines("a.py", hunk, lines, side, 12)]
-    assert (shown[0].strip(), len(shown)) == ("⋯ 9 lines above", 13)
+    shown = [line.margin + line.text for line in hunk_lines("a.py", hunk, lines, side)]
+    assert (shown[0].strip(), len(shown)) == ("⋯ 17 lines above", 5)
     assert [line.split()[-1] for line in shown if line.startswith("▶")] == marked
 
 

@@ -17,8 +17,8 @@ class Typing(Showing):
     def action_did(self, key):
         self.done.append(key)
 
-    def on_text_box_submitted(self, event):
-        self.done.append(event.text)
+    def on_text_box_submitted(self):
+        self.done.append(self.widget.text)
 
 
 @pytest.mark.parametrize("new_line", ["\n", "\x1b[13;2u"], ids=["ctrl+j", "shift+enter"])

@@ -55,7 +55,7 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def _likeness(one: Sequence[str], other: Sequence[str]) -> float:
-    """By the length of the words that they share, so that punctuation counts for little."""
+    """The share of words in common, weighed by length so that punctuation counts for little."""
     first, second = ({word for word in words if word.strip()} for words in (one, other))
     total = sum(map(len, [*first, *second]))
     return 2 * sum(map(len, first & second)) / total if total else 0

@@ -12,11 +12,10 @@ from textual.message import Message
 from textual.strip import Strip
 
 from address_review_comments.git.diff import FileDiff
-from address_review_comments.text import one_line
 from address_review_comments.tui.widgets import diff_view_rows as rows
 from address_review_comments.tui.widgets.diff_view_rows import Gutter, Row
 from address_review_comments.tui.widgets.line_view import LineView
-from address_review_comments.tui.widgets.lines import MUTED, paint, part
+from address_review_comments.tui.widgets.lines import paint, part
 
 _CURSOR = Content.styled("▌", "$accent")
 _CURSOR_BACKGROUND = "$primary 22%"
@@ -46,7 +45,6 @@ class DiffView(LineView, can_focus=True):
         self.folded: set[int] = set()
         self.rows: list[Row] = []
         self.cursor = 0
-        self._empty_message = ""
         self._rows_by_file: dict[tuple[int, bool], list[Row]] = {}
         self._gutter = Gutter(1, 1)
         self._points: list[Sequence[int]] = []
@@ -54,7 +52,7 @@ class DiffView(LineView, can_focus=True):
         self._tops = [0]
         self.show([])
 
-    def show(self, files: Sequence[FileDiff], empty_message: str = "") -> None:
+    def show(self, files: Sequence[FileDiff]) -> None:
         """Show these files. If they are the same as before, the cursor and the folds stay."""
         if list(files) != self.files:
             self.files = list(files)
@@ -62,7 +60,6 @@ class DiffView(LineView, can_focus=True):
             self._rows_by_file = {}
             self.cursor = 0
             self.scroll_y = self.scroll_target_y = 0
-        self._empty_message = empty_message
         self.rebuild()
 
     def starts_folded(self, index: int) -> bool:
@@ -70,7 +67,7 @@ class DiffView(LineView, can_focus=True):
 
     def build_rows(self) -> Iterator[Row]:
         if not self.files:
-            yield rows.words(Content.styled(one_line(self._empty_message), f"italic {MUTED}"))
+            yield rows.words(Content(""))  # the cursor always needs a row
         for index in range(len(self.files)):
             yield from self.rows_of_file(index)
 

@@ -15,21 +15,17 @@ from address_review_comments.tui.widgets.lines import (
 )
 from address_review_comments.tui.widgets.prose_markdown import ProseLine
 
-_MOST_LINES = 60
+_USUAL_LINES, _MOST_LINES = 4, 60
 _SIGNS = {"added": "+", "removed": "-"}
 
 
 def hunk_lines(
-    path: str | None,
-    diff_hunk: str,
-    lines: tuple[int, int] | None,
-    side: str = "RIGHT",
-    usual_lines: int = 4,
+    path: str | None, diff_hunk: str, lines: tuple[int, int] | None, side: str
 ) -> Iterator[ProseLine]:
-    """The hunk's last `usual_lines`, or as many as it takes to mark `lines` of that `side`."""
+    """The hunk's last few lines, or as many as it takes to mark `lines` of that `side`."""
     code = [line for line in parse_hunks(diff_hunk) if line.kind != "hunk"]
     marked = _commented(code, lines, side)
-    first = max(min([len(code) - usual_lines, *marked]), len(code) - _MOST_LINES, 0)
+    first = max(min([len(code) - _USUAL_LINES, *marked]), len(code) - _MOST_LINES, 0)
     digits, language = len(str(rows.highest_number(code))), language_of_file(path or "")
     if first:
         yield _left_out(f"{count(first, 'line')} above")
@@ -46,7 +42,7 @@ def hunk_lines(
 
 
 def _commented(code: list[DiffLine], lines: tuple[int, int] | None, side: str) -> set[int]:
-    """A hunk ends on the comment's last line, and keeps the numbers of the day it was made."""
+    """The indexes of the commented lines: the hunk's last, since its numbers may be outdated."""
     numbers = [line.old_number if side == "LEFT" else line.new_number for line in code]
     on_side = [index for index, number in enumerate(numbers) if number is not None]
     if lines is None or not on_side:

@@ -98,7 +98,7 @@ class Picker(Widget, can_focus=True):
         return paint(self, Content.styled(f"  {below[0]}" if below else "", MUTED), width)
 
     def _height(self, width: int) -> int:
-        """The same whichever is selected, so that choosing moves nothing."""
+        """The rows that it needs, whichever choice is selected, so that choosing moves nothing."""
         if self._effects_fit(width):
             return len(self.choices)
         return len(self.choices) + max(len(_wrapped(c.effect, width)) for c in self.choices)

@@ -1,7 +1,6 @@
 """The box in which the user types: feedback, a reply, a comment or a filter."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from textual import events
 from textual.message import Message
@@ -29,14 +28,8 @@ class TextBox(TextArea):
     }
     """
 
-    @dataclass
     class Submitted(Message):
-        box: "TextBox"
-        text: str
-
-        @property
-        def control(self) -> "TextBox":
-            return self.box
+        pass
 
     def __init__(
         self,
@@ -86,7 +79,7 @@ class TextBox(TextArea):
     def on_key(self, event: events.Key) -> None:
         # Not bindings: these must be handled in order with the text that is typed before them.
         if event.key == "enter" and self._enter_sends:
-            self.post_message(self.Submitted(self, self.text))
+            self.post_message(self.Submitted())
         elif event.key in ("ctrl+j", "shift+enter"):
             self.replace("\n", *self.selection, maintain_selection_offset=False)
         else:
