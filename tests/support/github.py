@@ -1,6 +1,7 @@
 """A running mock GitHub, and a real clone of one of its pull requests."""
 
 import atexit
+import os
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -42,7 +43,9 @@ def new_project(github, folder, base_files=BASE_FILES, head_files=HEAD_FILES):
     """
     repository = github.add_repository("acme/shop")
     clone, remote, url = folder / "shop", folder / "shop.git", f"{repository.url}.git"
-    template, base, head = _template(url, tuple(base_files.items()), tuple(head_files.items()))
+    files = tuple(base_files.items()), tuple(head_files.items())
+    variables = frozenset(each for each in os.environ.items() if each[0].startswith("GIT_"))
+    template, base, head = _template(url, *files, variables)
     for each in (clone, remote):
         shutil.copytree(template / each.name, each, dirs_exist_ok=True)
     git(clone, "config", f"url.{remote}.insteadOf", url)
@@ -52,8 +55,11 @@ def new_project(github, folder, base_files=BASE_FILES, head_files=HEAD_FILES):
 
 
 @cache
-def _template(url, base_files, head_files):
-    """A folder with the clone and its remote, and the two commits. A copy is quicker than git."""
+def _template(url, base_files, head_files, variables):
+    """A folder with the clone and its remote, and the two commits. A copy is quicker than git.
+
+    `variables` only keeps templates apart: a test may set git's dates, to fix the commits' ids.
+    """
     template = Path(tempfile.mkdtemp(prefix="shop-"))
     clone, remote = template / "shop", template / "shop.git"
     new_repository(clone, dict(base_files))
