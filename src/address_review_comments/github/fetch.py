@@ -36,6 +36,8 @@ from address_review_comments.model.review import (
 )
 
 THREAD_LIMIT = 10_000
+# Time for a request to go out. Other work meanwhile would slow each of its many steps.
+_SENDING_SECONDS = 0.01
 _PARTS = QUERIES / "review_parts.graphql"
 _PULL = ("repository", "pullRequest")
 _S = TypeVar("_S", bound=Shape)
@@ -195,7 +197,8 @@ class _ReviewReader:
         built: dict[str, ReviewThread | None] = {}
         long: dict[str, ThreadNode] = {}
 
-        async def build_short_threads() -> None:
+        async def build_short_threads(delay: float = 0) -> None:
+            await asyncio.sleep(delay)
             while backlog:
                 node = backlog.popleft().take()
                 if node.comments.has_more:
@@ -206,7 +209,7 @@ class _ReviewReader:
 
         async def read(operation: str, cursor: str | None) -> Page[_RawThread]:
             reading = self._pages(Page[_RawThread], operation, "reviewThreads")(cursor)
-            page, _ = await both(reading, build_short_threads())
+            page, _ = await both(reading, build_short_threads(_SENDING_SECONDS))
             backlog.extend(page.nodes)
             return page
 
