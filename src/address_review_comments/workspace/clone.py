@@ -6,9 +6,10 @@ import shlex
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from stat import S_ISDIR
 
 from address_review_comments.git.runner import Git
-from address_review_comments.workspace.copying import empty, remove, with_parents
+from address_review_comments.workspace.copying import remove, with_parents
 from address_review_comments.workspace.relocation import Relocation
 from address_review_comments.workspace.slot import REPOSITORY_VARIABLES
 from address_review_comments.workspace.tracked import TrackedFiles
@@ -82,21 +83,15 @@ class Clone:
             if (self._files.folder / place).is_dir():
                 self._add_config([("core.hookspath", str(place))])
                 return
-        if not hooks.is_dir():
-            return
-        empty(self._folder / "hooks")
         for hook in hooks.rglob("*"):
-            copy = self._folder / "hooks" / hook.relative_to(hooks)
-            if hook.is_symlink():
-                copy.symlink_to(relocation.link(str(hook), str(copy)))
-                if not copy.exists():
-                    copy.unlink()
-                    copy.symlink_to(hook.resolve())
-            elif hook.is_dir():
+            copy, status = self._folder / "hooks" / hook.relative_to(hooks), hook.lstat()
+            if S_ISDIR(status.st_mode):
                 copy.mkdir()
-            else:
-                copy.write_bytes(relocation.content(str(hook), hook.read_bytes()))
-                shutil.copymode(hook, copy)
+                continue
+            relocation.copy(str(hook), str(copy), status.st_mode, status.st_size)
+            if not copy.exists():  # a link to a script that the workspace lacks
+                copy.unlink()
+                copy.symlink_to(hook.resolve())
 
     def add_lfs_hook(self) -> None:
         """Without it, a push would send pointers to files that the server lacks."""

@@ -18,10 +18,6 @@ CACHE_NAMES = {"__pycache__", ".cache", ".tox", ".nox", ".turbo", ".parcel-cache
 # A build folder of CMake or Meson is bound to the sources that it was configured for.
 _CACHE_MARKS = ("CACHEDIR.TAG", "CMakeCache.txt", "meson-private")
 
-# Mode, size and modification time.
-Signature = tuple[int, int, int]
-FOLDER: Signature = (stat.S_IFDIR, 0, 0)
-
 CACHE = "caches"
 REPOSITORY = "other repositories"
 UNREADABLE = "unreadable"
@@ -31,7 +27,8 @@ UNREADABLE = "unreadable"
 class Listing:
     """A file or folder and all in it. Keys are "" for itself and "/a/b" below, parents first."""
 
-    files: dict[str, Signature] = field(default_factory=dict)
+    # The mode, size and modification time of each.
+    files: dict[str, tuple[int, int, int]] = field(default_factory=dict)
     # The folders that were not entered, and why.
     skipped: dict[str, str] = field(default_factory=dict)
     size: int = 0
@@ -59,7 +56,7 @@ def list_files(top: Path, most_bytes: float = float("inf"), is_sibling: bool = F
         if ".git" in entries or is_cache(folder.rpartition("/")[2] or top.name, entries):
             found.skipped[folder] = REPOSITORY if ".git" in entries else CACHE
             continue
-        found.files[folder] = FOLDER
+        found.files[folder] = (stat.S_IFDIR, 0, 0)
         for name, entry in entries.items():
             if entry.is_dir(follow_symlinks=False):
                 pending.append(f"{folder}/{name}")

@@ -15,7 +15,6 @@ from address_review_comments.workspace.copying import (
     CACHE,
     UNREADABLE,
     Listing,
-    copy_file,
     holds_dependencies,
     is_reachable,
     is_within,
@@ -24,7 +23,7 @@ from address_review_comments.workspace.copying import (
     remove,
     with_parents,
 )
-from address_review_comments.workspace.relocation import Relocation, holds_paths
+from address_review_comments.workspace.relocation import Relocation
 from address_review_comments.workspace.slot import Slot
 from address_review_comments.workspace.tracked import TrackedFiles
 
@@ -142,7 +141,7 @@ class IgnoredFiles:
             self._tell(f"Copying {one_line(name)}: {first:,} of {len(files):,} files")
             for path, mode, size, time in files[first : first + _FILES_PER_TASK]:
                 try:
-                    self._write(source + path, copy + path, mode, size)
+                    self._relocation.copy(source + path, copy + path, mode, size)
                     os.utime(copy + path, ns=(time, time), follow_symlinks=False)
                 except (FileNotFoundError, PermissionError):
                     self._left_out[UNREADABLE].append(name + path)
@@ -150,15 +149,6 @@ class IgnoredFiles:
         # Most of the time is the kernel's, which can create files in several folders at once.
         with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as threads:
             list(threads.map(write_from, range(0, len(files), _FILES_PER_TASK)))
-
-    def _write(self, source: str, copy: str, mode: int, size: int) -> None:
-        if stat.S_ISLNK(mode):
-            Path(copy).symlink_to(self._relocation.link(source, copy))
-        elif size < 2**20 and holds_paths(source):
-            Path(copy).write_bytes(self._relocation.content(source, Path(source).read_bytes()))
-            Path(copy).chmod(stat.S_IMODE(mode))
-        else:
-            copy_file(source, copy, mode)
 
 
 def ignored_by(git: Git, patterns: str = "--exclude-standard") -> set[str]:

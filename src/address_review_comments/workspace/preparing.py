@@ -19,7 +19,7 @@ from address_review_comments.workspace.copying import (
 )
 from address_review_comments.workspace.ignored import IgnoredFiles, ignored_by, remove_all_but
 from address_review_comments.workspace.objects import restore_lfs
-from address_review_comments.workspace.relocation import Relocation
+from address_review_comments.workspace.relocation import MANIFESTS, Relocation
 from address_review_comments.workspace.slot import Recipe, Slot, SlotState
 from address_review_comments.workspace.tracked import TrackedFiles, same_content
 
@@ -27,8 +27,6 @@ _LOCK_FILE = re.compile(
     r"[\w.-]+\.lock|bun\.lockb|(?:package-lock|npm-shrinkwrap|packages\.lock)\.json|pnpm-lock\.yaml"
     r"|go\.sum|pylock[.\w]*\.toml|requirements[\w.-]*\.txt|Package\.resolved|gradle\.lockfile"
 )
-# These stand in where a project has no lock file.
-_MANIFEST = r"pyproject\.toml|setup\.py|setup\.cfg|package\.json|Cargo\.toml|go\.mod"
 # Each build resolves these anew, so nothing that was installed by them is copied.
 _NOT_INSTALLED = re.compile(r"(Cargo\.\w+|go\.\w+|flake\.lock|\.resolved|\.lockfile)$")
 
@@ -117,7 +115,7 @@ class Preparation:
         files.check_out(commit, tree)
         self._repositories.append((files, commit))
         entries = files.entries()
-        for path, pointer in files.submodules(entries).items():
+        for pointer, path in re.findall(r"\x00160000 (\w+) 0\t([^\0]+)", entries):
             inner = TrackedFiles(self.slot, f"{files.prefix}{path}/")
             if not inner.folder.is_dir() or inner.folder.resolve() != inner.folder:
                 continue
@@ -138,8 +136,10 @@ class Preparation:
 
     def _note_lock_files(self, entries: str) -> None:
         here, there, self.state.stale = self.slot.path, self.slot.checkout, []
-        paths = re.findall(rf"\t((?:[^\0]*/)?(?:{_LOCK_FILE.pattern}|{_MANIFEST}))\0", entries)
+        either = "|".join([_LOCK_FILE.pattern, *map(re.escape, MANIFESTS)])
+        paths = re.findall(rf"\t((?:[^\0]*/)?(?:{either}))\0", entries)
         locks = [path for path in paths if _LOCK_FILE.fullmatch(path.rpartition("/")[2])]
+        # The manifests stand in where a project has no lock file.
         locks = [path for path in locks or paths if (here / path).is_file()]
         if self.recipe.setup:
             self._setup_key = _digest(self.recipe.setup, [(here / p).read_bytes() for p in locks])

@@ -5,19 +5,20 @@ import hashlib
 import os
 import re
 import shlex
+import stat
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from address_review_comments.workspace.copying import is_environment
+from address_review_comments.workspace.copying import copy_file, is_environment
 from address_review_comments.workspace.slot import REPOSITORY_VARIABLES, Slot
 
 # These say where the user's own files are, wherever that is.
 _USERS_VARIABLE = re.compile(r"HOME|TMPDIR|(XDG|ADDREV|GIT|GH|SSH|GNUPG)\w+")
 _VENV_VARIABLES = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "CONDA_PREFIX")
 VENV_NAMES = (".venv", "venv")
-_MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod")
+MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "package.json", "Cargo.toml", "go.mod")
 _IMPORT_FILE = re.compile(r".*\.(pth|egg-link)|direct_url\.json|_.*editable.*\.py")
 _SETTINGS_FILE = re.compile(r"pyvenv\.cfg|\.modules\.yaml|\.pnpm-.*\.json|\.env.*")
 
@@ -62,7 +63,7 @@ class Relocation:
         }
         return self._replace(command, self.moves | short)
 
-    def content(self, file: str, data: bytes) -> bytes:
+    def _content(self, file: str, data: bytes) -> bytes:
         if b"\0" in data:
             return data
         moves = self._import_moves if _IMPORT_FILE.fullmatch(Path(file).name) else self.moves
@@ -74,11 +75,18 @@ class Relocation:
             new = f"#!/bin/sh\n'''exec' {shlex.quote(first[2:])} \"$0\" \"$@\"\n' '''\n{rest}"
         return os.fsencode(new)
 
-    def link(self, link: str, copy: str) -> str:
-        """What the copy of a link must hold."""
-        target = os.readlink(link)  # noqa: PTH115 (Path would tidy it)
-        wanted = self.text(os.path.normpath(Path(link).parent / target))
-        return target if os.path.normpath(Path(copy).parent / target) == wanted else wanted
+    def copy(self, source: str, copy: str, mode: int, size: int) -> None:
+        """Copy a file or a link, so that the paths in it lead into the workspace."""
+        if stat.S_ISLNK(mode):
+            target = os.readlink(source)  # noqa: PTH115 (Path would tidy it)
+            wanted = self.text(os.path.normpath(Path(source).parent / target))
+            leads_there = os.path.normpath(Path(copy).parent / target) == wanted
+            Path(copy).symlink_to(target if leads_there else wanted)
+        elif size < 2**20 and (_holds_paths(source) or "/.git/hooks/" in copy):
+            Path(copy).write_bytes(self._content(source, Path(source).read_bytes()))
+            Path(copy).chmod(stat.S_IMODE(mode))
+        else:
+            copy_file(source, copy, mode)
 
     def environment(self, env: Mapping[str, str]) -> dict[str, str]:
         slot = self._slot
@@ -135,7 +143,7 @@ class Relocation:
         return False
 
 
-def holds_paths(file: str) -> bool:
+def _holds_paths(file: str) -> bool:
     """Whether it is of a kind that installers write with absolute paths in it."""
     folder, _, name = file.rpartition("/")
     if folder.endswith(("/bin", "/.bin")) or (folder.endswith("/site-packages") and name[0] == "_"):
@@ -145,14 +153,14 @@ def holds_paths(file: str) -> bool:
 
 def _siblings(slot: Slot) -> list[Path]:
     """What the project depends on by a path such as `../other`, and what those depend on."""
-    patterns = (f"*{name}" for name in (*_MANIFESTS, "requirements*.txt"))
+    patterns = (f"*{name}" for name in (*MANIFESTS, "requirements*.txt"))
     listed = slot.source.attempt("ls-files", "-z", *patterns).fields
     manifests = [slot.checkout / path for path in listed]
     found = {slot.checkout, slot.folder}
     for manifest in filter(Path.is_file, manifests):
         for relative in re.findall(rb"(?:\.\./)+[\w.@/-]+", manifest.read_bytes()):
             named = Path(os.path.normpath(manifest.parent / os.fsdecode(relative)))
-            own = [named / name for name in _MANIFESTS if (named / name).is_file()]
+            own = [named / name for name in MANIFESTS if (named / name).is_file()]
             # A package may need the rest of its repository.
             whole = (p for p in named.parents if (p / ".git").exists())
             top = next((p for p in whole if not slot.checkout.is_relative_to(p)), named)

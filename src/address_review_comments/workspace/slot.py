@@ -118,6 +118,5 @@ class Slot:
 
     @property
     def _levels(self) -> list[Path]:
-        return [
-            p for p in (*reversed(self.path.parents), self.path) if p.is_relative_to(self.folder)
-        ]
+        downwards = (*reversed(self.path.parents), self.path)
+        return [folder for folder in downwards if folder.is_relative_to(self.folder)]

@@ -12,8 +12,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Container, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -42,7 +41,9 @@ class TrackedFiles:
 
     def __init__(self, slot: Slot, prefix: str = "") -> None:
         self.slot, self.prefix = slot, prefix
-        self.source = replace(slot.source, root=slot.checkout / prefix) if prefix else slot.source
+        self.source = slot.source
+        if prefix:
+            self.source = Git(slot.checkout / prefix, unset=REPOSITORY_VARIABLES)
         self.folder = slot.path / prefix
         self.index = slot.records / f"index-{hashlib.sha256(os.fsencode(prefix)).hexdigest()[:12]}"
 
@@ -89,8 +90,7 @@ class TrackedFiles:
 
         Git reads again each file that is as new as the index, which after a checkout is most.
         """
-        with suppress(FileNotFoundError):
-            os.utime(self.index)
+        os.utime(self.index)
 
     @property
     def _is_sparse(self) -> bool:
@@ -104,11 +104,6 @@ class TrackedFiles:
     def entries(self) -> str:
         """Mode, object, stage and path of every file, with a NUL on both sides of each."""
         return "\0" + os.fsdecode(self.git.run("ls-files", "-z", "--stage").stdout)
-
-    def submodules(self, entries: str) -> dict[str, str]:
-        return {
-            path: commit for commit, path in re.findall(r"\x00160000 (\w+) 0\t([^\0]+)", entries)
-        }
 
     def untracked(self) -> list[str]:
         """Ignored or not. A folder stands for all that is in it."""

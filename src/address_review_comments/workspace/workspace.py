@@ -5,7 +5,6 @@ import errno
 import os
 import shlex
 import shutil
-import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import (
     AbstractContextManager,
@@ -80,7 +79,7 @@ class Workspace:
         Only for a build does it have the user's hooks and signing, and can it push. Returns what
         the user and the agent should be told about it.
         """
-        loop, stop = asyncio.get_running_loop(), threading.Event()
+        loop, stop = asyncio.get_running_loop(), asyncio.Event()
 
         def tell(said: str) -> None:
             if stop.is_set():
