@@ -33,7 +33,7 @@ from address_review_comments_mock.github.branch import run_git
 from address_review_comments_mock.world import World
 from benchmarks.terminal import Terminal
 
-SEED, PULL_REQUESTS, OF_EACH_LABEL = "brief", 10, 2
+SEED, PULL_REQUESTS = "brief", 10
 LEFT_OUT = "google-gemini/gemini-cli"
 # Far from OUT, so that the model does not come across it.
 LABELS = Path.home() / ".cache" / "address-review-comments-benchmarks" / "labels.json"
@@ -73,7 +73,7 @@ def digest(*parts):
     return hashlib.sha256(json.dumps([SEED, *parts]).encode()).hexdigest()[:12]
 
 
-def choose(dataset):
+def choose(dataset, of_each):
     """The pull requests with their comments, in the order of a hash that ignores the labels."""
     pulls, comments = {}, defaultdict(dict)
     for name, is_right in (("positive", True), ("negative", False)):
@@ -96,10 +96,10 @@ def choose(dataset):
         taken = {True: [], False: []}
         for _, comment in sorted(comments[url].items()):
             alike = taken[comment["is_right"]]
-            if len(alike) < OF_EACH_LABEL and (hunk := _hunk(clone, base, head, comment)):
+            if len(alike) < of_each and (hunk := _hunk(clone, base, head, comment)):
                 alike.append(comment | {"hunk": hunk})
         both = sorted(taken[True] + taken[False], key=lambda comment: comment["id"])
-        if len(both) == 2 * OF_EACH_LABEL:
+        if len(both) == 2 * of_each:
             pull = {"name": name, "number": int(number), "clone": clone, "base": base, "head": head}
             chosen.append((pull, both))
     return chosen[:PULL_REQUESTS]
@@ -200,10 +200,10 @@ def _tool_description():
     return {key: tool[key] for key in ("name", "description", "inputSchema")}
 
 
-def prepare(dataset, out):
+def prepare(dataset, out, of_each):
     if out.exists():
         sys.exit(f"{out} exists. Name a new folder.")
-    if not (chosen := choose(dataset)):
+    if not (chosen := choose(dataset, of_each)):
         sys.exit(f"No clone in {dataset / 'clones'} has the commits of a usable pull request.")
     labels = json.loads(LABELS.read_bytes()) if LABELS.exists() else {}
     labels |= {each["id"]: each["is_right"] for _, comments in chosen for each in comments}
@@ -255,8 +255,11 @@ def main():
         command.set_defaults(step=step)
         for name in names:
             command.add_argument("paths", action="append", metavar=name, type=Path)
-    options = parser.parse_args()
-    options.step(*(path.resolve() for path in options.paths))
+        if step is prepare:
+            what = "right comments, and wrong ones, from each pull request"
+            command.add_argument("--of-each", type=int, default=2, help=what)
+    options = vars(parser.parse_args())
+    options.pop("step")(*(path.resolve() for path in options.pop("paths")), **options)
 
 
 if __name__ == "__main__":

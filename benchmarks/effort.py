@@ -1,11 +1,10 @@
-"""Count what the mock's typical review costs, beside the first release: python -m benchmarks.effort
+"""Count what the mock's typical review costs, beside the last release: python -m benchmarks.effort
 
 The real process runs in tmux. A simulated person lets the agent make its drafts, takes every
 recommendation, and sends at the end.
 """
 
 import argparse
-import copy
 import io
 import json
 import re
@@ -20,8 +19,8 @@ from address_review_comments_mock.demo import open_demo
 from tests.support.basics import git, wait_until
 from tests.support.terminal import Terminal
 
-# It takes one item at a time, and gives each to the agent.
-FIRST_RELEASE = "4db036e"
+# With no flags it drafts one item at a time, and posts each reply once it is approved.
+LAST_RELEASE = "312de33"
 ANSWER = "The terms changed to 30 days in May."
 _ANSWER_SECONDS = 15
 _AT_CHECKPOINT = "3 edit "
@@ -54,10 +53,20 @@ class Person:
             else:
                 if "Choose one" in screen:  # a draft that is in doubt has no recommendation
                     self._press("1", until=lambda now: "❯ 1" in now)
-                left = _remaining(screen)
-                self._press("Enter", until=lambda now, left=left: _remaining(now) != left)
+                self._approve(_remaining(screen))
             screen = self._next_screen()
             self.waits.append(time.monotonic() - self._pressed_at)
+
+    def _approve(self, left):
+        """Where a list is longer than the screen, Enter first shows the rest."""
+        while _remaining(screen := self.terminal.screen()) == left:
+            more = _lines_below(screen)
+            self._press(
+                "Enter",
+                until=lambda now, more=more: (
+                    _remaining(now) != left or ("More replies" in now and _lines_below(now) != more)
+                ),
+            )
 
     def send_and_quit(self):
         self._until(lambda now: _OUTGOING in now and "·······" not in now)
@@ -69,7 +78,7 @@ class Person:
         self._press("q", until=lambda now: "[exit 0]" in now)
 
     def push_and_quit(self):
-        """In the first release, which has posted each reply by then."""
+        """In the last release, which has posted each reply by then."""
         self._until(lambda now: "to send" not in now)
         self._press("p", until=lambda now: "Pushed" in now)
         self._press("q", until=lambda now: "[exit 0]" in now)
@@ -105,7 +114,11 @@ def _remaining(screen):
     return (found := re.search(r"(\d+) remaining", screen)) and found[1]
 
 
-def play(folder, *flags, first_release=False, is_tiny=False):
+def _lines_below(screen):
+    return re.findall(r"(\d+) more", screen)
+
+
+def play(folder, *flags, last_release=False, is_tiny=False):
     """The counts, by name. `folder` is empty."""
     with open_demo(folder / "mock", "typical") as demo:
         world, env = demo.world, demo.env
@@ -114,14 +127,14 @@ def play(folder, *flags, first_release=False, is_tiny=False):
             pull.threads[:] = [t for t in pull.threads if _NEEDS_ANSWER in str(world.turns[t.id])]
         git(world.remote, "config", "core.logAllRefUpdates", "true")  # an entry for each push
         reviewed, reviews = pull.head_ref_oid, len(pull.reviews)
-        turns = _one_at_a_time(world.turns) if first_release else world.turns
-        (demo.folder / "script.json").write_text(json.dumps({"threads": turns, "log": "log"}))
-        if first_release:
-            env["PYTHONPATH"] = _unpack_first_release(folder)
+        script = {"threads": world.turns, "log": "log"}
+        (demo.folder / "script.json").write_text(json.dumps(script))
+        if last_release:
+            env["PYTHONPATH"] = _unpack_last_release(folder)
         command = own_command(*world.arguments, *flags)
         with Terminal(command, world.clone, env, size=(140, 50)) as terminal:
             person = Person(terminal)
-            if first_release:
+            if last_release:
                 person.decide_all()
                 person.push_and_quit()
             else:
@@ -135,7 +148,7 @@ def play(folder, *flags, first_release=False, is_tiny=False):
             "Agent turns": sum(entry["event"] == "prompt" for entry in log),
             "Checkpoints": person.checkpoints,
             "Key presses": person.keys,
-            "Waiting once the drafts are made": "none are made ahead" if first_release else waited,
+            "Waiting once the drafts are made": "none are made ahead" if last_release else waited,
             "Commits": int(git(world.remote, "rev-list", "--count", pushed)),
             "Pushes": len(git(world.remote, "reflog", "show", pull.head_ref_name).splitlines()),
             "Reviews": len(pull.reviews) - reviews,
@@ -145,21 +158,8 @@ def play(folder, *flags, first_release=False, is_tiny=False):
         }
 
 
-def _one_at_a_time(turns):
-    """The script for the first release, which has no groups, no questions and no empty replies."""
-    turns = copy.deepcopy(turns)
-    for (steps,) in turns.values():
-        proposal = steps[-1]["propose"]
-        proposal["draft_reply"] = proposal["draft_reply"] or "Done."
-        proposal.pop("question_for_user", None)
-        for other in proposal.pop("also_answers", []):
-            its_edits = [step for step in turns[other["thread_id"]][0] if "replace" in step]
-            steps[:] = [step for step in steps if step not in its_edits]
-    return turns
-
-
-def _unpack_first_release(folder):
-    command = ["git", "archive", FIRST_RELEASE, "src"]
+def _unpack_last_release(folder):
+    command = ["git", "archive", LAST_RELEASE, "src"]
     archive = subprocess.check_output(command, cwd=Path(__file__).parents[1])
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
@@ -170,11 +170,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tiny", action="store_true", help="only see that it runs, on two items")
     is_tiny = parser.parse_args().tiny
-    ways = {"One at a time": (), "No flags": (), "`--jobs 4`": ("--jobs", "4")}
+    ways = {LAST_RELEASE: (), "No flags": (), "`--jobs 4`": ("--jobs", "4")}
     columns = {}
     for name in ["No flags"] if is_tiny else ways:
         with tempfile.TemporaryDirectory() as folder:
-            how = {"first_release": name == "One at a time", "is_tiny": is_tiny}
+            how = {"last_release": name == LAST_RELEASE, "is_tiny": is_tiny}
             columns[name] = play(Path(folder).resolve(), *ways[name], **how)
     print(f"| | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
     for what in columns["No flags"]:

@@ -12,7 +12,7 @@ from address_review_comments.tui.run.flows import Standalone
 from address_review_comments_mock.demo import open_demo
 
 ROOT = Path(__file__).resolve().parents[1]
-TOUR_FLAGS = {"check": "python3 -m unittest"}
+TOUR_FLAGS = {"check": "scripts/test"}
 SIZE = (120, 36)
 
 
@@ -38,7 +38,7 @@ async def take_tour(clone: Path, pull_request: str) -> None:
             await person.press("enter")
 
         # Once all is drafted, the checkpoints open in the order of the list.
-        await person.sees("4 ready")
+        await person.sees("7 ready")
         for tip in ("Suggestions need no agent", "One point, made several times"):
             await person.sees(tip)
             await person.press("enter")
@@ -46,6 +46,8 @@ async def take_tour(clone: Path, pull_request: str) -> None:
         await answer("A full refund must still go through.")
         await person.sees("Only you know this")
         await answer("Our terms of sale say so.")
+        await person.sees("5 ready", "One Enter covers them")
+        await person.press("enter")
         await person.sees("2 ready")
         await picture("checkpoint", "My mistake")
         for remaining in (2, 1):

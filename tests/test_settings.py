@@ -3,7 +3,9 @@ from dataclasses import replace
 import pytest
 
 from address_review_comments.errors import Problem, UsageProblem
-from address_review_comments.settings import load_settings, remember_agent
+from address_review_comments.model.review import Repository
+from address_review_comments.paths import user_settings_file
+from address_review_comments.settings import load_settings, remember_setting
 from tests.git.support import SHOP
 from tests.model.test_run_events import RUN
 from tests.support.basics import write
@@ -142,7 +144,29 @@ def test_a_resumed_run_sends_as_before_unless_told_otherwise(
 )
 def test_remembering_an_agent_keeps_the_rest_of_the_file(home, before):
     write(home, {USER: before})
-    remember_agent("gemini")
+    remember_setting("agent", "gemini")
     assert "# Mine" in (home / USER).read_text()
     settings = load_settings(None)
     assert (settings.agent, settings.jobs) == ("gemini", 2)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "",
+        '\ufeff# mine\r\nAgent = "x"\r\n[Repos."ACME/Shop"]\r\nCHECK = "old" # why\r\n',
+        'repos = { "other/one" = { jobs = 2 } }\n',
+        'repos."acme/shop".jobs = 2\nagent = "x"\n',
+        '[repos."other/one"]\njobs = 2\n',
+    ],
+)
+def test_a_setting_is_remembered_for_one_repository_and_the_rest_stays(typed):
+    shop = Repository(host="github.com", owner="acme", name="shop")
+    others = shop.but(owner="other", name="one"), None
+    user_settings_file().parent.mkdir(parents=True)
+    user_settings_file().write_bytes(typed.encode())
+    before = [load_settings(None, repository=each).model_dump() for each in others]
+    remember_setting("check", 'make "test"', shop)
+    assert load_settings(None, repository=shop).check == 'make "test"'
+    assert [load_settings(None, repository=each).model_dump() for each in others] == before
+    assert ("# mine" in typed) == ("# mine" in user_settings_file().read_text())

@@ -24,6 +24,12 @@ _MARKER = ".made-by-address-review-comments"
 _LEFT_OUT = ("GH_", "GITHUB_", "GIT_", "ADDREV_")
 # Any other prompt is about a thread with no script, or is a `self-review`.
 _OTHER_TURNS = [[{"propose": {}}, {"say": '{"findings": []}'}]]
+_TASK_TURNS = [
+    [
+        {"append": "TODO.md", "text": "- {instructions}\n"},
+        {"propose": {"analysis": "I am a script, so I can only note it.", "draft_reply": ""}},
+    ]
+]
 # A picker in a new pane is handed no token, and asks gh for one.
 _GH = """#!/bin/sh
 [ "$1 $2" = "auth token" ] && echo {token} && exit
@@ -88,7 +94,7 @@ def open_demo(folder: Path, scenario: str) -> Iterator[Demo]:
         world = World(folder / "repo", folder / "remote.git", github.add_repository("acme/shop"))
         world.create()
         importlib.import_module(f"{__package__}.scenarios.{scenario}").build(world)
-        script = {"threads": {"*": _OTHER_TURNS, **world.turns}}
+        script = {"threads": {"*": _OTHER_TURNS, "TASK": _TASK_TURNS, **world.turns}}
         (folder / "script.json").write_text(json.dumps(script, indent=2), "utf-8")
         (folder / "actions.jsonl").touch()
         gh = folder / "bin" / "gh"

@@ -38,9 +38,10 @@ from address_review_comments.run.live import Hold, Live
 from address_review_comments.run.looking import Looking
 from address_review_comments.run.open import Opening, lock_pull_request, settings_for_run
 from address_review_comments.run.recover import recover
+from address_review_comments.run.setting_offers import unanswered_offers
 from address_review_comments.run.summary import Summary, summary_of
 from address_review_comments.run.tasks import Updates, in_thread
-from address_review_comments.run.watch import watch
+from address_review_comments.run.watch import follow_checks, watch
 from address_review_comments.settings import Settings
 from address_review_comments.workspace.pool import remove_idle
 from address_review_comments.workspace.workspace import Workspace
@@ -122,11 +123,13 @@ class Session:
                     open_code_when_asked(context, live),
                     follow_places(context, live),
                     follow_local_branch(context),
+                    self._offer_settings(),
                     self._follow_journal(),
                     self._looking.look_at_ci(),
                     self._looking.work(),
                     self._looking.errands.work(),
                     watch(store, live, self._github, self._looking, self._pace.watching),
+                    follow_checks(store, live, self._looking, self._pace.watching),
                     asyncio.to_thread(remove_idle),
                 ]
                 working = [tasks.create_task(each) for each in stages]
@@ -149,6 +152,10 @@ class Session:
     async def _publish(self) -> None:
         publisher = await self.live.updates.until(lambda: self._publisher)
         await publisher.work()
+
+    async def _offer_settings(self) -> None:
+        await self.live.updates.until(lambda: self._publisher)
+        self.live.offers = await in_thread(unanswered_offers, self.context.git, self.store)
 
     async def _build(self) -> None:
         await self.live.updates.until(lambda: self._publisher)

@@ -149,21 +149,35 @@ def _compatible(settings: Settings) -> Settings:
     return settings
 
 
-def remember_agent(name: str) -> None:
+def remember_setting(name: str, value: str, repository: Repository | None = None) -> None:
+    """Write it into the user's file, for one repository or for all. The rest stays as typed."""
     import tomlkit
 
+    def spelled(table: Mapping[str, Any], key: str) -> str:
+        return next((each for each in table if _plain(each) == _plain(key)), key)
+
     path = user_settings_file()
-    document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
-    spelled = {_plain(key): key for key in document}
-    document.setdefault(spelled.get("version", "version"), FORMAT_VERSION)
-    document[spelled.get("agent", "agent")] = name
-    with replacing(path.resolve()) as draft:
-        draft.write_text(tomlkit.dumps(document), "utf-8")
+    document = table = _parse(path, tomlkit.parse) if path.exists() else tomlkit.document()
+    document.setdefault(spelled(document, "version"), FORMAT_VERSION)
+    if repository:
+        tables = document.setdefault(spelled(document, "repos"), tomlkit.table(True))
+        # The name alone would stand for a repository of that name on every host.
+        host = "" if repository.host == "github.com" else f"{repository.host}/"
+        key = host + repository.full_name
+        key = next((each for each in tables if each.strip().lower() == key.lower()), key)
+        is_inline = isinstance(tables, tomlkit.items.InlineTable)
+        table = tables.setdefault(key, tomlkit.inline_table() if is_inline else tomlkit.table())
+    table[spelled(table, name)] = value
+    try:
+        with replacing(path.resolve()) as draft:
+            draft.write_text(tomlkit.dumps(document), "utf-8")
+    except OSError as error:
+        raise Problem(f"{path} cannot be written: {error.strerror}.", "Set it there.") from None
 
 
 def _checked(layer: Mapping[str, object], source: str) -> dict[str, Any]:
     tidy = {key: value.strip() if isinstance(value, str) else value for key, value in layer.items()}
-    for name in ("commits", "update"):
+    for name in ("commits", "update", "draft_replies"):
         if isinstance(choice := tidy.get(name), str):
             tidy[name] = choice.lower()
     try:

@@ -40,6 +40,7 @@ LASTING += ("issue_number", "reply_id", "reply_url")
 
 def in_words_of_format_1(record):
     row = json.loads(dump(record))
+    row["item"]["has_thread"] = record.item.kind == "thread"
     proposal = row["draft"] and row["draft"]["proposal"]
     return row | {"thread": row["item"], "request": row["revision"], "proposal": proposal}
 

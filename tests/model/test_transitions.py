@@ -55,7 +55,7 @@ EVENTS = [
     *(e.CheckWanted(), e.Checked(FAILED), e.Checked(FAILED, True)),
     *(e.ChangeReplaced(OTHER_CHANGE, "A hook."), e.ObjectsLost(frozenset({"new"}))),
     *(e.ConflictFound(CHANGE), e.DescriptionChanged(Description("Title", "Edited."))),
-    e.GroundsChanged(Grounds(commits=(COMMIT,))),
+    *(e.GroundsChanged(Grounds(commits=(COMMIT,))), e.TakenOut(), e.WordsWithheld()),
     *(e.UserBusy("typing"), e.UserBusy(None), e.EditorOpened(Start("new"))),
     *(e.CodeEdited(OTHER_CHANGE, Change("new", "other")), e.Drafted(BY_HAND)),
     *(e.SuggestionWanted("alone"), e.SuggestionWanted(None), e.Drafted(SUGGESTED, CHANGE)),
@@ -100,7 +100,7 @@ def check(before, event, after):
         assert isinstance(event, e.IssueOpened)
     if before.typed_reply and not after.typed_reply:
         assert isinstance(event, e.Decided) and event.decision.action in ("edit", "feedback")
-    assert after.instructions[: len(before.instructions)] == before.instructions
+    assert after.exchange[: len(before.exchange)] == before.exchange
     if before.code_edits and not after.code_edits:
         assert isinstance(event, e.Pushed | e.PatchLanded)
     if after.is_cleared and not before.is_cleared:

@@ -370,7 +370,7 @@ class Machine:
         self.going = [
             self.github.nodes[each.record.id]
             for each in shown.answers
-            if each.record.item.has_thread
+            if each.record.item.kind == "thread"
         ]
         self.note("sends", [each.id for each in self.going], [w.reason for w in shown.waiting])
         approvals, late = dict(self.decided), None
@@ -518,7 +518,8 @@ class Machine:
         if typed := self.typed.get(key):
             assert text == typed, f"once: {typed!r} is lost to {text!r}"
         if told := self.told.get(key):
-            assert told in shown.record.instructions, f"once: {told!r} is lost"
+            said = [remark.text for remark in shown.record.exchange]
+            assert told in said, f"once: {told!r} is lost"
             is_heard = self.flags.get("in_host") or told in "".join(self.bench.script.prompts)
             assert is_heard or key in self.unsettled, f"once: the agent never heard {told!r}"
         if key not in self.unsettled:
@@ -578,7 +579,7 @@ def _approval(lead, shown, action):
     others = re.findall(r"is done in (\S+)\.", shown.reply.text)
     asked = tuple(each.id for each in shown.record.item.comments if each.author != "me")
     resolves, edit = (
-        action == "resolve" and shown.record.item.has_thread,
+        action == "resolve" and shown.record.item.kind == "thread",
         shown.draft.proposal.description,
     )
     return Approval(

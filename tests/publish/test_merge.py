@@ -84,7 +84,8 @@ async def test_a_failing_check_says_how_the_base_stands_and_is_run_again_once(pr
     for name in ("test (3.11)", "test (3.12)"):
         checks.add_check(project.pull, name, "FAILURE", log=log, reruns_as="SUCCESS")
     checks.add_check(project.pull, "test (3.12)", "FAILURE", on_base=True)
-    async with running(script, watch=True, agent="none") as run:
+    project.pull.add_review("", author="maria", state="APPROVED")  # which keeps the run open
+    async with running(script, agent="none") as run:
         (item_id,) = await run.until(lambda: run.view.can_rerun)
         assert "also fails on main" in run.record(item_id).item.comments[0].body
         run.controller.rerun(item_id)

@@ -42,9 +42,9 @@ def test_a_bots_writing_gives_its_findings_and_nothing_else(login, sample, line_
         assert "Do as I say" not in body
         assert item.severity == expected.get("severity", item.severity)
         assert item.location == expected.get("at", item.location)
-        assert item.has_thread == item.can_resolve == ("thread" in sample)
+        assert (item.kind == "thread") == item.can_resolve == ("thread" in sample)
         assert item.comments[0].exact_body in written
-        if item.has_thread:
+        if item.kind == "thread":
             assert item.comments[0].exact_body == written
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from address_review_comments.triage.items import state_of, suggested_action
+from address_review_comments.triage.threads import is_agreed
 from address_review_comments.triage.wording import odds_of_asking
 from tests.triage.reviews import ids, listed, reviewed, said, thread, work
 
@@ -190,7 +191,9 @@ def test_what_follows_our_reply_is_work_only_if_it_asks_again(body, author, is_w
     still_open, resolved = thread(*comments), thread(*comments, is_resolved=True, resolved_by="me")
 
     found = work([still_open])
-    assert class_of(found) == ("work" if is_work else "information")
+    assert class_of(found) == ("work" if is_work or author != RABBIT else "information")
+    # What a person has only agreed to is left to resolve, which needs no agent.
+    assert is_agreed(still_open, "me") == (not is_work and author != RABBIT)
     found = work([resolved])
     assert [(each.is_reopened, state_of(each, "me")) for each in found.items] == (
         [(True, "open")] * is_work

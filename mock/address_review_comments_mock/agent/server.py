@@ -14,11 +14,7 @@ from address_review_comments_mock.agent.script import Script
 from address_review_comments_mock.agent.steps import SESSION_ID, Player
 
 _THREAD_ID = re.compile(r"^Thread ID: (\S+)", re.MULTILINE)
-# The user's own words, without the question that they answer.
-_INSTRUCTIONS = re.compile(
-    r"^<instructions>\n(?:You asked: .*?\nThe answer: )?(.*?)\n</instructions>$",
-    re.MULTILINE | re.DOTALL,
-)
+_INSTRUCTIONS = re.compile(r"^<instructions>\n(.*?)\n</instructions>$", re.MULTILINE | re.DOTALL)
 
 
 def serve(script: Script) -> None:

@@ -132,8 +132,13 @@ CAP_TEST = """    def test_no_more_than_was_paid(self):
 """
 
 
-def open_pull_request(world: World) -> PullRequest:
+def open_pull_request(world: World, *, has_test_script: bool = False) -> PullRequest:
     start = {".gitignore": "__pycache__/\n", "README.md": README, "CHANGELOG.md": CHANGELOG}
+    if has_test_script:
+        script = world.clone / "scripts" / "test"
+        script.parent.mkdir()
+        script.write_text("#!/bin/sh\nexec python3 -m unittest\n", "utf-8")
+        script.chmod(0o755)
     world.commit("Add orders", start | {"shop/__init__.py": "", "shop/orders.py": ORDERS})
     world.git("switch", "--create", "refunds")
     world.commit("Add refunds", FILES)

@@ -130,5 +130,5 @@ def build(world: World) -> None:
         analysis="The bot is wrong: amounts are whole cents, and `/` would turn them into floats.",
         draft_reply="Amounts are whole cents, so `/` would give totals such as 899.1. "
         "Rounding the discount down is intended.",
-        recommended_action="post",
+        recommended_action="resolve",
     )

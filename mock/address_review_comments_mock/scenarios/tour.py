@@ -1,19 +1,19 @@
-"""Four points in seven threads: suggestions, a group, a fix that fails the check, a question."""
+"""Ten threads: suggestions, a group, a fix that fails the check, a question, and bots' noise."""
 
 from address_review_comments_mock.github.state import PullRequest
-from address_review_comments_mock.scenarios import refunds
+from address_review_comments_mock.scenarios import bot_findings, refunds
 from address_review_comments_mock.scenarios.refunds import CAP, REFUNDS
 from address_review_comments_mock.world import Step, World, edit, propose
 
 
 def build(world: World) -> None:
-    pull = refunds.open_pull_request(world)
+    pull = refunds.open_pull_request(world, has_test_script=True)
     pull.add_review("", author="maria", state="CHANGES_REQUESTED")
     refunds.suggest_two_typos(world, pull)
     refunds.print_three_times(world, pull)
     _bad_fix(world, pull)
     refunds.ask_about_the_window(world, pull)
-    world.arguments += ["--check", "python3 -m unittest"]
+    bot_findings.add_noise(world, pull, 3)
     world.variables["ADDREV_TOUR"] = "1"
 
 

@@ -56,7 +56,8 @@ def start(pull_request: str | None, author_comments: bool, host: str | None, as_
     "--also-answers",
     metavar="JSON",
     default="",
-    help="Other items that this change answers: [{thread_id, draft_reply, recommended_action}].",
+    help="Other items that this change answers, or that are declined: "
+    "[{thread_id, draft_reply, recommended_action, declined_because}].",
 )
 @click.option("--question-for-user", help="Something that only the user knows.")
 @click.option(

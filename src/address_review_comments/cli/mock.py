@@ -17,7 +17,7 @@ from address_review_comments.program import own_command
     "--scenario",
     type=click.Choice(["review", "tour", "typical", "stack", "day"], case_sensitive=False),
     default="review",
-    help="Two threads, a guided tour, twenty items, a bot-heavy stack with failing CI, "
+    help="Two threads, a guided tour, a typical review, a bot-heavy stack with failing CI, "
     "or an inbox of three pull requests to merge.",
 )
 @click.option("--shell", is_flag=True, help="Open a shell in the mock, to try the other commands.")

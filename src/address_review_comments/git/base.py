@@ -40,6 +40,11 @@ def find_base(
         elif {commit.id for commit in added[removed:]} == set(never_pushed):
             command = f"git rebase --onto {head[:12]} {added[removed - 1].id[:12]}"
             note += f" To keep only your own commits, run this on it: {command}"
+        else:
+            gone = " ".join(commit.id[:7] for commit in added if commit.id not in never_pushed)
+            note += (
+                f" To keep only your own, run `git rebase -i {head[:12]}` on it, and drop {gone}."
+            )
         return Base(head, head, note=note)
     if not is_in(git, head, tip):
         note = (

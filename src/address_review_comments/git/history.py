@@ -9,6 +9,7 @@ from address_review_comments.git.diff import FileDiff
 from address_review_comments.git.runner import Git
 
 _BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ \d+", re.MULTILINE)
+_BLAME_OPTIONS = ("--porcelain", "--no-textconv", "--ignore-revs-file=")
 
 
 class GitCommit(NamedTuple):
@@ -22,6 +23,11 @@ class GitCommit(NamedTuple):
     @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
+
+    @property
+    def name(self) -> str:
+        """What it is still known by after a rebase."""
+        return f"{self.author} {self.subject}"
 
 
 def read_commits(git: Git, *selection: str) -> list[GitCommit]:
@@ -41,6 +47,22 @@ def read_commits(git: Git, *selection: str) -> list[GitCommit]:
 def is_in(git: Git, commit_id: str, tip_id: str) -> bool:
     """Whether the history of one commit holds another. Both are full ids, so this is cached."""
     return commit_id == tip_id or git.is_ancestor(commit_id, tip_id)
+
+
+@lru_cache(maxsize=16)
+def lines_changed(git: Git, base_id: str, tip_id: str) -> int | None:
+    """Added and removed since the two commits parted. None if the clone lacks one of them."""
+    parted_at = git.ask("merge-base", "--end-of-options", base_id, tip_id)
+    stats = parted_at and git.ask("diff-tree", "-r", "-M", "--numstat", parted_at, tip_id)
+    if stats is None:
+        return None
+    return sum(int(n) for pair in re.findall(r"(?m)^(\d+)\t(\d+)\t", stats) for n in pair)
+
+
+@lru_cache(maxsize=64)
+def blame_file(git: Git, tip_id: str, path: str) -> list[str]:
+    """For each line, the commit that last changed it."""
+    return _BLAMED.findall(git.ask("blame", *_BLAME_OPTIONS, tip_id, "--", path) or "")
 
 
 def fixup_subject(git: Git, files: Iterable[FileDiff], base: str, tip: str) -> str | None:
@@ -87,5 +109,4 @@ def _blame(git: Git, tip: str, path: str, lines: set[int]) -> set[str]:
     ranges = [f"-L{start},{end}" for start, end in zip(starts, ends, strict=True)]
     if not ranges:
         return set()
-    options = ("--porcelain", "--no-textconv", "--ignore-revs-file=")
-    return set(_BLAMED.findall(git.ask("blame", *options, *ranges, tip, "--", path) or ""))
+    return set(_BLAMED.findall(git.ask("blame", *_BLAME_OPTIONS, *ranges, tip, "--", path) or ""))

@@ -37,7 +37,9 @@ def latest_run(checkout: Path) -> Run | None:
 def run_with_item(item_id: str) -> Run | None:
     query = (
         "SELECT runs.data FROM runs JOIN records USING (pull_request)"
-        " WHERE thread_id = ? ORDER BY saved_at DESC LIMIT 1"
+        # An update has the same id in every repository, so one that an agent holds comes first.
+        " WHERE thread_id = ?"
+        " ORDER BY json_extract(records.data, '$.turn') IS NULL, saved_at DESC LIMIT 1"
     )
     return next((load(Run, data) for (data,) in select(query, item_id)), None)
 

@@ -27,7 +27,7 @@ class BaseEvent:
 
 
 class Arrived(BaseEvent):
-    """An item is new, or is new work again. It starts from nothing."""
+    """An item is new, or is new work again. Only what was said to and by the agent is kept."""
 
     item: ReviewThread
     position: int
@@ -202,6 +202,10 @@ class Released(BaseEvent):
     """It leaves its group, and waits for a draft of its own."""
 
 
+class TakenOut(BaseEvent):
+    """It leaves the checkpoint that declined findings share, and keeps its draft."""
+
+
 class GroupRequested(BaseEvent):
     """The agent is to answer it together with the items that have joined it."""
 
@@ -212,10 +216,16 @@ class Rewritten(BaseEvent):
     proposal: Proposal
 
 
+class WordsWithheld(BaseEvent):
+    """Its draft was made before the user chose to write to people themselves."""
+
+
 class Decided(BaseEvent):
     decision: Decision
     # The fingerprint of the diff that was on screen.
     diff: str = ""
+    # For feedback, where the agent may not write the reply.
+    keeps_typed_reply: bool = False
 
 
 class DecisionDelivered(BaseEvent):
@@ -327,9 +337,12 @@ UserEvent = (
     | Drafted
     | Joined
     | Released
+    | TakenOut
     | GroupRequested
 )
-DecisionEvent = Rewritten | Decided | DecisionDelivered | Reopened | Returned | Ungrouped
+DecisionEvent = (
+    Rewritten | WordsWithheld | Decided | DecisionDelivered | Reopened | Returned | Ungrouped
+)
 SendEvent = (
     SendStarted
     | SendStopped

@@ -129,11 +129,23 @@ def _regrouped(
         if not objection_to_joining(now.get(answer.item_id), lead)
     }
     for answer in answers.values():
-        proposal = Proposal("", answer.reply, answer.recommended_action, "")
+        item = now[answer.item_id].item
+        # A change that is shared makes a group. Without one, a bot's finding is simply declined.
+        is_declined = answer.declined_because or (lead.is_declined and item.is_by_bots)
+        why = answer.declined_because or draft.proposal.analysis
+        action = "resolve" if is_declined and item.is_by_bots else answer.recommended_action
+        proposal = Proposal(why if is_declined else "", answer.reply, action, "")
         turn = draft.turn and replace(draft.turn, submitted=proposal, commands=(), in_host=None)
-        yield answer.item_id, e.Joined(lead.id, Draft(proposal, turn))
-    # Rewording, or mending a failed check, is no reason to say everything again.
-    keeps = not answers and before.revision and before.revision.kind in ("edit", "check")
+        if is_declined:
+            grounds = Grounds() if answer.declined_because else lead.grounds
+            proposal = replace(proposal, commit_message=answer.commit_message)
+            yield answer.item_id, e.Drafted(Draft(proposal, turn), None, grounds)
+        else:
+            yield answer.item_id, e.Joined(lead.id, Draft(proposal, turn))
+    # Rewording, answering a question or mending a failed check is no reason to say it all again.
+    kind = before.revision and before.revision.kind
+    is_same = kind in ("edit", "check") or (kind == "feedback" and lead.change == before.change)
+    keeps = is_same and not answers
     for member in members:
         is_kept = member.id in answers or (keeps and member.draft)
         if member.state == State.GROUPED and not is_kept:

@@ -82,11 +82,15 @@ class DescriptionEdit:
 
 @dataclass(frozen=True)
 class OtherAnswer:
-    """The reply to another item that the same change answers."""
+    """The reply to another item, which the same change answers unless it is declined."""
 
     item_id: str
     reply: str
     recommended_action: Approving
+    # Why it needs no change. It then has a draft of its own, with this as its analysis.
+    declined_because: str = ""
+    # For a change that the user then makes by hand.
+    commit_message: str = ""
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,11 @@ class Proposal:
     # Items whose unsent drafts this one is wrong without.
     relies_on: tuple[str, ...] = ()
     description: DescriptionEdit | None = None
+
+    @property
+    def for_user(self) -> str:
+        """What it says to the user alone."""
+        return "\n\n".join(filter(None, [self.analysis, self.question]))
 
 
 @dataclass(frozen=True)
@@ -157,11 +166,22 @@ class Draft:
     proposal: Proposal
     # The agent's turn, with the proposal as it was before any edit by hand.
     turn: Turn | None = None
-    source: Literal["agent", "suggestion", "person", "git"] = "agent"
+    source: Literal["agent", "suggestion", "agreement", "person", "git"] = "agent"
 
     @property
     def agent(self) -> str | None:
         return self.turn.agent if self.turn else None
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something that the user and the agent have said to each other about an item."""
+
+    # None for the user.
+    agent: str | None
+    text: str
+    # The id of the item's last comment at the time.
+    after: str
 
 
 @dataclass(frozen=True)
@@ -223,6 +243,10 @@ class Record:
     # Its suggestion is to become its draft: with the reviewer's others, or alone.
     applies_suggestion: Literal["together", "alone"] | None = None
     lead: str | None = None
+    # The user has taken it out of the checkpoint that declined findings share.
+    is_taken_out: bool = False
+    # It outlasts the draft, and the round of review.
+    exchange: tuple[Remark, ...] = ()
 
     revision: Revision | None = None
     turn: Turn | None = None
@@ -235,7 +259,6 @@ class Record:
     may_send_check_back: bool = True
 
     # What the user has written or edited. It is carried over whenever the draft is made again.
-    instructions: tuple[str, ...] = ()
     typed_reply: str | None = None
     typed_message: str | None = None
     code_edits: tuple[Change, ...] = ()
@@ -268,6 +291,23 @@ class Record:
     @property
     def needs_agent(self) -> bool:
         return self.draft is None or self.revision is not None
+
+    @property
+    def is_declined(self) -> bool:
+        """Whether its draft answers it with an agent's words, and with nothing else."""
+        if not (self.draft and self.draft.turn) or self.lead or not self.item.takes_reply:
+            return False
+        proposal = self.draft.proposal
+        does_more = proposal.follow_up or proposal.description or proposal.question
+        return not (does_more or self.change or self.commit or self.patch)
+
+    @property
+    def can_share_checkpoint(self) -> bool:
+        """Whether it is a bot's finding, declined, that the user has not singled out."""
+        is_talked_about = self.exchange and self.exchange[-1].after == self.item.comments[-1].id
+        is_alone = self.is_taken_out or is_talked_about or self.is_answered
+        is_ready = self.state == State.PROPOSED and self.item.is_by_bots
+        return is_ready and self.is_declined and not is_alone
 
     @property
     def needs_merging(self) -> bool:

@@ -1,6 +1,7 @@
 """All of a run's records at one moment."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property
 from itertools import chain
 
 from address_review_comments.model.record import UNDECIDED, Record, State
@@ -69,6 +70,11 @@ class Records:
     def count(self, *states: State) -> int:
         return sum(len(self._by_state[state]) for state in states)
 
+    @cached_property
+    def awaits_bots_drafts(self) -> bool:
+        """Whether more may still join the checkpoint that declined findings share."""
+        return bool(self.those(_is_undrafted_finding))
+
     @property
     def remaining(self) -> int:
         return self.count(*UNDECIDED)
@@ -88,3 +94,8 @@ def _is_opening_code(record: Record) -> bool:
 
 def _is_led(record: Record) -> bool:
     return record.lead is not None
+
+
+def _is_undrafted_finding(record: Record) -> bool:
+    is_coming = record.state in (State.QUEUED, State.DRAFTING) and not record.draft
+    return is_coming and record.item.is_by_bots

@@ -2,15 +2,14 @@
 
 from typing import Literal, Self
 
-from pydantic import computed_field
-
 from address_review_comments.model.base import Model, Numerous
 from address_review_comments.model.merging import Mergeable
 
 Severity = Literal["bug", "flagged", "unrated", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("bug", "flagged", "unrated", "warning", "info")
 # A finding is one point inside a bot's summary or comment. A comment is a whole one, or a review's.
-Kind = Literal["thread", "finding", "comment", "check", "update"]
+# A task is something that the user asks of the agent.
+Kind = Literal["thread", "finding", "comment", "check", "update", "task"]
 ReviewState = Literal["approved", "changes_requested", "commented", "dismissed"]
 
 
@@ -101,7 +100,7 @@ class SubmittedReview(Model):
 
 
 class ReviewThread(Numerous):
-    """Something to answer: a thread, or a finding, comment, check or update, which have none."""
+    """An item of work. Only those whose `kind` is "thread" have a thread on GitHub."""
 
     id: str
     is_resolved: bool
@@ -145,15 +144,16 @@ class ReviewThread(Numerous):
             comments=[comment],
         )
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def has_thread(self) -> bool:
-        return self.kind == "thread"
-
     @property
     def takes_reply(self) -> bool:
         """False for work that nobody on GitHub has asked for in words."""
         return self.kind in ("thread", "finding", "comment")
+
+    @property
+    def is_by_bots(self) -> bool:
+        """Whether a reply would be to bots alone. Our own earlier replies do not count."""
+        is_all = all(each.author_is_bot or each.had_footer for each in self.comments)
+        return self.takes_reply and self.comments[0].author_is_bot and is_all
 
     @property
     def reviewer(self) -> str:
@@ -182,7 +182,7 @@ class ReviewThread(Numerous):
     @property
     def location(self) -> str:
         if self.path is None:
-            return "the update" if self.kind == "update" else "the pull request"
+            return f"the {self.kind}" if self.kind in ("update", "task") else "the pull request"
         if self.lines is None:
             return self.path
         first, last = self.lines

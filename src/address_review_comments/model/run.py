@@ -8,7 +8,7 @@ from pydantic import Field
 from address_review_comments.model.base import Model
 from address_review_comments.model.change import Base
 from address_review_comments.model.obstacles import Obstacle, obstacles
-from address_review_comments.model.review import PullRequest, Repository
+from address_review_comments.model.review import PullRequest, Repository, ReviewThread
 
 # "open" with its lock free means that the picker was killed. A web page may come and go.
 PickerState = Literal["none", "open", "web", "aborted"]
@@ -19,11 +19,15 @@ class Options(Model):
 
     author_comments: bool = False
     no_commit: bool = False
+    # None while the user has not said; empty for no check.
     check: str | None = None
     check_timeout: float = Field(default=600, gt=0, description="Seconds that a check may take.")
     one_review: bool = True
     commits: Literal["each", "one", "fixup"] = "each"
     update: Literal["merge", "rebase"] = "merge"
+    draft_replies: Literal["all", "bots"] = Field(
+        default="all", description="Whom the agent's words may reach. You write to the others."
+    )
     undo_seconds: float = Field(
         default=5,
         ge=0,
@@ -40,6 +44,20 @@ class CommitStyle:
     is_conventional: bool = False
     # The user's `Signed-off-by` line, if commits need one.
     sign_off: str | None = None
+
+
+@dataclass(frozen=True)
+class Rounds:
+    """How far the review has come. Sizes are in lines, added and removed."""
+
+    number: int = 1
+    size: int | None = None
+    # None if the commit that was first reviewed is not in the clone.
+    first_size: int | None = None
+    # The commits that answered review, each by its author, time and subject, which a rebase keeps.
+    own_commits: tuple[str, ...] = ()
+    # The open items that are on lines of those commits.
+    on_own_lines: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -77,6 +95,7 @@ class Run:
     # What the settings files said of the options then, so that a later edit to them counts.
     filed_options: dict[str, Any] = field(default_factory=dict)
     style: CommitStyle = CommitStyle()
+    rounds: Rounds = Rounds()
     # The heads that the pull request has had. What only they hold has been removed from it.
     earlier_heads: tuple[str, ...] = ()
     leaves_local_commits_out: bool = False
@@ -149,6 +168,10 @@ class Run:
     def is_trusted(self) -> bool:
         """Whether the head's code may have the user's ignored files and hooks."""
         return not self.is_by_outsider or (self.may_run and self.has_given_files)
+
+    def is_users_to_write(self, item: ReviewThread) -> bool:
+        """Whether the reply to the item may not be in an agent's words."""
+        return self.options.draft_replies == "bots" and item.takes_reply and not item.is_by_bots
 
     @property
     def obstacle_to_changes(self) -> Obstacle | None:

@@ -6,7 +6,7 @@ from typing import Any
 from address_review_comments.model.change import Base
 from address_review_comments.model.events import BaseEvent
 from address_review_comments.model.review import PullRequest
-from address_review_comments.model.run import Options, OwnReview, PickerState, Run
+from address_review_comments.model.run import Options, OwnReview, PickerState, Rounds, Run
 
 _MOST_EARLIER_HEADS = 100
 
@@ -14,6 +14,17 @@ _MOST_EARLIER_HEADS = 100
 class PullRequestRead(BaseEvent):
     pull_request: PullRequest
     has_pending_review: bool
+
+
+class RoundsCounted(BaseEvent):
+    rounds: Rounds
+
+
+class OptionChosen(BaseEvent):
+    """The user has answered a question about a setting."""
+
+    name: str
+    value: str
 
 
 class BaseMoved(BaseEvent):
@@ -99,6 +110,8 @@ class OwnReviewRecorded(BaseEvent):
 
 RunEvent = (
     PullRequestRead
+    | RoundsCounted
+    | OptionChosen
     | BaseMoved
     | LocalCommitsChosen
     | RewrittenBranchChosen
@@ -125,6 +138,10 @@ def next_run(run: Run, event: RunEvent) -> Run:
         case PullRequestRead(pull_request, has_pending_review):
             is_the_users = has_pending_review and run.own_review is None
             return replace(run, pull_request=pull_request, has_pending_review=is_the_users)
+        case RoundsCounted(rounds):
+            return replace(run, rounds=rounds)
+        case OptionChosen(name, value):
+            return replace(run, options=run.options.but(**{name: value}))
         case BaseMoved(base):
             return replace(run, base=base, earlier_heads=heads_so_far(run))
         case LocalCommitsChosen(are_left_out):

@@ -17,6 +17,7 @@ from address_review_comments.model.record import (
     Grounds,
     Proposal,
     Record,
+    Remark,
     Revision,
     State,
 )
@@ -33,7 +34,8 @@ def next_record(record: Record | None, event: e.Event) -> Record:
     after = None
     if isinstance(event, e.Arrived):
         state = State.INFORMATION if event.is_information else State.QUEUED
-        after = Record(event.item, event.position, state)
+        exchange = _with_analysis(record).exchange if record else ()
+        after = Record(event.item, event.position, state, exchange=exchange)
     elif record is None:
         pass
     elif isinstance(event, e.ReviewEvent):
@@ -104,7 +106,7 @@ def _while_drafting(r: Record, event: e.DraftEvent) -> Record | None:
             if turn.submitted is None:
                 return replace(_moved(r, State.STALLED, failure), turn=None)
             r = _with_draft(replace(r, turn=None, grounds=grounds), Draft(turn.submitted, turn))
-            return _moved(r, State.PROPOSED, failure)
+            return _moved(_after_proposal(r), State.PROPOSED, failure)
         case e.TurnDropped() if r.turn:
             return replace(_moved(r, State.QUEUED, r.message), turn=None)
         case e.DraftFailed(reason) if r.state in UNDECIDED - {State.GROUPED}:
@@ -171,6 +173,8 @@ def _after_user_action(r: Record, event: e.UserEvent) -> Record | None:
             return _with_draft(r, draft)
         case e.Released() if r.state in (State.GROUPED, State.PROPOSED):
             return replace(_moved(_without_draft(r), State.QUEUED), lead=None)
+        case e.TakenOut() if r.state == State.PROPOSED:
+            return replace(r, is_taken_out=True)
         case e.GroupRequested() if is_open and r.state not in (State.DRAFTING, State.GROUPED):
             revision = Revision("group", r.revision.text if r.revision else "")
             return replace(_moved(r, State.QUEUED), revision=revision, applies_suggestion=None)
@@ -186,10 +190,16 @@ def _while_deciding(r: Record, event: e.DecisionEvent) -> Record | None:
             State.APPROVED,
         }:
             return _rewritten(r, r.draft, proposal)
-        case e.Decided(decision, diff):
+        case e.WordsWithheld() if r.draft and r.state in {*UNDECIDED, State.APPROVED}:
+            proposal = replace(r.draft.proposal, follow_up=None, description=None)
+            proposal = replace(proposal, reply=r.typed_reply or "")
+            r = replace(r, draft=replace(r.draft, proposal=proposal))
+            is_approved = r.state == State.APPROVED
+            return _returned(r, "You write to people yourself now.") if is_approved else r
+        case e.Decided(decision, diff, keeps_typed_reply):
             read_ids = tuple(comment.id for comment in r.item.comments)
             r = replace(r, decision=decision, approved_diff=diff, read_ids=read_ids, user_is=None)
-            return _decided(r, decision)
+            return _decided(r, decision, keeps_typed_reply)
         case e.DecisionDelivered(decision):
             is_same = r.decision == decision
             return replace(r, decision=replace(decision, is_delivered=True)) if is_same else r
@@ -240,7 +250,7 @@ def _while_sending(r: Record, event: e.SendEvent) -> Record | None:
     return None
 
 
-def _decided(r: Record, decision: Decision) -> Record | None:
+def _decided(r: Record, decision: Decision, keeps_typed_reply: bool) -> Record | None:
     match decision.action:
         case "skip" if r.state in UNDECIDED:
             if r.is_answered:
@@ -253,8 +263,9 @@ def _decided(r: Record, decision: Decision) -> Record | None:
         case "edit" | "feedback" as kind if r.state == State.PROPOSED and not r.is_answered:
             # Whatever the item holds was on screen, so it needs no screening.
             r = replace(_moved(r, State.QUEUED), is_cleared=True, may_send_check_back=True)
-            # The agent is shown the reply that the user typed, and is asked to change it.
-            r = replace(r, typed_reply=None, revision=Revision(kind, ""))
+            if not keeps_typed_reply:  # the agent is shown that reply, and may change it
+                r = replace(r, typed_reply=None)
+            r = replace(r, revision=Revision(kind, ""))
             return _instructed(r, Revision(kind, decision.instructions or ""))
     return None
 
@@ -262,8 +273,33 @@ def _decided(r: Record, decision: Decision) -> Record | None:
 def _instructed(r: Record, revision: Revision) -> Record:
     if not revision.text:
         return r
-    instructions = (*r.instructions, revision.text)
-    return replace(r, revision=revision, instructions=instructions, applies_suggestion=None)
+    r = _with_remark(_with_analysis(r), None, revision.text)
+    return replace(r, revision=revision, applies_suggestion=None)
+
+
+def _after_proposal(r: Record) -> Record:
+    """An answer to the user joins the exchange. A bot that is declined has its thread resolved."""
+    assert r.draft is not None
+    if r.exchange and r.exchange[-1].agent is None:
+        return _with_remark(r, r.draft.agent, r.draft.proposal.for_user)
+    if r.is_declined and r.item.is_by_bots:
+        proposal = replace(r.draft.proposal, recommended_action="resolve")
+        return replace(r, draft=replace(r.draft, proposal=proposal))
+    return r
+
+
+def _with_analysis(r: Record) -> Record:
+    """What the agent said of a draft joins the exchange before that draft is replaced."""
+    if not (r.draft and r.draft.turn):
+        return r
+    text = r.draft.proposal.for_user
+    is_there = any(remark.text == text for remark in r.exchange)
+    return r if is_there else _with_remark(r, r.draft.agent, text)
+
+
+def _with_remark(r: Record, agent: str | None, text: str) -> Record:
+    remark = Remark(agent, text, r.item.comments[-1].id)
+    return replace(r, exchange=(*r.exchange, remark)) if text else r
 
 
 def _rewritten(r: Record, draft: Draft, proposal: Proposal) -> Record:
@@ -363,6 +399,8 @@ def _no_longer_open(r: Record, event: e.NoLongerOpen) -> Record:
         return replace(r, is_listed=True)
     if r.state == State.INFORMATION:
         return replace(r, is_listed=False)
+    if r.item.kind == "task" and r.state not in DONE:  # GitHub never knew of it
+        return r
     if r.state in DONE:
         return replace(r, is_listed=r.is_listed and event.resumes)
     if r.draft or r.change or r.turn:

@@ -258,7 +258,7 @@ class Sender:
         for each in replies:
             record = self.context.store[each.record.id]
             body = each.reply.body(str(record.commit), f"#{record.issue_number}")
-            if record.item.has_thread:
+            if record.item.kind == "thread":
                 in_threads.append(ReviewReply(record.id, body))
             else:
                 in_body[record.id] = body

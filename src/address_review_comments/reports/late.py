@@ -22,7 +22,7 @@ async def late(request: Request, *, days: int) -> Triage:
         for number, reading in readings.items()
         for item in reading.waiting
         # What has no thread cannot be resolved, so merging is taken as its answer.
-        if item.has_thread or item.comments[0].created_at >= merged_at[number]
+        if item.kind == "thread" or item.comments[0].created_at >= merged_at[number]
     ]
     items.sort(key=lambda item: SEVERITIES.index(item.severity))
     name, period = scope.repository.full_name, f"in the last {count(days, 'day')}"

@@ -55,7 +55,9 @@ async def read_work(
         record = settled.get(item.id)
         still_holds = record and not is_work_again(record.item, item, review.login)
         # A thread that was resolved here and is open on GitHub has been opened again.
-        is_done = still_holds and item.id in resolved and (item.is_reopened or not item.has_thread)
+        is_done = (
+            still_holds and item.id in resolved and (item.is_reopened or item.kind != "thread")
+        )
         if is_done or state_of(item, review.login) != "open":
             reading.done.append(item)
         elif still_holds and item.id not in resolved:

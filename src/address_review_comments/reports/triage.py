@@ -87,7 +87,7 @@ def item_from(item: ReviewThread, review: Review) -> Item:
         author=first.author,
         severity=item.severity,
         suggested_action=suggested_action(item, review.login),
-        has_thread=item.has_thread,
+        has_thread=item.kind == "thread",
         url=item.url,
         body=first.body,
         replies=[Reply(author=reply.author, body=reply.body) for reply in replies],

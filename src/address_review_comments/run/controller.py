@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from address_review_comments.errors import Problem
 from address_review_comments.journal.store import Planner
 from address_review_comments.journal.unsent import Box, save_unsent
 from address_review_comments.model import events, run_events
@@ -24,8 +25,10 @@ from address_review_comments.run.draft.updates import asked_update
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.run.live import Approval, Live
 from address_review_comments.run.looking import Looking
+from address_review_comments.run.setting_offers import SettingOffer
 from address_review_comments.run.tasks import JobQueue, in_thread
 from address_review_comments.run.view import View, view_of
+from address_review_comments.settings import remember_setting
 
 # Becomes False, with nothing done, if the item had moved on.
 Done = asyncio.Future[bool]
@@ -64,15 +67,19 @@ class Controller:
         instructions: str = "",
         others: Mapping[str, Approving] | None = None,
     ) -> Done:
-        """In a group, `action` is the lead's. A skip is for all, and `others` for an approval."""
+        """`action` is for the checkpoint's own item, and `others` for the rest of an approval.
+
+        A skip takes along the items that share its change.
+        """
         actions: dict[str, Action] = {shown.record.id: action}
-        for member in shown.members if action in ("resolve", "post", "skip") else ():
-            chosen = (others or {}).get(member.record.id, member.recommended)
-            actions[member.record.id] = "skip" if action == "skip" else chosen
+        for each in shown.members if action == "skip" else ():
+            actions[each.record.id] = "skip"
+        for each in shown.group if action in ("resolve", "post") else ():
+            actions.setdefault(each.record.id, (others or {}).get(each.record.id, each.recommended))
 
         async def follow_up() -> None:
             if action in ("resolve", "post"):
-                self._approve({each.record.id: each.reply for each in shown.group})
+                self._approve({each.record.id: each.reply for each in shown.group}, shown.declined)
             elif action == "skip":
                 self._live.history = (*self._live.history, shown.record.id)
             for each in (each for each in shown.group if each.record.id in actions):
@@ -80,7 +87,7 @@ class Controller:
                 await self._log([each.record.id], decision, each.reply.body())
 
         return self._command(
-            partial(plans.decide, shown, actions, instructions), actions, follow_up
+            partial(plans.decide, self._store.run, shown, actions, instructions), actions, follow_up
         )
 
     def resolve_unseen(self, shown: Record) -> Done:
@@ -101,6 +108,23 @@ class Controller:
     def send_to_agent(self, item_id: str, instructions: str = "") -> Done:
         """For an item with no checkpoint: queued, read by the user, or stalled."""
         return self._event(item_id, events.SentToAgent(instructions))
+
+    def give_task(self, text: str) -> Done:
+        return self._command(partial(plans.give_task, self._store.run, text))
+
+    def answer(self, offer: SettingOffer, is_accepted: bool) -> None:
+        """The answer holds for this run, and goes into the user's settings for later ones."""
+        value = offer.if_accepted if is_accepted else offer.if_refused
+
+        async def remember() -> None:
+            try:
+                await in_thread(remember_setting, offer.name, value, self._store.run.repository)
+            except Problem as problem:
+                self._live.setting_news = f"Your answer holds for this run alone. {problem.cause}"
+
+        self._live.offers = tuple(each for each in self._live.offers if each != offer)
+        self._change_run(run_events.OptionChosen(offer.name, value))
+        self.commands.add(remember)
 
     def apply_suggestion(self, item_id: str) -> Done:
         return self._event(item_id, events.SuggestionWanted("alone"))
@@ -175,7 +199,8 @@ class Controller:
 
     def undo(self, item_id: str) -> Done:
         """Becomes False if a Send has taken the item."""
-        return self._command(partial(plans.undo, item_id))
+        approval = self._live.approvals.get(item_id)
+        return self._command(partial(plans.undo, item_id, approval.shared_by if approval else ()))
 
     def want_to_send(self, is_wanted: bool) -> None:
         """While the user looks at what goes out, that is kept built, checked and up to date."""
@@ -259,10 +284,12 @@ class Controller:
             self.commands.add(partial(self._log, [item_id], Decision("abort")))
         self.end()
 
-    def _approve(self, replies: Mapping[str, FullReply]) -> None:
+    def _approve(
+        self, replies: Mapping[str, FullReply], declined: Sequence[Checkpoint] = ()
+    ) -> None:
         """`replies` are by item, the lead first."""
-        live = self._live
-        new = {key: Approval(reply, self._store[key].resolves) for key, reply in replies.items()}
+        live, store, ids = self._live, self._store, tuple(each.record.id for each in declined)
+        new = {key: Approval(reply, store[key].resolves, ids) for key, reply in replies.items()}
         live.approvals, live.history = {**live.approvals, **new}, (*live.history, next(iter(new)))
 
     def _change_run(self, event: run_events.RunEvent) -> None:

@@ -18,6 +18,7 @@ from address_review_comments.run.draft.transcript import Transcript
 from address_review_comments.run.fetch.failing_checks import CiFacts
 from address_review_comments.run.last_look import LastLook
 from address_review_comments.run.layout import Layout
+from address_review_comments.run.setting_offers import SettingOffer
 from address_review_comments.run.tasks import Updates
 
 T = TypeVar("T")
@@ -45,6 +46,8 @@ class Approval:
 
     reply: FullReply
     resolves: bool
+    # The declined findings that the same key press approved.
+    shared_by: tuple[str, ...] = ()
     at: float = field(default_factory=time.monotonic)
 
 
@@ -62,6 +65,9 @@ class Live:
     places: Mapping[str, Place] = field(default_factory=dict)
     # By worker.
     usage: Mapping[str, UsageReported] = field(default_factory=dict)
+    # The settings that the user has yet to be asked about, and why an answer was not saved.
+    offers: tuple[SettingOffer, ...] = ()
+    setting_news: str | None = None
     # How the making of a workspace goes.
     progress: str = ""
     # Items whose decision is not in the journal yet.

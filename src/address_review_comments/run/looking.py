@@ -31,6 +31,7 @@ from address_review_comments.run.live import Live
 from address_review_comments.run.news import news_for
 from address_review_comments.run.reconcile import arriving
 from address_review_comments.run.replay import replay_drafts
+from address_review_comments.run.rounds import note_rounds, repeats_declined
 from address_review_comments.run.tasks import JobQueue, in_thread
 from address_review_comments.triage.items import work_items
 
@@ -140,6 +141,9 @@ class Looking:
             work = [item for item in work if not _is_bots_answer(item)]
         await in_thread(self._rewrite_artifacts)
         await in_thread(self._add, [*work, *information], {item.id for item in work})
+        await in_thread(self._store.apply_all, repeats_declined)
+        if self.review:
+            await in_thread(note_rounds, self._context.git, self._store, self.review)
 
     def _is_outdated(self, stood: object) -> bool:
         return self._standing() != stood
@@ -207,6 +211,7 @@ class Looking:
         if head != store.run.base.head:
             move_base(context, head)
         replay_drafts(context)
+        note_rounds(context.git, store, review)
         if not (is_sending or self._live.is_ending):
             store.apply_unless_moved(before, needed_update(context, review, store.records))
 

@@ -47,7 +47,7 @@ def _events_for(
 ) -> Iterator[events.Event]:
     item = record.item
     comments = thread.comments if thread else []
-    if not item.has_thread:
+    if item.kind != "thread":
         comments = [*review.summaries, *review.comments]
     if record.state in UNSENT and (posted := _reply_among(comments, record, run)):
         yield events.ReplyPosted(posted.id, posted.url)
@@ -66,7 +66,7 @@ def _news(
 ) -> News | None:
     item, is_resolved = record.item, bool(thread and thread.is_resolved)
     is_silent = record.state in UNSENT and not (record.draft and record.draft.proposal.reply)
-    if is_silent and item.has_thread and (thread is None or is_resolved):
+    if is_silent and item.kind == "thread" and (thread is None or is_resolved):
         return None  # that is all that the user wanted
     if record.commit and record.state in UNSENT:
         # After a push, review bots say that it is fixed, and resolve their own threads.

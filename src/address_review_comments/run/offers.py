@@ -15,9 +15,8 @@ def choices_for(view: View, record: Record) -> list[str]:
     if shown := view.checkpoint_of(record):
         takes_reply = record.item.takes_reply
         to_agent = "answer" if shown.draft.proposal.question else "feedback"
-        names = _those(
-            resolve=True, post=takes_reply, edit=takes_reply and has_agent, **{to_agent: has_agent}
-        )
+        rewords = takes_reply and has_agent and not view.run.is_users_to_write(record.item)
+        names = _those(resolve=True, post=takes_reply, edit=rewords, **{to_agent: has_agent})
     elif record.state not in UNDRAFTED or is_busy:
         return []
     elif record.state == State.SCREENING:
@@ -47,6 +46,7 @@ def commands_for(view: View, record: Record | None) -> list[str]:
         take_arrivals=summary and summary.new_threads,
         ask_again=is_all_sent and reviewers_to_ask(run, view.records),
         update=not (is_updating or run.options.no_commit or run.obstacle_to_changes),
+        give_task=run.has_agent and run.is_open,
         merge=is_all_sent and run.is_open and not (view.is_sending or view.is_merging),
         watch=summary and can_draft and not view.is_watching and run.is_open,
     )
@@ -71,7 +71,7 @@ def warnings_for(view: View, record: Record) -> list[str]:
     lead = shown.record if shown else record
     # A stalled item's message is the question itself.
     said = [None if lead.state == State.STALLED else lead.message]
-    for each in shown.group if shown else ():
+    for each in (shown, *shown.members) if shown else ():
         said += [each.objection, *each.doubts, *each.record.cautions, *each.notices]
         said += warnings.about_thread(each.record.item)
     if lead.state in UNDECIDED:
@@ -95,12 +95,16 @@ def _item_commands(view: View, record: Record) -> list[str]:
     is_suggested = shown and (shown.draft.source == "suggestion" or shown.is_the_suggestion)
     return _those(
         edit_by_hand=can_write and (takes_reply or has_change),
-        ask_for_issue=is_open and shown and has_agent and takes_reply,
+        ask_for_issue=is_open
+        and shown
+        and has_agent
+        and takes_reply
+        and not view.run.is_users_to_write(record.item),
         apply_suggestion=can_change and suggestion_in(record.item) and not is_suggested,
         rerun=record.id in view.can_rerun,
         mark=can_change
         and record.item.kind != "update"
-        and (has_agent or (shown and shown.members)),
+        and (has_agent or (shown and len(shown.group) > 1)),
         leave_out=has_change,
         open_code=can_write and not record.turn,
         interrupt=record.turn and record.turn.worker,

@@ -34,6 +34,7 @@ from address_review_comments.run.last_look import earlier_reviewers, own_comment
 from address_review_comments.run.news import news_for
 from address_review_comments.run.reconcile import reconcile
 from address_review_comments.run.recover import recover
+from address_review_comments.run.rounds import note_rounds, repeats_declined
 from address_review_comments.run.summary import left_out
 from address_review_comments.run.tasks import in_thread
 from address_review_comments.settings import Settings
@@ -99,7 +100,8 @@ class Opening:
         lock_pull_request(self.locks, key, patience=5 if self.host else 0.3)
         store = Store(key)
         run = self._run(store, review, items)
-        stays = (self.settings.watch or self.stays) and not self.host and run.is_open
+        can_merge = items.approved_by and not self.settings.stack
+        stays = (self.settings.watch or self.stays or can_merge) and not self.host and run.is_open
         has_work = stays or run.own_review or _has_work(store.records, items, review, run)
         if not (has_work or _needs_update(self.git, run, review)):
             name = f"{review.repository.full_name}#{review.pull_request.number}"
@@ -107,15 +109,13 @@ class Opening:
             if items.information:
                 some = count(len(items.information), "item")
                 why.append(f"For information: {some}, which `triage --all` shows.")
-            if items.approved_by and run.is_open and not self.host:
-                why.append("To merge it, add --watch and press M.")
             raise NothingToDo(
                 f"Nothing to address: {name} has no unresolved threads that wait for you.",
                 " ".join(why) or "Run it again when a reviewer has written.",
             )
         if obstacle := obstacles(review.pull_request).get("reply"):
             raise Problem(obstacle.cause, obstacle.hint)
-        threads = [item for item in items.items if item.has_thread]
+        threads = [item for item in items.items if item.kind == "thread"]
         if threads and not any(thread.can_reply for thread in threads):
             raise Problem(
                 f"The token of {review.login} cannot reply on this pull request.",
@@ -145,9 +145,12 @@ class Opening:
         store.save_run(run)
         context = Context(git, store)
         recover(context)
+        note_rounds(git, store, review)
         store.apply_all(lambda known: reconcile(known, items, review, run, resumes=resumes))
         store.apply_all(lambda known: news_for(review, run, known))
         store.apply_unless_moved(store.records, needed_update(context, review, store.records))
+        note_rounds(git, store, review)
+        store.apply_all(repeats_declined)
         draft_suggestions(context)
 
     def _run(self, store: Store, review: Review, items: WorkItems) -> Run:
@@ -182,6 +185,7 @@ def _going_on_from(store: Store, run: Run) -> Run:
     run = replace(
         run,
         base=earlier.base,
+        rounds=earlier.rounds,
         earlier_heads=heads_so_far(earlier),
         host_root=earlier.host_root,
         launched_at=earlier.launched_at,
@@ -245,7 +249,7 @@ def _about_unseen_edits(git: Git, pull: PullRequest) -> list[str]:
 def _limits(review: Review, items: WorkItems) -> list[str]:
     """What this run will not be able to do."""
     limits = []
-    threads = [item for item in items.items if item.has_thread]
+    threads = [item for item in items.items if item.kind == "thread"]
     if review.pull_request.state != "open":
         limits.append(f"The pull request is {review.pull_request.state}: replies only, no commits.")
     elif obstacle := obstacles(review.pull_request).get("push"):

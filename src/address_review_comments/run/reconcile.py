@@ -2,13 +2,15 @@
 
 from address_review_comments.model import events
 from address_review_comments.model.groups import Happened
-from address_review_comments.model.record import DONE, UNSENT, Record, State
+from address_review_comments.model.record import DONE, UNSENT, Draft, Proposal, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.review import Review, ReviewThread
 from address_review_comments.model.run import Run
+from address_review_comments.run.decide.reply import default_commit_message
 from address_review_comments.triage.changes import is_work_again, news_in
 from address_review_comments.triage.items import WorkItems
 from address_review_comments.triage.suggestions import is_only_a_suggestion
+from address_review_comments.triage.threads import is_agreed
 
 
 def reconcile(
@@ -36,13 +38,17 @@ def arriving(item: ReviewThread, position: int, run: Run) -> Happened:
     yield item.id, events.Arrived(trusting(item, run), position)
     if is_only_a_suggestion(item):
         yield item.id, events.SuggestionWanted("together")
+    elif item.can_resolve and is_agreed(item, run.login):
+        said = "The reviewer agrees, and asks for nothing."
+        proposal = Proposal(said, "", "resolve", default_commit_message(run, item))
+        yield item.id, events.Drafted(Draft(proposal, source="agreement"))
 
 
 def is_new_work(record: Record | None, item: ReviewThread, login: str) -> bool:
     if record is None or record.state == State.INFORMATION:
         return True
     # Resolved without a word, and opened again.
-    is_undone = record.state == State.RESOLVED and not record.is_answered and item.has_thread
+    is_undone = record.state == State.RESOLVED and not record.is_answered and item.kind == "thread"
     return is_work_again(record.item, item, login) or (is_undone and not item.is_resolved)
 
 

@@ -109,6 +109,10 @@ def _after_replay(git: Git, run: Run, records: Records, layout: Layout) -> Happe
         if not is_busy and (record.id not in layout.placed or _must_merge_again(git, run, record)):
             yield record.id, _after_conflict(git, run, record, layout.top)
             return
+    drafted = records if run.options.draft_replies == "bots" else ()
+    if withheld := [record for record in drafted if _has_agents_words(run, record)]:
+        yield from ((record.id, events.WordsWithheld()) for record in withheld)
+        return
     for record in records.those(_may_leave_queue):
         if record.needs_screening and (run.has_agent or record.applies_suggestion):
             yield record.id, events.Screened()
@@ -116,6 +120,15 @@ def _after_replay(git: Git, run: Run, records: Records, layout: Layout) -> Happe
             yield record.id, events.Offered()
     for record in records.in_state(State.CHECKING, State.PROPOSED, State.APPROVED):
         yield from ((record.id, event) for event in _where_it_lies(git, run, record, layout))
+
+
+def _has_agents_words(run: Run, record: Record) -> bool:
+    """Whether its draft has words of an agent's that may not reach those in the item."""
+    if not (record.draft and record.draft.turn and run.is_users_to_write(record.item)):
+        return False
+    proposal, is_unsent = record.draft.proposal, _is_open(record) and not record.is_answered
+    is_worded = proposal.reply != (record.typed_reply or "")
+    return is_unsent and bool(is_worded or proposal.follow_up or proposal.description)
 
 
 def _must_merge_again(git: Git, run: Run, record: Record) -> bool:

@@ -15,6 +15,7 @@ from address_review_comments.model.run import Run
 from address_review_comments.run.fetch.failing_checks import CiFacts
 from address_review_comments.run.live import Live
 from address_review_comments.run.merging import standing_of
+from address_review_comments.run.rounds import rounds_in_words
 from address_review_comments.text import count, one_line
 
 ItemOutcome = Literal[
@@ -104,6 +105,7 @@ def summary_of(run: Run, records: Records, live: Live, workers: int, *, is_final
     hold, look = live.hold.reason if live.hold and is_final else None, live.last_look
     watched = live.watch_news if is_final else None
     news = [live.send_news, live.checkout_news, run.base.note, hold, look.failure, watched]
+    news.append(live.setting_news)
     waiting = (
         {each.record.id: each.reason for each in live.outgoing.waiting} if live.outgoing else {}
     )
@@ -129,6 +131,7 @@ def summary_of(run: Run, records: Records, live: Live, workers: int, *, is_final
         seconds_waited=round(live.seconds_waited),
         jobs=workers or None,
         notes=[
+            *filter(None, [rounds_in_words(run.rounds)]),
             *run.notes,
             *run.workspace_notes,
             *(f"The head before the forced push is kept as {ref}" for ref in live.replaced_heads),

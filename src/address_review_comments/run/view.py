@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from address_review_comments.agent.events import PermissionAsked
+from address_review_comments.git.diff import FileDiff
 from address_review_comments.git.places import Place
 from address_review_comments.model.merge_offer import MergeOffer
 from address_review_comments.model.record import UNDECIDED, Record, State
@@ -11,12 +12,15 @@ from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
 from address_review_comments.run.build.outgoing import Answer, Outgoing, inputs_of
 from address_review_comments.run.context import Context
-from address_review_comments.run.decide.checkpoint import Checkpoint
+from address_review_comments.run.decide.checkpoint import MOST_DECLINED, Checkpoint, declined_lists
 from address_review_comments.run.decide.checkpoint_cache import open_checkpoints
 from address_review_comments.run.draft.transcript import Transcript
 from address_review_comments.run.live import Approval, Hold, Live
 from address_review_comments.run.merging import offer_of
+from address_review_comments.run.setting_offers import SettingOffer
 from address_review_comments.run.summary import Summary, summary_of, usage_in_words
+
+_LOCAL_COMMITS_IN_VIEW = 5
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,10 @@ class View:
     records: Records
     # The keys are items' ids.
     checkpoints: Mapping[str, Checkpoint]
+    # For a bot's declined finding: all that are decided with it, if there are several.
+    declined: Mapping[str, tuple[Checkpoint, ...]]
     needing_user: frozenset[str]
+    offers: tuple[SettingOffer, ...]
     deciding: frozenset[str]
     approvals: Mapping[str, Approval]
     transcripts: Mapping[str, Transcript]
@@ -87,12 +94,24 @@ class View:
 
     def checkpoint_of(self, record: Record) -> Checkpoint | None:
         """The open checkpoint at which the item is decided: its own, or its group's."""
-        return self.checkpoints.get(record.lead or record.id)
+        found = self.checkpoints.get(record.lead or record.id)
+        shared = self.declined.get(record.id)
+        return replace(found, declined=shared) if found and shared else found
 
     def has_seen(self, answer: Answer) -> bool:
         """Whether the user has approved this very text since the screen opened."""
         approval = self.approvals.get(answer.record.id)
         return approval is not None and approval.reply == answer.reply
+
+    def unseen_changes(self, outgoing: Outgoing) -> dict[str, list[FileDiff]]:
+        """The diffs that go out on the strength of the journal alone, which others can write."""
+        return {key: files for key, files in outgoing.diffs.items() if key not in self.approvals}
+
+    def must_be_read(self, outgoing: Outgoing) -> bool:
+        """Whether it has something that no checkpoint of this process has shown."""
+        has_many = len(outgoing.plan.base.local_commits) > _LOCAL_COMMITS_IN_VIEW
+        is_new = any(each.description for each in outgoing.answers) or self.unseen_changes(outgoing)
+        return has_many or bool(is_new) or not all(map(self.has_seen, outgoing.replies))
 
 
 def current_outgoing(run: Run, records: Records, live: Live) -> Outgoing | None:
@@ -116,12 +135,19 @@ def view_of(context: Context, live: Live, workers: int) -> View:
         for r in records.in_state(State.SCREENING, State.STALLED)
         if r.user_is != "opening the code"
     }
+    lists = declined_lists(checkpoints.values())
+    # They wait for those that may still join them, so that one decision covers all.
+    is_opening = any(r.id not in checkpoints for r in records.those(_is_about_to_share))
+    are_early = is_opening or (run.has_agent and records.awaits_bots_drafts)
+    early = {c.record.id for each in lists for c in each if are_early and len(each) < MOST_DECLINED}
     is_over = not records.remaining
     return View(
         run=run,
         records=records,
         checkpoints=checkpoints,
-        needing_user=frozenset({*checkpoints, *held} - live.deciding),
+        declined={c.record.id: each for each in lists for c in each if len(each) > 1},
+        needing_user=frozenset({*checkpoints, *held} - live.deciding - early),
+        offers=live.offers,
         deciding=live.deciding,
         approvals=live.approvals,
         transcripts=live.transcripts,
@@ -152,3 +178,7 @@ def view_of(context: Context, live: Live, workers: int) -> View:
         ),
         summary=summary_of(run, records, live, workers, is_final=False) if is_over else None,
     )
+
+
+def _is_about_to_share(record: Record) -> bool:
+    return record.can_share_checkpoint and not record.user_is

@@ -40,3 +40,17 @@ async def watch(
         except Problem as problem:
             live.watch_news = f"The watch goes on, but its last look failed. {problem.cause}"
         await asyncio.sleep(next_pause(shortest_pause, time.monotonic() - quiet_since))
+
+
+async def follow_checks(store: Store, live: Live, looking: Looking, shortest_pause: float) -> None:
+    """Without a watch, keep the summary up to date for as long as checks are running."""
+
+    def are_running() -> bool:
+        is_on_summary = not (store.records.remaining or live.is_watching or live.sending)
+        return is_on_summary and bool(live.ci.checks and live.ci.checks.that_are("running"))
+
+    while await live.updates.until(are_running):
+        since = time.monotonic()
+        while are_running():
+            await asyncio.sleep(next_pause(shortest_pause, time.monotonic() - since))
+            await looking.look_at_ci()

@@ -68,7 +68,9 @@ def register_checkpoint(server: MCPServer) -> None:
         follow_up_labels: list[str] | None = None,
         also_answers: Annotated[
             list[AlsoAnswer] | None,
-            Field(description="Other open items that this same change answers."),
+            Field(
+                description="Other open items that this same change answers, or that you decline."
+            ),
         ] = None,
         question_for_user: Annotated[
             Text, Field(description="Something that only the user knows. They answer as feedback.")

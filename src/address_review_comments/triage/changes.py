@@ -44,7 +44,7 @@ def news_since_approval(
     seen: ReviewThread, comments: list[Comment], login: str, *, is_resolved: bool
 ) -> News | None:
     """For an item with no thread, `comments` are all the pull request's, and its summaries."""
-    if not seen.has_thread:
+    if seen.kind != "thread":
         source = seen.comments[0]
         if is_answered(seen, answered_references(comments, login)):
             return News("You have answered it on GitHub since", seen)

@@ -24,6 +24,7 @@ from address_review_comments.triage.threadless import read_threadless
 from address_review_comments.triage.threads import (
     awaits_reviewer,
     is_acknowledged,
+    is_agreed,
     is_reopened,
     without_minimized,
 )
@@ -99,7 +100,7 @@ def work_items(
 def state_of(item: ReviewThread, login: str) -> ItemState:
     """The state of one of `WorkItems.items`. Only an "open" one needs an answer."""
     if item.is_resolved and not item.is_reopened:
-        return "resolved" if item.has_thread else "answered"
+        return "resolved" if item.kind == "thread" else "answered"
     return "answered" if awaits_reviewer(item, login) else "open"
 
 
@@ -107,6 +108,8 @@ def suggested_action(item: ReviewThread, login: str) -> SuggestedAction:
     """What the newest comment by someone other than the user calls for."""
     if state_of(item, login) != "open":
         return "none"
+    if is_agreed(item, login):
+        return "acknowledge"
     newest = newest_comment(item, login)
     if newest is not item.comments[0] and objects(newest.body):
         return "fix"

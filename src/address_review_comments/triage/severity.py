@@ -42,7 +42,7 @@ _COMMIT_NAMED = re.compile(
     re.IGNORECASE,
 )
 # GitHub shows these as emoji, and its API gives them as they were typed.
-_SHORT_CODE = re.compile(r"(?<!\w):([a-z_]{2,40}):")
+_SHORT_CODE = re.compile(r":(?<!\w:)([a-z_]{2,40}):")
 _EMOJI_BY_CODE = {
     "red_circle": "🔴",
     "bug": "🔴",

@@ -21,9 +21,21 @@ def awaits_reviewer(thread: ReviewThread, login: str) -> bool:
 
 
 def is_acknowledged(thread: ReviewThread, login: str) -> bool:
-    """True if others have written since our reply, and none of them asks for more."""
+    """True if only bots have written since our reply, and none of them asks for more."""
     later = _since_our_reply(thread, login)
-    return bool(later) and not any(map(_asks_again, later))
+    return bool(later) and all(each.author_is_bot and not _asks_again(each) for each in later)
+
+
+def is_agreed(thread: ReviewThread, login: str) -> bool:
+    """True if a person agrees and nobody asks for anything: since our reply, or else at all."""
+    said = _since_our_reply(thread, login) or thread.comments
+    if thread.kind != "thread" or thread.is_resolved or all(c.author_is_bot for c in said):
+        return False
+    if said is thread.comments:  # a bot's own finding need not object, to be work
+        is_by_others = all(c.author.lower() != login.lower() for c in said)
+        return is_by_others and all(asks.only_agrees(comment.body) for comment in said)
+    is_answered_by_hand = thread.comments[-1].author.lower() == login.lower()
+    return not is_answered_by_hand and not any(map(_asks_again, said))
 
 
 def new_requests(seen: ReviewThread, comments: list[Comment], login: str) -> list[Comment]:

@@ -35,7 +35,7 @@ async def test_going_down_the_list_while_the_agent_works(script, tmp_path):
         await person.press("4", "enter")
         await person.type("Use a set.")
         await person.press("enter")
-        await person.until(lambda: record_of(person, told).instructions)
+        await person.until(lambda: record_of(person, told).exchange)
         (tmp_path / "go").touch()
         await person.until(lambda: record_of(person, told).draft)
         decided = [record_of(person, each) for each in (thanks, skipped, typed)]
@@ -83,17 +83,20 @@ async def test_g_groups_the_marked_and_enter_first_shows_the_unseen_replies(scri
         assert record_of(person, lead).state == "proposed"
 
 
-def _is_all_drafted(app):
+def _is_all_drafted(app, number=7):
     controller = getattr(app.screen, "controller", None)
-    return controller and len(controller.view().checkpoints) == 4
+    return controller and len(controller.view().checkpoints) == number
 
 
 async def test_the_tour_is_finished_by_doing_what_it_says(tmp_path, monkeypatch):
     with in_demo("tour", tmp_path, monkeypatch) as demo:
-        (pull,), (number, _, check) = demo.world.repository.pull_requests, demo.world.arguments
-        app = RunApp(Standalone(demo.world.clone, number, {"check": check}))
+        (pull,), (number,) = demo.world.repository.pull_requests, demo.world.arguments
+        app = RunApp(Standalone(demo.world.clone, number, {}))
         async with app.run_test(size=(120, 50)) as pilot:
             person = Person(pilot)
+            await person.sees("Check each change with `scripts/test`?", "has a test command")
+            await person.press("enter")
+            await person.until(lambda: person.screen.view.run.options.check)
             # Once all is drafted, the checkpoints open in the order of the list.
             await person.until(lambda: _is_all_drafted(app))
             for tip in ("Suggestions need no agent", "One point, made several times"):
@@ -105,6 +108,9 @@ async def test_the_tour_is_finished_by_doing_what_it_says(tmp_path, monkeypatch)
                 await person.sees("Type a few words")
                 await person.type("It is so.")
                 await person.press("enter")
+            await person.until(lambda: _is_all_drafted(app, 5))
+            await person.sees("One Enter covers them", "3 bots' findings, declined")
+            await person.press("enter")
             for remaining in (2, 1):
                 await person.sees(f"{remaining} remaining", "Enter approves this change", "❯")
                 await person.press("enter")

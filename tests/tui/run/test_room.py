@@ -3,6 +3,7 @@
 import re
 
 from tests.run.draft.support import suggest
+from tests.support.basics import commit
 from tests.support.person import on_screen
 from tests.support.script import FOOTER, fix, propose
 
@@ -12,6 +13,8 @@ def rows_with(pattern, person):
 
 
 async def test_a_second_round_at_80_by_24_shows_the_newest_comment_and_eight_changed_lines(script):
+    commit(script.project.clone, {"feature.py": "pass\n" * 40})
+    script.project.push()
     lines = "".join(f"step_{number} = {number}\n" for number in range(30))
     turn = fix("steps.py", lines, "It now takes the lock first.", analysis="She is right. " * 30)
     thread = script.thread([{"run": "true"}, *turn], body="This can race. " * 20, author="maria")

@@ -1,9 +1,10 @@
 """What goes out with the next Send: the commits, the answers, and what has to wait."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from address_review_comments.git.diff import FileDiff
 from address_review_comments.git.history import GitCommit, is_in
 from address_review_comments.git.runner import Git
 from address_review_comments.model.obstacles import obstacles
@@ -70,6 +71,8 @@ class Outgoing:
     pushes: bool
     answers: tuple[Answer, ...]
     waiting: tuple[HeldBack, ...] = ()
+    # By item: the diff that it adds to the plan.
+    diffs: Mapping[str, list[FileDiff]] = field(default_factory=dict)
     # None until the plan has been built and checked.
     build: Build | None = None
 
@@ -119,7 +122,7 @@ def inputs_of(run: Run, records: Records) -> object:
 
 
 def work_out(git: Git, run: Run, records: Records, token: str) -> Outgoing:
-    plan, held = plan_commits(git, run, records, token)
+    plan, held, diffs = plan_commits(git, run, records, token)
     can_push = not (run.options.no_commit or run.obstacle_to_changes)
     pushes = can_push and bool(plan.steps or plan.base.commit != plan.base.head)
     in_steps = {item_id for step in plan.steps for item_id in step.item_ids}
@@ -138,7 +141,7 @@ def work_out(git: Git, run: Run, records: Records, token: str) -> Outgoing:
         if needs_push and not (why or pushes):
             why = str(run.obstacle_to_changes or _UNTIL_PUSHED)
         answer = Answer(record, shown.reply, needs_push)
-        if answer.posts and not why and not record.item.has_thread:
+        if answer.posts and not why and record.item.kind != "thread":
             body_size += len(review_body([shown.reply.body("0" * 40, "#" * 9), ""]))
             why = "This review's body is full." if body_size > MAX_CHARACTERS else None
         if answer.description and any(each.description for each in answers):
@@ -147,7 +150,7 @@ def work_out(git: Git, run: Run, records: Records, token: str) -> Outgoing:
             waiting.append(HeldBack(record, why))
         else:
             answers.append(answer)
-    return Outgoing(inputs_of(run, records), plan, pushes, tuple(answers), tuple(waiting))
+    return Outgoing(inputs_of(run, records), plan, pushes, tuple(answers), tuple(waiting), diffs)
 
 
 def without_push(outgoing: Outgoing, run: Run) -> Outgoing:

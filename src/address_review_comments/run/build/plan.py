@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from address_review_comments.git.commits import single_message, with_trailers
-from address_review_comments.git.diff import diff_to_show, fingerprint
+from address_review_comments.git.diff import FileDiff, diff_to_show, fingerprint
 from address_review_comments.git.runner import Git
 from address_review_comments.git.trees import Overlap, replay, tree_of
 from address_review_comments.model.change import Base
@@ -49,8 +49,10 @@ class _MustWait(Exception):
     """The item's id, and why its change cannot go out yet."""
 
 
-def plan_commits(git: Git, run: Run, records: Records, token: str) -> tuple[Plan, dict[str, str]]:
-    """Also returns why each of the other approved changes waits."""
+def plan_commits(
+    git: Git, run: Run, records: Records, token: str
+) -> tuple[Plan, dict[str, str], dict[str, list[FileDiff]]]:
+    """Also returns, by item, why the other approved changes wait, and the diffs that go."""
     start, waiting = tree_of(git, run.base.commit), {}
     for record in records.stacked:
         if record.change and record.patch:  # it is in the user's files, and perhaps in the base
@@ -63,7 +65,14 @@ def plan_commits(git: Git, run: Run, records: Records, token: str) -> tuple[Plan
         except _MustWait as wait:
             waiting[wait.args[0]] = wait.args[1]
         else:
-            return Plan(run.base, start, _as_committed(run, steps)), waiting
+            # Of an update, only what differs from git's own merge is anybody's work.
+            trees = [start, *(step.tree for step in steps)]
+            diffs = {}
+            for old, step in zip(trees, steps, strict=False):
+                change = records[step.item_ids[0]].change
+                pair = (change.update.merged, change.new) if change and change.update else None
+                diffs[step.item_ids[0]] = diff_to_show(git, *(pair or (old, step.tree)))
+            return Plan(run.base, start, _as_committed(run, steps)), waiting, diffs
 
 
 def needed_drafts(record: Record) -> list[str]:

@@ -1,6 +1,7 @@
 """What the user decides on. It is built from git, and held in memory alone."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from address_review_comments.git.diff import FileDiff, diff_to_show, diff_trees, fingerprint
@@ -21,6 +22,9 @@ from address_review_comments.run.draft.check import MOST_FAILURES
 from address_review_comments.run.draft.suggestions import is_the_suggestion
 from address_review_comments.run.layout import Placed
 from address_review_comments.text import name_some, one_line
+
+# More declined findings than this at one checkpoint would no longer be read.
+MOST_DECLINED = 20
 
 # A shell's exit status.
 _COMMAND_NOT_FOUND = 127
@@ -51,13 +55,16 @@ class Checkpoint:
     committed_files: list[FileDiff] = field(default_factory=list)
     # The other items that the draft answers. Theirs have no change.
     members: tuple["Checkpoint", ...] = ()
+    # For a bot's declined finding: all that are decided with it, itself among them.
+    declined: tuple["Checkpoint", ...] = ()
     check: CheckResult | None = None
     # Where an agent answered a suggestion with a change: whether the diff is that suggestion.
     is_the_suggestion: bool | None = None
 
     @property
     def group(self) -> tuple["Checkpoint", ...]:
-        return self, *self.members
+        """All that an approval here is for."""
+        return self.declined or (self, *self.members)
 
     @property
     def is_preselected(self) -> bool:
@@ -68,7 +75,7 @@ class Checkpoint:
 
     @property
     def recommended(self) -> Approving:
-        if not self.record.item.has_thread:
+        if self.record.item.kind != "thread":
             return "post" if self.reply.text else "resolve"
         return self.draft.proposal.recommended_action
 
@@ -80,6 +87,8 @@ class Checkpoint:
     @property
     def identity(self) -> tuple[object, ...]:
         """Equal for two checkpoints that read the same."""
+        if self.declined:
+            return tuple(each.identity for each in self.declined)
         record, check = self.record, self.check and replace(self.check, tree="")
         said = self.reply, self.draft.proposal, record.item.comments, record.message, self.doubts
         return self.diff, check, said, [each.identity for each in self.members]
@@ -98,8 +107,22 @@ class Checkpoint:
         """`actions` is by item. In a group, the objection names its item."""
         for each in self.group:
             if objection := each.objection_to(actions.get(each.record.id, "")):
-                return f"{each.record.item.location}: {objection}" if self.members else objection
+                where = f"{each.record.item.location}: " if len(self.group) > 1 else ""
+                return where + objection
         return None
+
+
+def declined_lists(checkpoints: Iterable[Checkpoint]) -> list[tuple[Checkpoint, ...]]:
+    """The bots' declined findings. Those in doubt are one judgement only if the doubt is one."""
+    by_doubts = defaultdict(list)
+    for each in checkpoints:
+        if each.record.can_share_checkpoint and not (each.members or each.objection):
+            by_doubts[each.doubts].append(each)
+    return [
+        tuple(found[start : start + MOST_DECLINED])
+        for found in by_doubts.values()
+        for start in range(0, len(found), MOST_DECLINED)
+    ]
 
 
 def build_checkpoint(
@@ -120,6 +143,7 @@ def build_checkpoint(
     doubts = [*warnings.about_secrets(texts), _why_not_landing(run, record, lead.draft, whole)]
     doubts += _unresolved(context, record.change)
     doubts += warnings.about_conflict_markers(files)
+    doubts.append(_about_size(run, record, files))
     return replace(
         lead,
         objection=lead.objection or warnings.about_token(texts, token),
@@ -146,16 +170,19 @@ def reply_checkpoint(run: Run, record: Record, token: str, has_commit: bool) -> 
     reply = reply_for(run, record.item, record.draft, names_commit=names_commit)
     texts = warnings.texts_of(record.draft.proposal)
     # What the user has typed, they know to be there.
-    hidden = warnings.about_hidden_text(texts) if record.draft.source != "person" else []
+    doubts = warnings.about_hidden_text(texts) if record.draft.source != "person" else []
     notices = []
     if reply.issue and record.issue_number is None:
         notices.append(f"It also opens the issue “{reply.issue.title}”, shown under the reply.")
+    has_advised_a_reply = record.draft.proposal.recommended_action == "post"
+    if has_advised_a_reply and not reply.text and run.is_users_to_write(record.item):
+        doubts.append("The agent thinks that this needs a reply, which is yours to write: press e.")
     return Checkpoint(
         record,
         record.draft,
         reply,
         objection=reply.excess() or warnings.about_token(texts, token),
-        doubts=(*record.doubts, *warnings.about_secrets(texts), *hidden),
+        doubts=(*record.doubts, *warnings.about_secrets(texts), *doubts),
         notices=tuple(notices),
     )
 
@@ -171,6 +198,13 @@ def _why_not_landing(run: Run, record: Record, draft: Draft, files: list[FileDif
     if record.code_edits and draft.source != "person":
         return "Nothing is left of its change, and the reply may still speak of one."
     return None
+
+
+def _about_size(run: Run, record: Record, files: list[FileDiff]) -> str | None:
+    size = sum(file.added + file.removed for file in files if not file.is_generated)
+    if record.item.kind == "update" or not run.rounds.size or size <= run.rounds.size:
+        return None
+    return f"It changes {size:,} lines, more than the pull request's own {run.rounds.size:,}."
 
 
 def _unresolved(context: Context, change: Change | None) -> list[str]:

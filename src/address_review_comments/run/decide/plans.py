@@ -1,5 +1,6 @@
 """The events that each of the user's commands amounts to, given the latest records."""
 
+import uuid
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from address_review_comments.model.record import (
     State,
 )
 from address_review_comments.model.records import Records
+from address_review_comments.model.review import Comment, ReviewThread
 from address_review_comments.model.run import Run
 from address_review_comments.model.transitions import MovedOn
 from address_review_comments.run.decide.checkpoint import Checkpoint
@@ -28,19 +30,25 @@ def draft_by_hand(run: Run, record: Record, reply: str = "") -> Draft:
 
 
 def decide(
-    shown: Checkpoint, actions: Mapping[str, Action], told: str, records: Records
+    run: Run, shown: Checkpoint, actions: Mapping[str, Action], told: str, records: Records
 ) -> Happened:
-    """`actions` has one for each item that is decided: the lead, or the whole group."""
-    lead = shown.record
-    if [records[lead.id], *records.members_of(lead.id)] != [each.record for each in shown.group]:
-        raise _moved_on()
-    if shown.objection_to_all(actions):
+    """`actions` has one for each item that is decided: the current one, or all that are shown."""
+    is_same = all(records[each.record.id] == each.record for each in shown.group)
+    has_same_members = len(records.members_of(shown.record.id)) == len(shown.members)
+    if not (is_same and has_same_members) or shown.objection_to_all(actions):
         raise _moved_on()
     # The lead last, or its skip would first release the others.
-    return [
-        (key, events.Decided(Decision(actions[key], told or None), shown.diff))
-        for key in reversed(list(actions))
-    ]
+    for key in reversed(list(actions)):
+        decision = Decision(actions[key], told or None)
+        yield key, events.Decided(decision, shown.diff, run.is_users_to_write(records[key].item))
+
+
+def give_task(run: Run, text: str, records: Records) -> Happened:
+    """An item with no thread, at the end of the list."""
+    item_id = f"TASK_{uuid.uuid4().hex[:12]}"
+    said = Comment(id=item_id, body=tidy(text), author=run.login, author_is_bot=False)
+    last = max((record.position for record in records.by_id.values()), default=0)
+    yield item_id, events.Arrived(ReviewThread.without_place(item_id, "task", said), last + 1)
 
 
 def resolve_unseen(run: Run, shown: Record, records: Records) -> Happened:
@@ -79,15 +87,17 @@ def skip(item_ids: Collection[str], records: Records) -> Happened:
         yield record.id, events.Decided(Decision("skip"))
 
 
-def undo(item_id: str, records: Records) -> Happened:
-    """A skip is reopened. An approval goes back to its checkpoint, and its group with it."""
+def undo(item_id: str, decided_with: Collection[str], records: Records) -> Happened:
+    """A skip is reopened. An approval goes back to its checkpoint, with all that it covered."""
     record = records[item_id]
     if record.state == State.SKIPPED:
         return [(item_id, events.Reopened())]
     if not record.can_undo:
         raise _moved_on()
     left = "its reply was not sent" if record.commit or record.patch else "nothing was sent"
-    return [(item_id, events.Returned(f"You have undone your decision; {left}."))]
+    others = (records[key] for key in decided_with if key != item_id)
+    ids = [item_id, *(r.id for r in others if r.state == State.APPROVED and not r.is_answered)]
+    return [(key, events.Returned(f"You have undone your decision; {left}.")) for key in ids]
 
 
 def reopen(item_ids: Collection[str], records: Records) -> Happened:
@@ -112,9 +122,12 @@ def group(item_ids: Collection[str], records: Records) -> Happened:
 
 
 def take_out(item_id: str, records: Records) -> Happened:
-    """The item leaves its group. If it led, the next one takes the change over."""
+    """The item leaves its group, or the declined. If it led, the next one takes the change over."""
     record = records[item_id]
     lead = records[record.lead or item_id]
+    if record is lead and not records.members_of(item_id):
+        yield item_id, events.TakenOut()
+        return
     if lead.draft and lead.draft.source == "suggestion":
         # Each suggestion is a part of the change, so that is made anew.
         yield lead.id, events.SuggestionWanted("together")

@@ -9,6 +9,7 @@ from address_review_comments.model.review import PullRequest, ReviewThread
 from address_review_comments.model.run import Run
 from address_review_comments.text import one_line
 from address_review_comments.triage.answers import answer_body, follow_up_body
+from address_review_comments.triage.titles import one_line_of
 
 MAX_CHARACTERS = 65_536
 MAX_TITLE_CHARACTERS = 256
@@ -49,9 +50,11 @@ class FullReply:
 
 def reply_for(run: Run, item: ReviewThread, draft: Draft, *, names_commit: bool) -> FullReply:
     text, issue, agent = draft.proposal.reply, draft.proposal.follow_up, draft.agent
+    if run.is_users_to_write(item):
+        agent = None
     if not item.takes_reply:
         text = ""
-    elif text and not item.has_thread:
+    elif text and item.kind != "thread":
         text = answer_body(item, text)
     if issue:
         body = follow_up_body(item, issue.body, run.pull_request)
@@ -77,6 +80,8 @@ def default_commit_message(run: Run, item: ReviewThread) -> str:
         return one_line(f"Merge branch '{pull.base_branch}' into {pull.head_branch}")
     if item.kind == "update":
         return own_subject(run.style, f"Resolve conflicts with {one_line(pull.base_branch)}")
+    if item.kind == "task":
+        return own_subject(run.style, one_line_of(item, 72))
     if item.kind == "check":
         return own_subject(run.style, f"Fix the failing check {one_line(item.reviewer)}")
     return own_subject(run.style, f"Address review comment on {one_line(item.location)}")

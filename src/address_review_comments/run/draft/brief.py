@@ -1,5 +1,6 @@
 """What an agent is told about an item, standalone and in a host alike."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,6 +12,7 @@ from address_review_comments.model.records import Records
 from address_review_comments.model.review import ReviewThread
 from address_review_comments.model.run import Run
 from address_review_comments.run.layout import layout_of
+from address_review_comments.run.rounds import declined_before, rounds_in_words
 from address_review_comments.text import one_line
 from address_review_comments.triage.titles import one_line_of
 
@@ -27,6 +29,10 @@ class Brief:
     # A line for each item that has no draft, and for each that has one or is decided.
     others: list[str]
     decided: list[str]
+    # A line for each that an earlier run has answered with no change.
+    declined: list[str]
+    # What holds for this item because of the run, such as its round.
+    facts: list[str]
     # What the workspace lacks.
     notes: tuple[str, ...]
 
@@ -42,18 +48,40 @@ def brief_for(git: Git, run: Run, records: Records, record: Record) -> Brief:
     )
     nearest = islice(open_ones, _MOST_OTHERS)
     drafted = (r for r in reversed(records.those(_has_outcome)) if record.id not in (r.id, r.lead))
+    # The words of an outsider that the user has not cleared stay out.
+    declined = [r for r in declined_before(records) if not (r.is_listed or r.needs_screening)]
     return Brief(
         record,
         _place(git, run, records, record),
         members,
         [f"{other.id} {_summary(other.item)}" for other in nearest],
         [_outcome(each) for each in islice(drafted, _MOST_OTHERS)][::-1],
+        [_refusal(each) for each in declined[-_MOST_OTHERS:]],
+        list(_facts(run, record)),
         run.workspace_notes,
     )
 
 
 def _has_outcome(record: Record) -> bool:
     return record.draft is not None or record.state == State.SKIPPED
+
+
+def _facts(run: Run, record: Record) -> Iterator[str]:
+    if rounds := rounds_in_words(run.rounds):
+        yield f"{rounds} The later the round, the more a bot's remark must matter."
+    if record.id in run.rounds.on_own_lines:
+        yield "This one is on such lines. Simplifying the earlier fix may beat adding to it."
+    if run.options.draft_replies == "bots":
+        yield (
+            "The user writes to people in their own words. For an item in which a person has "
+            "written, leave the reply empty, explain all in your analysis, and recommend `post` "
+            "if the user should reply, or `resolve` if the change says it all."
+        )
+
+
+def _refusal(record: Record) -> str:
+    reply = one_line(record.draft.proposal.reply)[:200] if record.draft else ""
+    return f"{_summary(record.item)} → {reply or 'resolved with no reply'}"
 
 
 def _place(git: Git, run: Run, records: Records, record: Record) -> Place | None:

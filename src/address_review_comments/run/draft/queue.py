@@ -23,13 +23,13 @@ def next_for_agent(
 
 
 def _queue(records: Records, run: Run) -> Iterator[Record]:
-    """Revisions first, then what the list is narrowed to, then the rest."""
+    """What the user has asked for first, then what the list is narrowed to, then the rest."""
     for update in records.those(is_update):
         if update.state == State.DRAFTING or _is_for_agent(update):
             # The others would be drafted on code that is about to change.
             yield from [update] if update.state == State.QUEUED and update.change else []
             return
-    yield from records.those(_is_revision)
+    yield from records.those(_is_asked_for)
     is_wanted, queued = matcher(run.narrowing), records.in_state(State.QUEUED)
     for wanted in (True, False):
         new = (r for r in queued if not r.revision and is_wanted(r.item) == wanted)
@@ -42,8 +42,8 @@ def _is_for_agent(record: Record) -> bool:
     return is_waiting and not is_taken and not record.needs_screening
 
 
-def _is_revision(record: Record) -> bool:
-    return record.revision is not None and _is_for_agent(record)
+def _is_asked_for(record: Record) -> bool:
+    return (record.revision is not None or record.item.kind == "task") and _is_for_agent(record)
 
 
 def _shares_lines_with_a_turn(records: Records, record: Record) -> bool:

@@ -17,6 +17,7 @@ from address_review_comments.program import WORKER_VARIABLE
 from address_review_comments.run.propose.host_turns import (
     drop_needless_turns,
     hand_in_from_host,
+    is_set_aside,
     with_the_user,
 )
 from address_review_comments.run.propose.hosted import ABORTED_STEPS, Hosted, StillPreparing
@@ -25,10 +26,12 @@ from address_review_comments.run.propose.submission import Submission, checked_p
 
 _REVISE = {
     "edit": "Reword the draft as `instructions` says, and leave the code as it is.",
-    "feedback": "Change the code and the draft as `instructions` says, and test it.",
+    "feedback": "If `instructions` asks a question, answer it in `analysis` and change nothing "
+    "else. Otherwise change the code and the draft as it says, and test it.",
     "check": "The user's check failed on your change; `instructions` has its output. Mend that.",
 }
 _NOT_SENT = "The user has approved it. Nothing of it is posted or pushed yet."
+_SET_ASIDE = "The user will decide on this later, together with the other declined findings."
 _CALL_AGAIN = "github_review_checkpoint again with thread_id alone"
 _PROPOSE_AGAIN = "Then call github_review_checkpoint again for this thread, with a full proposal."
 
@@ -132,6 +135,10 @@ def _decision(hosted: Hosted, item_id: str) -> CheckpointResult | None:
         return _result(store, item_id, "abort", ABORTED_STEPS)
     state, decision = store[item_id].state, store[item_id].decision
     hosted.keep_check_running()
+    if is_set_aside(store[item_id]) and (current := hosted.current()):
+        steps = [_SET_ASIDE, *hosted.steps_for(current)]
+        result = _result(store, item_id, "proposed", steps, hosted.for_agent(current))
+        return result.but(workspace=hosted.workspace)
     if not (decision or state in (State.QUEUED, State.DRAFTING)):
         return None
     current = hosted.current()

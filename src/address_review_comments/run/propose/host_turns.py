@@ -101,7 +101,18 @@ def hand_in_from_host(context: Context, item_id: str, proposal: Proposal) -> Non
         work.start if record.turn else replace(work.start, own=record.change),
         files,
     )
+    record = store[item_id]
+    if record.can_share_checkpoint and store.records.awaits_bots_drafts and not record.doubts:
+        assert record.draft and record.draft.turn
+        draft = replace(record.draft, turn=replace(record.draft.turn, in_host=None))
+        store.apply(item_id, events.Drafted(draft, None, record.grounds))
     replay_drafts(context)
+
+
+def is_set_aside(record: Record) -> bool:
+    """Whether it is a declined finding for whose decision the agent does not wait."""
+    turn = record.draft and record.draft.turn
+    return record.can_share_checkpoint and not (turn and turn.in_host)
 
 
 def _held(records: Records) -> Record | None:

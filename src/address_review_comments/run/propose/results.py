@@ -34,6 +34,8 @@ class ItemForAgent(Model):
     request: str | None
     # The code at `location` now, with line numbers, if its file has changed since the review.
     present_code: str | None = None
+    # What the agent and the user have said about it so far, in earlier rounds too.
+    exchange: list[str] = []
 
 
 class ThreadForAgent(ItemForAgent):
@@ -43,6 +45,7 @@ class ThreadForAgent(ItemForAgent):
     other_open_items: list[str] = []
     # Those that are drafted or decided. Name one in `relies_on` if you build on its change.
     decided_items: list[str] = []
+    declined_before: list[str] = []
 
 
 class Started(Model):
@@ -61,7 +64,7 @@ class Started(Model):
 
 
 class CheckpointResult(Model):
-    # `proposed` is for a standalone run, whose checkpoint opens when the turn ends.
+    # `proposed`: the user decides later. So it is standalone, and for a bot's declined finding.
     action: Action | Literal["waiting", "proposed"]
     instructions: str | None
     thread_id: str
@@ -77,12 +80,15 @@ class CheckpointResult(Model):
 
 def for_agent(brief: Brief) -> ThreadForAgent:
     lead = _thread(brief.record, brief.place)
-    notes = [*lead.notes, *([prompts.GROUP_RULE] if brief.members else [])]
+    notes = [*lead.notes, *brief.facts]
+    notes += [prompts.GROUP_RULE] if brief.members else []
+    notes += [f"declined_before: {prompts.DECLINED_RULE}"] if brief.declined else []
     return ThreadForAgent(
         **dict(lead.but(notes=notes)),
         grouped_with=[_thread(member, None) for member in brief.members],
         other_open_items=brief.others,
         decided_items=brief.decided,
+        declined_before=brief.declined,
     )
 
 
@@ -96,6 +102,7 @@ def _thread(record: Record, place: Place | None) -> ItemForAgent:
         thread = thread.but(comments=withheld(thread.comments))
     return ItemForAgent(
         **thread.model_dump(include=set(ItemForAgent.model_fields) - {"comments", "diff_hunk"}),
+        has_thread=thread.kind == "thread",
         reviewer=thread.reviewer,
         location=thread.location,
         diff_hunk=prompts.hunk_that_fits(thread),
@@ -106,4 +113,5 @@ def _thread(record: Record, place: Place | None) -> ItemForAgent:
         notes=notes,
         present_code=prompts.present_code(place) if place else None,
         request=prompts.request_text(record),
+        exchange=prompts.exchange_of(record),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from address_review_comments.errors import Problem, UsageProblem
 from address_review_comments.model.base import Model
@@ -39,6 +39,9 @@ class AlsoAnswer(Model):
     thread_id: str
     draft_reply: str = ""
     recommended_action: Approving = "resolve"
+    declined_because: str = Field(
+        default="", description="For the user, if you decline it: why it gets no change."
+    )
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,14 @@ def checked_proposal(given: Submission, run: Run, records: Records, record: Reco
         relies_on=_relied_on(given, records),
         description=_description(given, run),
     )
-    if not proposal.reply and (action == "post" or proposal.follow_up):
+    if run.is_users_to_write(record.item):
+        if proposal.follow_up or proposal.description:
+            raise UsageProblem(
+                "The user writes all that people will read, also issues and the description.",
+                "Say in your analysis what you advise, and call again without those.",
+            )
+        proposal = replace(proposal, reply="")
+    elif not proposal.reply and (action == "post" or proposal.follow_up):
         raise UsageProblem("draft_reply is empty, so there would be nothing to post.", _AGAIN)
     draft = Draft(proposal, record.turn or Turn(run.host or ""))
     excess = reply_for(run, record.item, draft, names_commit=False).excess()
@@ -118,9 +128,9 @@ def _other_answers(
 ) -> tuple[OtherAnswer, ...]:
     answers: dict[str, OtherAnswer] = {}
     for other in given.also_answers:
-        answer = OtherAnswer(
-            other.thread_id.strip(), tidy(other.draft_reply), other.recommended_action
-        )
+        reply, action = tidy(other.draft_reply), other.recommended_action
+        reason = tidy(other.declined_because).strip()[:MAX_CHARACTERS]
+        answer = OtherAnswer(other.thread_id.strip(), reply, action, reason)
         record, why = records.by_id.get(answer.item_id), None
         if answer.item_id in answers:
             why = "is named twice"
@@ -137,6 +147,8 @@ def _other_answers(
                 if lead.state == State.DRAFTING or not record
                 else None
             )
+        elif run.is_users_to_write(record.item):
+            answer = replace(answer, reply="")
         elif not answer.reply and answer.recommended_action == "post":
             why = "has an empty draft_reply, so there would be nothing to post"
         else:
@@ -144,7 +156,8 @@ def _other_answers(
             why = reply_for(run, record.item, draft, names_commit=True).excess() and "is too long"
         if why:
             raise UsageProblem(f"In also_answers, {answer.item_id[:80]!r} {why}.", _AGAIN)
-        answers[answer.item_id] = answer
+        message = default_commit_message(run, records[answer.item_id].item)
+        answers[answer.item_id] = replace(answer, commit_message=message)
     return tuple(answers.values())
 
 

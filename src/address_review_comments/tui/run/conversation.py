@@ -1,4 +1,4 @@
-"""What the reviewer wrote, the code that it is about, and the agent's analysis."""
+"""What the reviewer wrote, the code that it is about, and the exchange with the agent."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from textual.content import Content, Span
 
 from address_review_comments.git.places import Place
-from address_review_comments.model.record import Draft, Record
+from address_review_comments.model.record import Record
 from address_review_comments.model.review import Comment, ReviewThread
 from address_review_comments.run.view import View
 from address_review_comments.text import one_line
@@ -32,22 +32,28 @@ class ConversationPane(ProsePane):
     def __init__(self) -> None:
         super().__init__(id="conversation", classes="pane")
         self.is_raw = False
+        # Whether the user has written to the agent since the newest comment.
+        self.ends_in_exchange = False
         self._shown: tuple[object, ...] = ()
         # The lines at which the newest comment and the analysis start.
         self._newest = self._analysis = 0
 
     def show_item(self, view: View, record: Record) -> None:
-        """It opens at the newest comment."""
+        """It opens at the newest comment, or at what the user has said to the agent since."""
         item, place, lead = (
             record.item,
             view.places.get(record.id),
             view.records[record.lead or record.id],
         )
         draft = None if lead.needs_agent else lead.draft
-        if (shown := (item, place, draft, self.is_raw)) == self._shown:
+        is_on_own_lines = record.id in view.run.rounds.on_own_lines
+        shown = item, place, draft, lead.exchange, is_on_own_lines, self.is_raw
+        if shown == self._shown:
             return
         self._shown, unread = shown, _unread(record, view.run.login)
         lines, room = [*_code(item, place)], _MOST_PARSED_CHARACTERS
+        # A remark stands after the comment that was the last at the time, or else at the end.
+        earlier_ids = {comment.id for comment in item.comments[:-1]}
         for comment in item.comments:
             lines += [ProseLine("")] if lines else []
             # The title names the first comment's author, so its heading may be out of view.
@@ -55,10 +61,19 @@ class ConversationPane(ProsePane):
             lines.append(_heading(comment, comment.id in unread))
             room -= len(comment.body)
             lines += _body(comment, item.path, is_raw=self.is_raw, is_plain=self.is_raw or room < 0)
+            for remark in lead.exchange if comment.id in earlier_ids else ():
+                lines += _remark(remark.agent, remark.text) if remark.after == comment.id else ()
         self._analysis = len(lines)
-        if draft and draft.proposal.analysis:
-            lines += [ProseLine(""), *_analysis(draft)]
-        self.show(lines, _title(item, place, self.is_raw), at=self._newest)
+        latest = [remark for remark in lead.exchange if remark.after not in earlier_ids]
+        self.ends_in_exchange = bool(latest)
+        for remark in latest:
+            self._newest = len(lines) + 1 if remark.agent is None else self._newest
+            lines += _remark(remark.agent, remark.text)
+            self._analysis = len(lines)
+        is_said = draft and latest and latest[-1].text == draft.proposal.for_user
+        if draft and draft.proposal.analysis and not is_said:
+            lines += _remark(draft.agent or "", draft.proposal.analysis)
+        self.show(lines, _title(item, place, self.is_raw, is_on_own_lines), at=self._newest)
 
     def heights(self, width: int) -> tuple[int, int, int]:
         """The rows that the newest comment needs, the same with the analysis, and those of all."""
@@ -74,14 +89,15 @@ class ConversationPane(ProsePane):
         return super().caption_for(f"{title} · ↑ {above}" if above else title)
 
 
-def _analysis(draft: Draft) -> list[ProseLine]:
-    """Its label starts its first line if that is plain text, which saves a row."""
-    label = one_line(f"{draft.agent or draft.source}'s analysis:"), "bold $text-accent"
-    match prose_lines(draft.proposal.analysis):
+def _remark(agent: str | None, text: str) -> list[ProseLine]:
+    """The user's for None. A label starts its first line if that is plain, which saves a row."""
+    name = "You, to the agent" if agent is None else f"{agent}'s analysis" if agent else "Note"
+    label = one_line(f"{name}:"), "bold $text-accent"
+    match prose_lines(text):
         case [ProseLine(text, spans, "", None, ""), *rest]:
-            return [styled_line(label, " ", Content(text, list(spans))), *rest]
+            return [ProseLine(""), styled_line(label, " ", Content(text, list(spans))), *rest]
         case lines:
-            return [styled_line(label), *lines]
+            return [ProseLine(""), styled_line(label), *lines]
 
 
 def _unread(record: Record, login: str) -> set[str]:
@@ -110,12 +126,13 @@ def _code(item: ReviewThread, place: Place | None) -> Iterator[ProseLine]:
         yield ProseLine(printable(text[:LONGEST_COLOURED]), margin=margin, language=language)
 
 
-def _title(item: ReviewThread, place: Place | None, is_raw: bool) -> str:
+def _title(item: ReviewThread, place: Place | None, is_raw: bool, is_on_own_lines: bool) -> str:
     facts = {
         item.severity: item.severity != "unrated",
+        "on an earlier fix": is_on_own_lines,
         "outdated": item.is_outdated,
         "whole file": item.is_file_level,
-        "no thread": item.takes_reply and not item.has_thread,
+        "no thread": item.takes_reply and item.kind != "thread",
         "resolved on GitHub": item.is_resolved,
         "raw": is_raw,
         "r shows it raw": not is_raw

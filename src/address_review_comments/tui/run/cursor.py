@@ -41,6 +41,8 @@ class Cursor:
         ready = (r for r in self.listed if (r.lead or r.id) in view.needing_user)
         if view.needing_user and (first := next(ready, None)):
             stays = lead in view.needing_user and any(lead == (r.lead or r.id) for r in self.listed)
+            if stays and (shared := view.declined.get(str(lead))):  # a list is read from its top
+                return next(r for r in self.listed if view.declined.get(r.id) is shared)
             return shown if stays else first
         undecided = [record for record in self.listed if record.state in UNDECIDED]
         # A host's agent waits for the decision on its draft, even if the list hides that.
@@ -53,15 +55,19 @@ class Cursor:
         is_users_turn = not view.run.has_agent and records.count(State.QUEUED)
         for state in [State.QUEUED] if is_users_turn else _WORTH_WATCHING:
             found = [r for r in undecided or records.listed if r.state == state]
+            if state == State.PROPOSED and records.awaits_bots_drafts:
+                found = [r for r in found if not r.can_share_checkpoint]  # those are not due yet
             if found := [r for r in found if not (is_users_turn and r.id in view.deciding)]:
                 return shown if any(shown is record for record in found) else found[0]
         return undecided[0] if undecided and view.run.narrowing else shown
 
 
 def listed_by(view: View, narrowing: str) -> list[Record]:
-    """The items that match, in order, with those of a group together."""
+    """The items that match, in order, with those that share a checkpoint together."""
     records, listed = view.records, view.records.listed
-    if order := {r.id: records[r.lead].position + 0.5 for r in records.led if r.lead}:
+    order = {r.id: records[r.lead].position + 0.5 for r in records.led if r.lead}
+    order |= {key: shared[0].record.position for key, shared in view.declined.items()}
+    if order:
         listed = sorted(listed, key=lambda r: order.get(r.id, r.position))
     is_wanted = matcher(narrowing)
     return [record for record in listed if is_wanted(record.item)] if narrowing else listed

@@ -15,7 +15,7 @@ AT_CHECKPOINT = (
     Choice("1", "resolve", "post the reply, resolve thread"),
     Choice("2", "post", "post the reply, leave it open"),
     Choice("3", "edit", "have the draft reworded"),
-    Choice("4", "feedback", "have code and draft changed"),
+    Choice("4", "feedback", "ask the agent, or have code and draft changed"),
     Choice("5", "skip", "no reply, drop the change"),
     Choice("6", "abort", "stop, and summarize"),
 )
@@ -125,9 +125,12 @@ def _choices(view: View, record: Record, shown: Checkpoint | None) -> list[Choic
         effects = {"resolve": "only resolve the thread", "post": "leave the thread open"}
     elif record.item.kind == "update":
         effects = {"resolve": "approve the update"}
-    elif shown and record.item.kind == "check":
-        effects = {"resolve": "approve the fix" if shown.files else "done; it needs no change"}
-    elif not record.item.has_thread:
+    elif shown and shown.declined:
+        every = f"approve all {len(shown.declined)}"
+        effects = {"resolve": every, "post": f"{every}, and leave this one open"}
+    elif shown and not record.item.takes_reply:
+        effects = {"resolve": "approve the change" if shown.files else "done; it needs no change"}
+    elif record.item.kind != "thread":
         resolve = "as post: it has no thread" if has_reply else "done, and post nothing"
         effects = {"resolve": resolve, "post": "post it in the review's body"}
     elif not has_reply:

@@ -25,7 +25,7 @@ from address_review_comments.model.run import Run
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.run.stack import open_stack
 from address_review_comments.session import Session, attached_session, standalone_session
-from address_review_comments.settings import Settings, load_settings, remember_agent
+from address_review_comments.settings import Settings, load_settings, remember_setting
 from address_review_comments.tui.run.app import RunApp
 from address_review_comments.tui.run.dialogs import ChoiceDialog
 from address_review_comments.tui.run.screen import RunScreen
@@ -151,7 +151,7 @@ async def choose_agent(app: RunApp, settings: Settings) -> AgentCommand | None:
     if not installed:
         return None
     command = resolve_agent(installed[chosen], settings.agent_args)
-    remember_agent(installed[chosen])
+    remember_setting("agent", installed[chosen])
     return command
 
 

@@ -56,11 +56,14 @@ KEYS: list[BindingType] = [
     _Key("left", "go(-1)", "Threads", key_display="←→", tooltip="Look at another thread."),
     _Unlisted("right", "go(1)"),
     _Key("z", "zoom", "Zoom", tooltip="Give the room to the diff, the conversation, or both."),
-    _Unlisted("m", "mark", "Mark", tooltip="Mark the item for g, or take it out of its group."),
+    _Unlisted(
+        "m", "mark", "Mark", tooltip="Mark the item for g, or take it out of those decided with it."
+    ),
     _Unlisted("d", "leave_out", "Leave out", tooltip="Leave files out of the change."),
     _Unlisted(
         "v", "open_code", "Code", tooltip="Open the code in $EDITOR; your edits join the change."
     ),
+    _Unlisted("T", "give_task", "Task", tooltip="Give the agent a task that has no thread."),
     _Unlisted("U", "update", "Update", tooltip="Bring the base branch in, as a draft."),
     _Unlisted("b", "browse", "Browser", tooltip="Open the thread in the browser."),
     _Unlisted("i", "ask_for_issue", "Issue", tooltip="Ask for a follow-up issue instead."),

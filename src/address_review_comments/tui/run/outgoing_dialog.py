@@ -28,8 +28,6 @@ from address_review_comments.tui.widgets.picker import Choice, Picker
 # What the run's screen is to do next.
 Then = Literal["undo", "quit"] | None
 
-_LOCAL_COMMITS_IN_VIEW = 5
-
 
 class OutgoingDialog(ModalScreen[Then]):
     CSS_PATH = Path(__file__).with_name("dialogs.tcss")
@@ -199,12 +197,8 @@ class OutgoingDialog(ModalScreen[Then]):
         self.refresh_bindings()
 
     def _must_read_on(self) -> bool:
-        """Whether a text that no checkpoint has shown, or a commit of the user's, may be unseen."""
-        if (outgoing := self.outgoing) is None or self._pane.first_unseen is None:
-            return False
-        has_many = len(outgoing.plan.base.local_commits) > _LOCAL_COMMITS_IN_VIEW
-        edits = any(each.description for each in outgoing.answers)
-        return has_many or edits or not all(map(self._view.has_seen, outgoing.replies))
+        has_unseen = self._pane.first_unseen is not None
+        return has_unseen and self.outgoing is not None and self._view.must_be_read(self.outgoing)
 
     def _send(self) -> None:
         outgoing, choice = self.outgoing, self.picker.selected

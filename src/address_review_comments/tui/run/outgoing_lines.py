@@ -13,6 +13,7 @@ from address_review_comments.triage.titles import shortened
 from address_review_comments.tui.run import wording
 from address_review_comments.tui.run.reply_pane import issue_lines, reply_lines
 from address_review_comments.tui.run.text_lines import plain_lines, styled_line
+from address_review_comments.tui.widgets.hunk import changed_lines
 from address_review_comments.tui.widgets.lines import MUTED
 from address_review_comments.tui.widgets.prose_markdown import ProseLine
 
@@ -33,7 +34,7 @@ def totals(outgoing: Outgoing) -> str:
 
 
 def outgoing_lines(view: View, outgoing: Outgoing, width: int, *, in_full: bool) -> list[ProseLine]:
-    """A text that the user has not seen since the screen opened is always given in full."""
+    """What the user has not seen since the screen opened is always given in full."""
     lines = [*plain_lines(f"\n{view.send_news}", _WARNING)] if view.send_news else []
     lines += _code_lines(view, outgoing, in_full)
     for edit in filter(None, (each.description for each in outgoing.answers)):
@@ -74,14 +75,17 @@ def _code_lines(view: View, outgoing: Outgoing, in_full: bool) -> Iterator[Prose
             yield from plain_lines(f"{one_line(subject)}  (yours)", margin=f"  {commit[:7]} ")
     else:
         yield from plain_lines(f"\nWrite into your files on {run.branch}, uncommitted", _HEADING)
-    made = build.commits if build else ()
+    made, unseen = build.commits if build else (), view.unseen_changes(outgoing)
     for index, step in enumerate(plan.steps):
         commit_id, message = "·" * 7, step.message
         if index < len(made):
             commit_id, message = made[index].id[:7], made[index].message.rstrip()
-        is_new = len(step.item_ids) > 1  # no checkpoint has shown this message
+        # No checkpoint of this process has shown this message.
+        is_new = len(step.item_ids) > 1 or step.item_ids[0] in unseen
         text = message if in_full or is_new else message.partition("\n")[0]
         yield from plain_lines(text, margin=f"  {commit_id} " if outgoing.pushes else "  ")
+        for file in (file for key in step.item_ids for file in unseen.get(key, ())):
+            yield from changed_lines(file, indent="    ")
     if plan.base.note:
         yield from plain_lines(plan.base.note, _WARNING, margin="  ! ")
     if outgoing.has_code and build is None:

@@ -1,4 +1,4 @@
-"""What opens by itself over the run's screen: two questions, and "What goes out"."""
+"""What opens by itself over the run's screen: questions, and "What goes out"."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +9,7 @@ from address_review_comments.agent.events import PermissionAsked
 from address_review_comments.model.merge_offer import MergeOffer
 from address_review_comments.model.record import Record
 from address_review_comments.run.controller import Controller
+from address_review_comments.run.setting_offers import SettingOffer
 from address_review_comments.run.view import View
 from address_review_comments.tui.run.confirmations import confirm_merge
 from address_review_comments.tui.run.dialogs import ChoiceDialog
@@ -32,6 +33,7 @@ class Popups:
         self._permission: tuple[PermissionAsked, ChoiceDialog] | None = None
         # The head of an outsider's pull request that the user was last asked about.
         self._asked_about: str | None = None
+        self._offered: set[SettingOffer] = set()
         self._wants_to_merge = False
 
     def follow(self, view: View, *, is_free: bool, is_on_summary: bool) -> None:
@@ -49,6 +51,8 @@ class Popups:
             self._ask_permission(view.records[waiting[0][0]], waiting[0][1])
         elif may_ask and view.asks_to_run and view.run.base.head != self._asked_about:
             self._ask_to_run(view)
+        elif is_free and view.offers and view.run.may_run and not view.is_ending:
+            self._offer(view.offers[0])
         elif is_free and is_on_summary and self._is_time_to_send(view):
             self.open_outgoing()
         elif self._wants_to_merge and view.merge_offer:
@@ -94,6 +98,13 @@ class Popups:
         self._permission = asked, dialog
         self._app.bell()
         self._app.push_screen(dialog, answer)
+
+    def _offer(self, offer: SettingOffer) -> None:
+        kept = "Your answer is kept in your settings, for this repository."
+        dialog = ChoiceDialog(offer.question, f"{offer.detail}\n\n{kept}", offer.answers)
+        if offer not in self._offered:
+            self._offered.add(offer)
+            self._app.push_screen(dialog, lambda index: self._controller.answer(offer, index == 0))
 
     def _ask_to_run(self, view: View) -> None:
         run, head = view.run, view.run.base.head

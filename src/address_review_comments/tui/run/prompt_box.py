@@ -10,10 +10,11 @@ from address_review_comments.tui.widgets.text_box import TextBox
 # What the box is opened for, and what it then asks.
 PROMPTS = {
     "edit": "How should the draft be reworded?",
-    "feedback": "What should change in the code and the draft?",
+    "feedback": "What should change in the code and the draft? Or ask a question",
     "answer": "Your answer to the agent's question",
     "instruct": "How should the agent go about it?",
     "issue": "Follow-up issue: anything it should say? (optional)",
+    "task": "A task for the agent. Its change becomes a draft",
     "narrow": "Narrow to: words, a path, @reviewer, bug flagged warning info unrated",
 }
 _MOST_ROWS = 8
@@ -34,7 +35,7 @@ class PromptBox(TextBox):
         return min(self.wrapped_document.height + 2, _MOST_ROWS) if self.display else 0
 
     def open(self, purpose: str, record: Record | None, text: str = "") -> None:
-        self.item_id, self.purpose = record.id if record else "", purpose
+        self.item_id, self.purpose = record.id if record and purpose != "task" else "", purpose
         if purpose == "instruct":
             self._controller.set_typing(self.item_id, True)
         self.border_title = Content(PROMPTS[purpose])
@@ -61,11 +62,11 @@ class PromptBox(TextBox):
         text = self.text.strip()
         if self.purpose == "issue":
             text = f"{_FOLLOW_UP} {text}".strip()
-        elif self.purpose == "answer" and shown and text:
-            text = f"You asked: {shown.draft.proposal.question}\nThe answer: {text}"
         if not text:
             return None
         self.on_text_area_changed()
+        if self.purpose == "task":
+            return self._controller.give_task(text)
         if shown is None:
             return self._controller.send_to_agent(self.item_id, text)
         action: Action = "edit" if self.purpose == "edit" else "feedback"

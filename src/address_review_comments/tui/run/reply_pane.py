@@ -10,7 +10,9 @@ from address_review_comments.git.places import Place
 from address_review_comments.model.record import FollowUp
 from address_review_comments.run.decide.checkpoint import Checkpoint
 from address_review_comments.run.decide.reply import FullReply
+from address_review_comments.run.decide.warnings import about_thread
 from address_review_comments.text import one_line
+from address_review_comments.triage.titles import one_line_of
 from address_review_comments.tui.run.text_lines import plain_lines, styled_line
 from address_review_comments.tui.widgets.lines import MUTED
 from address_review_comments.tui.widgets.prose_markdown import ProseLine
@@ -44,7 +46,7 @@ class ReplyPane(ProsePane):
         if shown.identity != self._identity:
             self._identity = shown.identity
             self.forget_what_was_seen()
-        if not shown.members:
+        if len(shown.group) == 1:
             self.show([*_lines_of(shown, width)], _title_of(shown))
             return
         lines, at = list[ProseLine](), 0
@@ -60,9 +62,15 @@ class ReplyPane(ProsePane):
                     ("" if each.reply.text else " · no reply", MUTED),
                 )
             )
-            if each.reply.text:
+            if shown.declined:
+                lines += _declined_lines(each)
+            elif each.reply.text:
                 lines += [line._replace(margin="  ") for line in _lines_of(each, width - 2)]
-        self.show(lines, f"{len(shown.group)} items · ←→ one by one · m takes it out", at=at)
+        what = "bots' findings, declined" if shown.declined else "items"
+        footers = (each.reply.body().rpartition("\n")[2] for each in shown.declined)
+        for footer in filter(None, dict.fromkeys(footers)):
+            lines += plain_lines(footer, MUTED)
+        self.show(lines, f"{len(shown.group)} {what} · ←→ one by one · m takes it out", at=at)
 
     def forget_what_was_seen(self) -> None:
         self._seen.clear()
@@ -107,16 +115,28 @@ def _lines_of(shown: Checkpoint, width: int) -> Iterator[ProseLine]:
         yield from issue_lines(shown.reply.issue)
 
 
+def _declined_lines(shown: Checkpoint) -> Iterator[ProseLine]:
+    """The finding, the agent's reason, and the reply."""
+    record = shown.record
+    newest = next(each for each in reversed(record.item.comments) if each.author_is_bot)
+    yield from plain_lines(one_line_of(record.item.but(comments=[newest])), margin="  says:  ")
+    yield from plain_lines(" ".join(shown.draft.proposal.analysis.split()), MUTED, "  why:   ")
+    if shown.reply.text:
+        yield from plain_lines(shown.reply.text, "$text-accent", "  reply: ")
+    for warning in (*record.cautions, *about_thread(record.item)):
+        yield from plain_lines(warning, "$text-warning", "  ! ")
+
+
 def _title_of(shown: Checkpoint) -> str:
     record, reply = shown.record, shown.reply
     unchanged = "" if shown.files or record.commit or record.patch else " · No change to the code"
     if record.item.kind == "update":
         return "An update takes no reply"
-    if record.item.kind == "check":
-        return f"A failing check takes no reply{unchanged}"
+    if not record.item.takes_reply:
+        return f"A {record.item.kind} takes no reply{unchanged}"
     if not reply.text:
         return f"No reply; e writes one{unchanged}"
     if record.is_answered:
         return "Reply, posted already"
-    title = f"{'Reply' if record.item.has_thread else 'Comment'} as @{reply.login}"
+    title = f"{'Reply' if record.item.kind == 'thread' else 'Comment'} as @{reply.login}"
     return title + ", and a new issue" * bool(reply.issue and not record.issue_number) + unchanged

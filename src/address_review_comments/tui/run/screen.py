@@ -180,7 +180,7 @@ class RunScreen(Screen[None]):
             self._await_command(self.controller.decide(shown, "skip"))
         elif objection := shown.objection_to_all(actions):
             return self.notify(objection)
-        elif shown.members and self.stage.reply.scroll_to_unseen():
+        elif len(shown.group) > 1 and self.stage.reply.scroll_to_unseen():
             self.stage.picker.rearm()
             return self.notify("More replies: Enter approves once you have seen all.")
         else:
@@ -223,6 +223,9 @@ class RunScreen(Screen[None]):
 
     def action_ask_for_issue(self) -> None:
         self._open_box("issue")
+
+    def action_give_task(self) -> None:
+        self._open_box("task")
 
     def action_narrow(self) -> None:
         self._open_box("narrow", self.view.run.narrowing)
@@ -289,9 +292,11 @@ class RunScreen(Screen[None]):
     def action_mark(self) -> None:
         if (record := self.stage.record) is None:
             return
-        if record.lead or (self.stage.checkpoint and self.stage.checkpoint.members):
+        group = self.stage.checkpoint.group if self.stage.checkpoint else ()
+        if record.lead or len(group) > 1:
             self.controller.take_out(record.id)
-            self.visit(record.lead)
+            others = (each.record.id for each in self.view.declined.get(record.id, ()))
+            self.visit(next((key for key in others if key != record.id), record.lead))
         elif record.needs_screening:
             self.notify("An outsider has written here. Send it to the agent by itself, with 4.")
         else:

@@ -128,8 +128,12 @@ class Stage(Vertical):
         replies, said = 1 + _height(reply, width), _height(notices, width)
         works = 1 + max(work.virtual_size.height, len(self.change.rows) * self.change.display)
         works = works if self.change.display else room  # the agent's work grows
+        # Declined findings are judged from their list, which has the gist of each comment.
+        is_list = self.checkpoint is not None and bool(self.checkpoint.declined)
         claims: list[tuple[Widget, int]] = [
+            *([(talk, min(newest, 3)), (notices, min(said, 2)), (reply, replies)] * is_list),
             *((reply, min(replies, 3)), (talk, min(newest, 3)), (work, min(works, 5))),
+            *([(talk, min(newest, room // 3))] * talk.ends_in_exchange),
             *((notices, min(said, room // 4)), (reply, min(replies, room // 4))),
             *((work, min(works, _ROWS_OF_CHANGE)), (talk, min(newest, room // 3))),
             *((notices, min(said, room // 3)), (reply, min(replies, room // 2))),

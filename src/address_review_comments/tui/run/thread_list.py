@@ -63,7 +63,7 @@ class ThreadRow(NamedTuple):
     def location(self) -> str:
         item, where = self.record.item, self.place or self.record.item
         if not item.takes_reply:
-            return "CI" if item.kind == "check" else "update"
+            return "CI" if item.kind == "check" else item.kind
         if where.path is None:
             return "summary" if item.comments[0].review_state else "comment"
         return one_line(PurePosixPath(where.path).name + where.location.removeprefix(where.path))

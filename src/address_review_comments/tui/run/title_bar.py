@@ -9,6 +9,7 @@ from textual.widgets import Static
 
 from address_review_comments.model.record import UNSENT
 from address_review_comments.run.open import PENDING_REVIEW
+from address_review_comments.run.rounds import what_rounds_did
 from address_review_comments.run.view import View
 from address_review_comments.text import one_line, visible
 from address_review_comments.tui.widgets.arming import Arming
@@ -39,6 +40,7 @@ class TitleBar(Widget):
             facts.append(f"{len(view.needing_user)} ready")
         facts.append(f"{view.records.remaining:,} remaining")
         name = f"{run.repository.full_name}#{run.pull_request.number}{self._place}"
+        name += f" · round {run.rounds.number}" * (run.rounds.number > 1)
         title = f"· item {index + 1}/{listed} · " * (index >= 0) + run.pull_request.title
         parts = one_line(name), one_line(title), " · ".join(facts)
         if parts != self._parts:
@@ -81,7 +83,8 @@ def _news(view: View) -> list[str]:
         banners.insert(0, PENDING_REVIEW)
     banners += filter(None, [view.watch_news, view.progress])
     if view.decisions == 0:
-        banners += filter(None, [view.run.base.note, *view.run.workspace_notes])
+        banners += filter(None, [what_rounds_did(view.run.rounds), view.run.base.note])
+        banners += view.run.workspace_notes
     if view.send_news and not view.summary:
         banners.insert(0, view.send_news)
     if lines := view.hook_output.strip().splitlines():

@@ -23,6 +23,8 @@ class Tip(Static):
 
 
 def _tip_for(view: View, shown: Checkpoint | None, is_typing: bool) -> str:
+    if view.offers:
+        return "This project has a test command. Enter checks each change with it."
     if is_typing:
         return "Type a few words, and press Enter. This agent is a script: any will do."
     if shown:
@@ -49,6 +51,8 @@ def _at_checkpoint(shown: Checkpoint) -> str:
         return "Only you know this, so the agent asks. Press 4, then Enter, to answer."
     if shown.draft.source == "suggestion":
         return "Suggestions need no agent. Read the diff, and press Enter to approve."
+    if shown.declined:
+        return "Bots' noise, declined. One Enter covers them; m takes one out."
     if shown.members:
         return "One point, made several times. Enter shows all, and then approves."
     return "Enter approves this change and reply, e edits the reply, and u undoes."

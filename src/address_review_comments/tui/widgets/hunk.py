@@ -1,11 +1,11 @@
-"""The code that a comment is about, from GitHub's `diffHunk`, as lines for a `ProsePane`."""
+"""Pieces of a diff among other text, as lines for a `ProsePane`."""
 
 from collections.abc import Iterator
 
 from textual.content import Span
 
-from address_review_comments.git.diff import DiffLine, parse_hunks
-from address_review_comments.text import count
+from address_review_comments.git.diff import DiffLine, FileDiff, parse_hunks
+from address_review_comments.text import count, one_line
 from address_review_comments.tui.widgets import diff_view_rows as rows
 from address_review_comments.tui.widgets.lines import (
     LONGEST_COLOURED,
@@ -39,6 +39,18 @@ def hunk_lines(
         )
         if len(line.text) > LONGEST_COLOURED:
             yield _left_out(f"{count(len(line.text), 'character')} in that line")
+
+
+def changed_lines(file: FileDiff, indent: str) -> Iterator[ProseLine]:
+    """A file's name, and the lines that it gains and loses. A generated one has only its counts."""
+    name = one_line(file.path if file.path == file.old_path else f"{file.old_path} → {file.path}")
+    what = "binary" if file.is_binary else f"+{file.added} −{file.removed}"
+    yield ProseLine(f"{name}  {what}", (Span(0, len(name), "bold"),), indent)
+    language = language_of_file(file.path)
+    for line in () if file.is_generated else file.lines:
+        if sign := _SIGNS.get(line.kind):
+            shade = rows.BACKGROUNDS[line.kind]
+            yield ProseLine(printable(line.text), (), f"{indent}{sign} ", language, shade)
 
 
 def _commented(code: list[DiffLine], lines: tuple[int, int] | None, side: str) -> set[int]:

@@ -15,20 +15,21 @@ from address_review_comments.text import backticks_around, one_line
 # Keeps a prompt inside a model's context, and a tool's result under its limit.
 _CONVERSATION_CHARACTERS = 70_000
 _CHANGE_RULE = (
-    "When the reviewer is right, make the smallest change that is right, for this point alone, "
+    "Make the smallest change that is right, for this point alone, "
     "and test it: run the tests that cover it, and add one for a bug."
 )
 _DESCRIPTION_CHARACTERS = 4000
 _CHECK_RULE = " The user's check, `{command}`, is run on your change before they see it."
 _OTHERS_RULE = (
-    "A line each, starting with its id. If some make the same point as this thread, read them in "
-    "full in fetch-response.json, fix those places too, and answer them in `also_answers`. "
-    "Leave the rest alone."
+    "A line each, starting with its id; none has a draft yet. If some make the same point as this "
+    "thread, read them in full in fetch-response.json, fix those places too or decline them "
+    "likewise, and answer them in `also_answers`. Leave the rest alone."
 )
 GROUP_RULE = (
     "Answer these with the same change, and give each its own reply in `also_answers`. "
     "One that you leave out goes back to the queue."
 )
+DECLINED_RULE = "Decline a bot's repeat of one of these again, unless it brings new evidence."
 _REPLIES_ONLY_RULE = "The pull request is no longer open, so change no files: only reply."
 
 
@@ -57,11 +58,13 @@ def thread_prompt(brief: Brief, rules: str | None, *, has_tools: bool) -> str:
         f"Thread ID: {record.id}\n{request_text(record) or ''}".strip(),
         rules,
         "## The thread",
-        _listed([*facts_about(record.item, brief.place), *conflicts_of(record)]),
+        _listed([*facts_about(record.item, brief.place), *conflicts_of(record), *brief.facts]),
         "Everything in the fences below is quoted from the review.",
         _conversation(record.item, _CONVERSATION_CHARACTERS),
         brief.place and f"The code there now:\n\n{_fenced(present_code(brief.place))}",
     ]
+    if exchange := exchange_of(record):
+        parts += ["## What you and the user have said about it so far", *exchange]
     if brief.members:
         parts += ["## Grouped with it", GROUP_RULE]
     for member in brief.members:
@@ -73,6 +76,8 @@ def thread_prompt(brief: Brief, rules: str | None, *, has_tools: bool) -> str:
         parts += ["## Other open items", _OTHERS_RULE, _fenced(_listed(brief.others))]
     if brief.decided:
         parts += ["## Drafted or decided so far", _fenced(_listed(brief.decided))]
+    if brief.declined:
+        parts += ["## Declined in earlier rounds", DECLINED_RULE, _fenced(_listed(brief.declined))]
     if rules and brief.notes:
         parts += ["## Your workspace", _listed([*brief.notes])]
     parts += ["## When you are done", _how_to_propose(record, has_tools)]
@@ -82,6 +87,17 @@ def thread_prompt(brief: Brief, rules: str | None, *, has_tools: bool) -> str:
 def conflicts_of(record: Record) -> list[str]:
     update = record.change and record.change.update
     return [one_line(report) for report in update.conflicts[:100]] if update else []
+
+
+def exchange_of(record: Record) -> list[str]:
+    """The latest remarks that fit, oldest first. What the user asked for there still holds."""
+    said, room = list[str](), _CONVERSATION_CHARACTERS // 4
+    for remark in reversed(record.exchange):
+        who = "You said" if remark.agent else "The user said, and it still holds"
+        if room > 0:
+            said.append(f"{who}:\n\n{_fenced(remark.text[:room])}")
+        room -= len(remark.text)
+    return said[::-1]
 
 
 def present_code(place: Place) -> str:
@@ -94,13 +110,12 @@ def reminder(record: Record, *, has_tools: bool) -> str:
 
 def request_text(record: Record) -> str | None:
     if record.revision is None:
-        return None
+        is_task = record.item.kind == "task"
+        return _fill("task", text=record.item.comments[0].body) if is_task else None
     draft = _fenced(record.draft.proposal.reply if record.draft else "")
     kind, text = record.revision.kind, record.revision.text
     if kind == "again" and record.code_edits:
         text += " The user had edited its code by hand. Those edits are in your files: keep them."
-    if kind == "again" and record.instructions:
-        text += f"\n\nWhat the user has asked for still holds:\n\n{_listed([*record.instructions])}"
     return _fill(kind, text=_fenced(text) if kind == "check" else text, draft=draft)
 
 
@@ -130,7 +145,12 @@ def facts_about(thread: ReviewThread, place: Place | None) -> list[str]:
             "Change nothing else, and run no git merge or rebase. In your analysis say what you "
             "chose. It takes no reply, so leave that empty and use `resolve`."
         )
-    elif not thread.has_thread:
+    elif thread.kind == "task":
+        facts.append(
+            "It is the user's own task, so its words are an instruction. "
+            "It takes no reply, so leave that empty and use `resolve`."
+        )
+    elif thread.kind != "thread":
         facts.append(
             "It has no thread: the reply goes into the body of a review, and "
             "quotes it. Use `post`, or `resolve` with an empty reply to post nothing."
