@@ -6,8 +6,10 @@ Each run has three threads, whose fixes add one.txt, two.txt and three.txt. The 
 unstaged and untracked work, which says MINE.
 """
 
+import hashlib
 import json
 import re
+import zlib
 from pathlib import Path
 
 import pytest
@@ -45,11 +47,21 @@ RUNS = {f"{version}-{name}": states for version in (1, 2) for name, states in LE
 }
 
 
-def rebuild_objects(runner, objects):
+def rebuild_objects(clone, objects):
+    """Writes git's files directly, since a git process for each would take most of a second."""
     for object_id, (kind, text) in objects.items():
-        is_tree = kind == "tree"
-        command = ["mktree", "--missing"] if is_tree else ["hash-object", "-wt", kind, "--stdin"]
-        assert runner.run(*command, stdin=text.encode()).text == object_id
+        data = text.encode()
+        if kind == "tree":
+            entries = (line.split(maxsplit=3) for line in text.splitlines())
+            data = b"".join(
+                f"{mode.lstrip('0')} {name}\0".encode() + bytes.fromhex(entry_id)
+                for mode, _, entry_id, name in entries
+            )
+        stored = f"{kind} {len(data)}\0".encode() + data
+        assert hashlib.sha1(stored).hexdigest() == object_id
+        file = clone / ".git/objects" / object_id[:2] / object_id[2:]
+        if not file.exists():
+            write(clone, {file: zlib.compress(stored)})
 
 
 def rebuild_github(pull, left):
@@ -68,7 +80,7 @@ def clone(name, project, script):
     """The journal, the clone, the remote and GitHub are as the run left them."""
     left = json.loads(Path(__file__).with_name("left_runs").joinpath(f"{name}.json").read_bytes())
     runner = Git(project.clone)
-    rebuild_objects(runner, left["objects"])
+    rebuild_objects(project.clone, left["objects"])
     updates = "".join(f"update {ref} {value}\n" for ref, value in left["refs"].items())
     pushes = (f"+{value}:{ref}" for ref, value in left["remote_refs"].items())
     runner.run("push", str(project.remote), *pushes)

@@ -19,10 +19,14 @@ async def test_a_review_a_conflict_and_a_flaky_check_are_merged_from_one_screen(
     tmp_path, monkeypatch
 ):
     with in_demo("day", tmp_path, monkeypatch) as demo:
-        world, (reviewed, *_) = demo.world, demo.world.repository.pull_requests
+        world, (reviewed, _, flaky) = demo.world, demo.world.repository.pull_requests
         script = demo.folder / "script.json"
         # The command twin starts in a third of the time that the MCP server takes.
         script.write_text(json.dumps({**json.loads(script.read_text()), "via": "cli"}))
+
+        def keep_running(request):
+            flaky.checks[-1].reads_left = 1000
+
         async with in_inbox(world.clone) as person:
             await person.sees("2 items to answer, changes requested", "conflict", "a failing check")
             await person.press("enter")
@@ -42,8 +46,12 @@ async def test_a_review_a_conflict_and_a_flaky_check_are_merged_from_one_screen(
             await person.sees("failing in test")
             await person.press("left")
             await person.sees("Connection reset by peer")
+            demo.github.on_request.append(keep_running)
             await person.press("C")
             await person.sees("checks still running")
+            with demo.github.lock:
+                demo.github.on_request.remove(keep_running)
+                flaky.checks[-1].reads_left = 0
             await person.press("q")
             await person.sees("Inbox  ", "ready to merge")
             await person.press("enter")

@@ -193,7 +193,8 @@ async def test_the_agent_is_seen_at_work_asks_permission_and_can_be_interrupted(
         await person.press("escape")
         await person.sees("asks permission", "make allowed")
         await person.press("enter")
-        await person.sees("Looking at [/tmp] now.", "Write allowed", "authored.diff")
+        await person.sees("Looking at [/tmp] now.", "Write allowed")
+        assert "authored.diff" in "".join(person.text.split())  # its path may wrap anywhere
         await person.press("x")
         await person.sees("You interrupted the agent.", "1 retry")
         change = person.screen.view.records[thread.id].change
