@@ -8,7 +8,7 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 _PARSER = Parser(Language(tree_sitter_bash.language()))
-_BACKTICKS = re.compile(r"\\.|`((?:[^`\\]|\\.)*+)`", re.DOTALL)
+_BACKTICKS = re.compile(r"\\.|`((?>(?:[^`\\]|\\.)*))`", re.DOTALL)
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _DEEPEST = 8
 _LONGEST_VARIABLE = 10_000

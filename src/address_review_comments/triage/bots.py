@@ -11,8 +11,8 @@ from address_review_comments.triage.rules import Bot, Section, any_of
 _LINES = r"(?P<first>\d{1,9})(?:-L?(?P<last>\d{1,9}))?"
 _COUNT = r"(?: \(|: )(?P<count>\d{1,9})"
 # What may stand before a heading's words: tags, emoji, stars and hashes.
-_LEAD = r"^(?:<[^<>\n]*+>|[^\w\n<]|ℹ)*+"
-_ORNAMENT = r"(?:<[^<>\n]*+>|[^a-z\n<|·]){0,20}+"
+_LEAD = r"^(?>(?:<[^<>\n]*+>|[^\w\n<]|ℹ)*)"
+_ORNAMENT = r"(?>(?:<[^<>\n]*+>|[^a-z\n<|·]){0,20})"
 _TITLED_FOLD = (
     r"^<details(?: open)?>\s*+<summary>(?P<title>[^\n]{0,1500}?)</summary>(?:<blockquote>)?"
 )
@@ -22,7 +22,7 @@ _RABBIT_ENTRIES = (
     _FOLD_WITH_PLACE,
     rf"^(?:Line range hint\s*+)?`{_LINES}`:",
     rf"^<details>\s*+<summary>(?P<path>[^\n<]{{1,300}}?)-{_LINES} \(1\)</summary>"
-    r"(?:<blockquote>)?+(?!\s*+(?:Line range hint\s*+)?`?\d)",
+    r"(?>(?:<blockquote>)?)(?!\s*+(?:Line range hint\s*+)?`?\d)",
     rf"^{_LINES}: (?=[_*])",
 )
 
@@ -164,7 +164,7 @@ CURSOR = Bot(
     marks=(r"^(?:<!-- ?)?\*\*(critical|high|medium|low) Severity\*\*",),
     spans=(('<a href="https://cursor.com/', "</a>"),),
     lines=(r"(?:Reviewed|Written) by \[?Cursor Bugbot", r"Was this report helpful\?"),
-    rewrites=((r"<(?:p|div)>(?:\s|&nbsp;)*+</(?:p|div)>", ""),),
+    rewrites=((r"<(?:p|div)>(?>(?:\s|&nbsp;)*)</(?:p|div)>", ""),),
     boilerplate=(
         rf"{_LEAD}(?:Cursor )?Bugbot (?:has )?reviewed your changes",
         "<!-- CURSOR_SUMMARY",
@@ -237,7 +237,7 @@ _QODO_BADGE = (
 )
 _QODO_SECTIONS = (
     Section(
-        r"<h3>Code Review by Qodo</h3>(?P<count>(?:\s*+<code>[^<>\d]*+\d++\)</code>)*+)",
+        r"<h3>Code Review by Qodo</h3>(?P<count>(?>(?:\s*+<code>[^<>\d]*+\d++\)</code>)*))",
         (r"^<details>\s*+<summary> *+\d++\\?\. (?P<title>[^\n]{0,1500}?)</summary>",),
         place=r"\[(?P<path>[^\[\]\s]++)\[R(?P<first>\d{1,9})(?:-R?(?P<last>\d{1,9}))?\]",
         mark_above=_QODO_BADGE,

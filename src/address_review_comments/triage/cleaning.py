@@ -21,10 +21,10 @@ _AGENT_PROMPT = (
 )
 _PROMPT_BUTTON = re.compile(
     r"""<a href=["'][^"'<>?]*+\?(?:[^"'<>&]*+&)*?(?:prompt|q)=[^<>]*+>"""
-    r"\s*+(?:<(?:/?picture|source|img)[^<>]*+>\s*+)++</a>"
+    r"\s*+(?>(?:<(?:/?picture|source|img)[^<>]*+>\s*+)+)</a>"
 )
 _LEADING_SYMBOLS = re.compile(r"[^a-zA-Z0-9\0]*+")
-_SUMMARY = re.compile(r"<summary>((?:[^<]++|<(?!/?summary))*+)</summary>")
+_SUMMARY = re.compile(r"<summary>((?>(?:[^<]++|<(?!/?summary))*))</summary>")
 _LAYOUT_TAGS = re.compile(r"</?(?:details(?: open)?|summary|blockquote|su[bp])>")
 _FILLER = re.compile(r"[\s>*_-]*+")
 

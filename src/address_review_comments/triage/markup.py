@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-_FENCE = re.compile(r"((?: {0,3}> ?)*+)([ \t]*+)(?:[-*+] |\d++\. )?(`{3,}+|~{3,}+)(.*)")
+_FENCE = re.compile(r"((?>(?: {0,3}> ?)*))([ \t]*+)(?:[-*+] |\d++\. )?(`{3,}+|~{3,}+)(.*)")
 # What follows a block of code in a bot's layout, and hardly ever begins one.
 _AFTER_CODE = re.compile(
     r"[\s>]*+</(?:details|blockquote)>|[ >]*+\n[\s>]*+(?:---|___)[ \t]*+\n[ >]*+\n"
 )
-_QUOTE_MARKS = re.compile(r"(?: {0,3}> ?)*+")
+_QUOTE_MARKS = re.compile(r"(?>(?: {0,3}> ?)*)")
 _CODE_SPAN = re.compile(r"(?<![`\\])`[^`\n]++`(?!`)|\0++")
 _STAND_IN = re.compile(r"\0(\d+)\0")
-_QUOTATION = re.compile(r"(?:^>.*+\n?)++", re.MULTILINE)
+_QUOTATION = re.compile(r"(?>(?:^>.*+\n?)+)", re.MULTILINE)
 _FOLD_TAG = re.compile(r"<details(?: open)?>|</details>", re.IGNORECASE)
-_SUMMARY = re.compile(r"\s*+<summary>((?:[^<]++|<(?!/?(?:summary|details)))*+)</summary>", re.I)
+_SUMMARY = re.compile(r"\s*+<summary>((?>(?:[^<]++|<(?!/?(?:summary|details)))*))</summary>", re.I)
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*+>|!\[[^\[\]]*+\]\([^()]*+\)")
 
 

@@ -7,7 +7,7 @@ from address_review_comments.text import one_line
 from address_review_comments.triage.markup import prose
 from address_review_comments.triage.suggestions import suggestion_blocks
 
-_BOLD_LINE = re.compile(r"(?:#++ (.++)|[^\w*]*+\*\*((?:[^*]|\*(?!\*))++)\*\*\W*+)")
+_BOLD_LINE = re.compile(r"(?:#++ (.++)|[^\w*]*+\*\*((?>(?:[^*]|\*(?!\*))+))\*\*\W*+)")
 # CodeRabbit's kind and level, and Bugbot's level, which have a line to themselves.
 _RATING = re.compile(r"_[^_]++_(?: \| .*)?|\*\*[^*]++\*\* [|·] .*|\*\*\w++ Severity\*\*")
 _LINK = re.compile(r"\[([^\[\]]*+)\]\([^()]*+\)")

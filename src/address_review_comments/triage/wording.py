@@ -22,14 +22,14 @@ WrittenIn = Literal["approval", "above_threads", "alone"]
 WEIGHTS = Path(__file__).with_name("wording.txt")
 FILE_AND_LINE = r"\w\.[a-z]{1,5}(?::|#L|`?,? line )\d"
 # A question mark at its end is the sentence's.
-URL = r"https?://(?:[^\s)?]|\?(?=\w))++"
+URL = r"https?://(?>(?:[^\s)?]|\?(?=\w))+)"
 
 _STAND_INS = {
     rf"(?<![\w/-])[\w/-]*{FILE_AND_LINE}": "_place",
     rf"{URL}|#\d++": "_link",
     r"@[\w/-]++": "_name",
     r"\b[0-9a-f]{7,40}\b": "_commit",
-    r"`[^`\n]++`|\b[a-z0-9]++(?:[./_]\w++)++": "_code",
+    r"`[^`\n]++`|\b[a-z0-9]++(?>(?:[./_]\w++)+)": "_code",
     r"(?<![+-])\b\d++": "_number",
     r"[-=]>|→": "_arrow",
     r"n't\b|\bcannot\b": "not",
@@ -112,7 +112,9 @@ def own_words(body: str) -> str:
     """The body less quotations, a mail's lead-in, code blocks, strikeouts and links' targets."""
     text = prose(body).replace("’", "'")
     # GitHub's alerts are written as quotations.
-    text = any_of(r"^> ?\[!\w++\](?:\n>.*+)*+").sub(lambda alert: alert[0].replace(">", ""), text)
+    text = any_of(r"^> ?\[!\w++\](?>(?:\n>.*+)*)").sub(
+        lambda alert: alert[0].replace(">", ""), text
+    )
     return any_of(_NOT_OWN).sub("", text)
 
 
