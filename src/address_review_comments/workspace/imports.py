@@ -121,20 +121,22 @@ class Imports:
     ) -> dict[str, tuple[Path, str]]:
         """Each name that leads to the checkout: where to, and the folder with the right code."""
         with tempfile.TemporaryDirectory(prefix="addrev-probe-") as folder:
-            file = Path(folder, "names.json")
-            file.write_text(json.dumps(list(roots)))
+            file = Path(folder, "names")
+            file.write_bytes(os.fsencode("\0".join(roots)))
             probe = shlex.join([python, "-B", str(Path(__file__).with_name("probe.py")), str(file)])
             if not (await run_shell(probe, self._slot.path, env, _PROBE_SECONDS)).passed:
                 # A Python that does not start imports nothing, and the check will say so.
                 return {}
-            return await asyncio.to_thread(self._judge, json.loads(file.read_text()), roots)
+            places = os.fsdecode(file.read_bytes()).split("\0")
+            return await asyncio.to_thread(
+                self._judge, dict(zip(roots, places, strict=True)), roots
+            )
 
-    def _judge(
-        self, found: dict[str, list[str]], roots: dict[str, str]
-    ) -> dict[str, tuple[Path, str]]:
+    def _judge(self, found: dict[str, str], roots: dict[str, str]) -> dict[str, tuple[Path, str]]:
         astray = {}
-        for name, places in found.items():
-            for place in (Path(place).resolve() for place in places if place.startswith("/")):
+        for name, text in found.items():
+            if text.startswith("/"):
+                place = Path(text).resolve()
                 if place.parent.name in ("site-packages", "dist-packages"):
                     if files := self._installed_copy(place):
                         # Sources alone cannot stand in for compiled code.
