@@ -328,9 +328,11 @@ async def test_opencodes_nameless_failure_suggests_the_login(scripted):
 
 
 async def test_closing_ends_the_agents_children_too(scripted):
-    async with scripted.open([BACKGROUND_CHILD]) as agent:
-        await agent.prompt("Go")
+    async with scripted.open([BACKGROUND_CHILD, {"say": "Started."}, {"pause": 600}]) as agent:
+        turn = asyncio.ensure_future(agent.prompt("Go"))
+        await eventually(lambda: any(getattr(e, "text", "") == "Started." for e in scripted.events))
         assert all(map(is_running, scripted.pids()))
+    await asyncio.gather(turn, return_exceptions=True)
     await eventually(lambda: not any(map(is_running, scripted.pids())))
 
 

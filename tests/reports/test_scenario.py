@@ -15,5 +15,5 @@ async def test_the_stack_scenario_has_a_scripted_turn_for_each_item(tmp_path, mo
     scripted = {name for name in demo.world.turns if " " not in name}
     assert {item.id for item in stack.items + merged.items} == scripted
     assert {item.pull_request for item in stack.items} == {51, 52, 53}
-    assert sum(item.kind != "thread" for item in stack.items) == 3
+    assert sum(not item.has_thread for item in stack.items) == 3
     assert sum(bool(item.same_lines_as) for item in stack.items) == 2
