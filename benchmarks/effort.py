@@ -8,10 +8,12 @@ import argparse
 import io
 import json
 import re
+import sqlite3
 import subprocess
 import tarfile
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 from address_review_comments.program import own_command
@@ -38,8 +40,12 @@ class Person:
         self.waits = []
         self._pressed_at = 0.0
 
-    def let_the_agent_draft(self):
-        self._until(lambda now: " ready" in now and not re.search("queued|drafting", now))
+    def let_the_agent_draft(self, journal):
+        """The list is longer than the screen, so the journal is asked."""
+        query = "SELECT json_extract(data, '$.state') FROM records"
+        self._until(lambda now: " ready" in now)
+        with closing(sqlite3.connect(journal)) as db:
+            self._until(lambda _: not {("queued",), ("drafting",)} & {*db.execute(query)})
 
     def decide_all(self):
         screen = self._next_screen()
@@ -118,7 +124,7 @@ def _lines_below(screen):
     return re.findall(r"(\d+) more", screen)
 
 
-def play(folder, *flags, last_release=False, is_tiny=False):
+def play(folder, *, last_release=False, is_tiny=False):
     """The counts, by name. `folder` is empty."""
     with open_demo(folder / "mock", "typical") as demo:
         world, env = demo.world, demo.env
@@ -131,14 +137,14 @@ def play(folder, *flags, last_release=False, is_tiny=False):
         (demo.folder / "script.json").write_text(json.dumps(script))
         if last_release:
             env["PYTHONPATH"] = _unpack_last_release(folder)
-        command = own_command(*world.arguments, *flags)
+        command = own_command(*world.arguments)
         with Terminal(command, world.clone, env, size=(140, 50)) as terminal:
             person = Person(terminal)
             if last_release:
                 person.decide_all()
                 person.push_and_quit()
             else:
-                person.let_the_agent_draft()
+                person.let_the_agent_draft(demo.folder / "state" / "journal.sqlite3")
                 person.decide_all()
                 person.send_and_quit()
         waited = f"{sum(person.waits):.1f} s; the longest {max(person.waits):.2f} s"
@@ -170,12 +176,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tiny", action="store_true", help="only see that it runs, on two items")
     is_tiny = parser.parse_args().tiny
-    ways = {LAST_RELEASE: (), "No flags": (), "`--jobs 4`": ("--jobs", "4")}
     columns = {}
-    for name in ["No flags"] if is_tiny else ways:
+    for name in ["No flags"] if is_tiny else [LAST_RELEASE, "No flags"]:
         with tempfile.TemporaryDirectory() as folder:
             how = {"last_release": name == LAST_RELEASE, "is_tiny": is_tiny}
-            columns[name] = play(Path(folder).resolve(), *ways[name], **how)
+            columns[name] = play(Path(folder).resolve(), **how)
     print(f"| | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
     for what in columns["No flags"]:
         print(f"| {what} | {' | '.join(str(counts[what]) for counts in columns.values())} |")

@@ -170,3 +170,11 @@ def test_a_setting_is_remembered_for_one_repository_and_the_rest_stays(typed):
     assert load_settings(None, repository=shop).check == 'make "test"'
     assert [load_settings(None, repository=each).model_dump() for each in others] == before
     assert ("# mine" in typed) == ("# mine" in user_settings_file().read_text())
+
+
+def test_a_file_that_a_new_table_would_spoil_is_left_alone():
+    user_settings_file().parent.mkdir(parents=True)
+    user_settings_file().write_text(typed := 'repos."a/b".check = "x"\nagent = "claude"\n')
+    with pytest.raises(Problem, match="cannot be added"):
+        remember_setting("check", "make", Repository(host="github.com", owner="c", name="d"))
+    assert user_settings_file().read_text() == typed

@@ -168,9 +168,12 @@ def remember_setting(name: str, value: str, repository: Repository | None = None
         is_inline = isinstance(tables, tomlkit.items.InlineTable)
         table = tables.setdefault(key, tomlkit.inline_table() if is_inline else tomlkit.table())
     table[spelled(table, name)] = value
+    # After dotted keys, tomlkit may put a new table above settings that would then be a part of it.
+    if tomllib.loads(text := tomlkit.dumps(document)) != document.unwrap():
+        raise Problem(f"It cannot be added to {path} as that is laid out.", "Set it there.")
     try:
         with replacing(path.resolve()) as draft:
-            draft.write_text(tomlkit.dumps(document), "utf-8")
+            draft.write_text(text, "utf-8")
     except OSError as error:
         raise Problem(f"{path} cannot be written: {error.strerror}.", "Set it there.") from None
 

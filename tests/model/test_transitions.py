@@ -99,7 +99,7 @@ def check(before, event, after):
     if before.issue_request and not after.issue_request:
         assert isinstance(event, e.IssueOpened)
     if before.typed_reply and not after.typed_reply:
-        assert isinstance(event, e.Decided) and event.decision.action in ("edit", "feedback")
+        assert isinstance(event, e.Decided) and event.decision.action == "edit"
     assert after.exchange[: len(before.exchange)] == before.exchange
     if before.code_edits and not after.code_edits:
         assert isinstance(event, e.Pushed | e.PatchLanded)

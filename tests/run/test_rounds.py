@@ -1,7 +1,10 @@
 """A later round of review knows of the earlier ones."""
 
+from address_review_comments.model.record import Draft, Grounds, Record, State, Turn
+from address_review_comments.model.records import Records
 from address_review_comments.model.run import Rounds
-from address_review_comments.run.rounds import rounds_in_words
+from address_review_comments.run.rounds import repeats_declined, rounds_in_words
+from tests.model.test_transitions import COMMIT, ITEM, PROPOSAL
 from tests.run.decide.test_declined import BOT, noise
 from tests.support.basics import git
 from tests.support.runs import running
@@ -61,3 +64,12 @@ async def test_the_second_round_says_what_grew_what_is_ours_and_what_was_decline
     assert "is on such lines" in prompts[on_ours.id]
     assert "is on such lines" not in prompts[elsewhere.id]
     assert "Add a lock. → Not needed." in prompts[elsewhere.id].partition("earlier rounds")[2]
+
+
+def test_a_reply_that_may_rest_on_a_change_is_not_repeated_unasked():
+    item = ITEM.but(comments=[ITEM.comments[0].but(author_is_bot=True)])
+    draft = Draft(PROPOSAL, Turn("agent"))
+    for grounds, repeated in ((Grounds(), ["new"]), (Grounds(commits=(COMMIT,)), [])):
+        old = Record(item, 0, State.RESOLVED, is_listed=False, draft=draft, grounds=grounds)
+        records = Records({old.id: old, "new": Record(item.but(id="new"), 1)})
+        assert [key for key, _ in repeats_declined(records)] == repeated

@@ -57,6 +57,9 @@ async def test_with_own_words_the_agents_never_reach_a_person(github, tmp_path):
     wait = {"wait_for": str(tmp_path / "go")}
     issue = propose("Later.", follow_up_title="An issue") | {"else": [propose("Hers.", "post")]}
     late, bots = script.thread([wait, issue], [propose("Again.")], author="sam"), noise(script)
+    script.turns(bots.id, [issue | {"else": [propose("Not needed.")]}])
+    joined = noise(script)
+    joined.add_comment("It matters." + FOOTER.replace("@me", "@sam"), author="sam")
     async with running(script) as run:
         await run.decide(early, "resolve")
         (offer,) = await run.until(lambda: run.view.offers)
@@ -74,7 +77,8 @@ async def test_with_own_words_the_agents_never_reach_a_person(github, tmp_path):
         await run.until(lambda: (now := run.view.checkpoints.get(late.id)) and now.reply.text)
         await run.decide(late, "feedback", "Are you sure?")
         await run.decide(late, "post")
-        await run.decide(bots, "resolve")
+        assert not (await run.decide(bots, "resolve")).reply.issue
+        assert not (await run.checkpoint(joined)).reply.text
         assert await run.send() is None
     assert early.is_resolved and replies(early) == []
     assert replies(late) == ["My own.\n\n> Sent by @me with `address-review-comments`"]

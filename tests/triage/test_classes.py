@@ -282,3 +282,15 @@ def test_the_weights_were_trained_on_the_features_as_they_are_now():
         assert len(phrases) > 200
         misread = [phrase for phrase in phrases if (odds_of_asking(phrase, "alone") > 0) != asks]
         assert len(misread) < len(phrases) / 100
+
+
+@pytest.mark.parametrize(
+    "ours",
+    [
+        [our_reply().but(body="Shall I rename it?")],
+        [our_reply().but(body="I can add a test if you like.")],
+        [our_reply(), said("Tomorrow, then.", "me")],
+    ],
+)
+def test_to_agree_to_an_offer_or_a_promise_leaves_the_work_to_do(ours):
+    assert not is_agreed(thread(said("Lock it."), *ours, said("Sounds good, thanks!")), "me")

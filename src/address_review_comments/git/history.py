@@ -49,13 +49,15 @@ def is_in(git: Git, commit_id: str, tip_id: str) -> bool:
     return commit_id == tip_id or git.is_ancestor(commit_id, tip_id)
 
 
-@lru_cache(maxsize=16)
 def lines_changed(git: Git, base_id: str, tip_id: str) -> int | None:
     """Added and removed since the two commits parted. None if the clone lacks one of them."""
     parted_at = git.ask("merge-base", "--end-of-options", base_id, tip_id)
-    stats = parted_at and git.ask("diff-tree", "-r", "-M", "--numstat", parted_at, tip_id)
-    if stats is None:
-        return None
+    return _lines_between(git, parted_at, tip_id) if parted_at else None
+
+
+@lru_cache(maxsize=16)
+def _lines_between(git: Git, old_id: str, new_id: str) -> int:
+    stats = git.ask("diff-tree", "-r", "-M", "--numstat", old_id, new_id) or ""
     return sum(int(n) for pair in re.findall(r"(?m)^(\d+)\t(\d+)\t", stats) for n in pair)
 
 

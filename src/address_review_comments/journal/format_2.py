@@ -116,7 +116,8 @@ def _typed(record: Row) -> Row:
     draft, revision = record["draft"] or {}, record["revision"] or {}
     is_asked = revision.get("kind") in ("edit", "feedback", "instructions") and revision["text"]
     now, handed_in = draft.get("proposal"), (draft.get("turn") or {}).get("submitted")
-    typed: Row = {"instructions": [revision["text"]] if is_asked else []}
+    asked = {"agent": None, "after": record["item"]["comments"][-1]["id"]}
+    typed: Row = {"exchange": [asked | {"text": revision["text"]}] if is_asked else []}
     # A request to the agent is about the wording that it was shown, which may then change.
     if now and not is_asked and (handed_in or draft.get("source") == "person"):
         for name, field in (("typed_reply", "reply"), ("typed_message", "commit_message")):

@@ -103,6 +103,8 @@ class TurnEnded(BaseEvent):
     grounds: Grounds = Grounds()
     failure: str | None = None
     commands: tuple[RanCommand, ...] = ()
+    # By item: what each of its `also_answers` rests on, should that get a draft of its own.
+    others_grounds: tuple[tuple[str, Grounds], ...] = ()
 
 
 class TurnDropped(BaseEvent):
@@ -219,13 +221,14 @@ class Rewritten(BaseEvent):
 class WordsWithheld(BaseEvent):
     """Its draft was made before the user chose to write to people themselves."""
 
+    # False where the reply is to bots, so that only an issue or a description goes.
+    includes_reply: bool = True
+
 
 class Decided(BaseEvent):
     decision: Decision
     # The fingerprint of the diff that was on screen.
     diff: str = ""
-    # For feedback, where the agent may not write the reply.
-    keeps_typed_reply: bool = False
 
 
 class DecisionDelivered(BaseEvent):

@@ -60,6 +60,8 @@ def objection_to_joining(record: Record | None, lead: Record) -> str | None:
         return "has not been read by the user"
     if record.user_is or (record.draft and record.draft.source == "person"):
         return "is being answered by the user"
+    if record.revision and record.revision.kind in ("edit", "feedback", "instructions"):
+        return "has a request of the user's, which it will come to you with"
     if record.is_stacked:
         return "has a change of its own; name it in relies_on if you build on that"
     return "is in another group" if record.lead not in (None, lead.id) else None
@@ -69,7 +71,7 @@ def _following(
     before: Record, event: e.Event, lead: Record, members: list[Record], now: Mapping[str, Record]
 ) -> Iterator[tuple[str, e.Event]]:
     if isinstance(event, e.TurnEnded) and lead.draft and lead.draft is not before.draft:
-        yield from _regrouped(before, lead, lead.draft, members, now)
+        yield from _regrouped(before, lead, dict(event.others_grounds), members, now)
     for member in members:
         if isinstance(event, e.Pushed | e.PatchWritten):
             yield member.id, event
@@ -120,9 +122,15 @@ def _after_grounds_moved(record: Record, now: Mapping[str, Record]) -> Iterator[
 
 
 def _regrouped(
-    before: Record, lead: Record, draft: Draft, members: list[Record], now: Mapping[str, Record]
+    before: Record,
+    lead: Record,
+    grounds: Mapping[str, Grounds],
+    members: list[Record],
+    now: Mapping[str, Record],
 ) -> Iterator[tuple[str, e.Event]]:
     """The group becomes what the new proposal answers."""
+    draft = lead.draft
+    assert draft is not None
     answers = {
         answer.item_id: answer
         for answer in draft.proposal.also_answers
@@ -137,9 +145,11 @@ def _regrouped(
         proposal = Proposal(why if is_declined else "", answer.reply, action, "")
         turn = draft.turn and replace(draft.turn, submitted=proposal, commands=(), in_host=None)
         if is_declined:
-            grounds = Grounds() if answer.declined_because else lead.grounds
             proposal = replace(proposal, commit_message=answer.commit_message)
-            yield answer.item_id, e.Drafted(Draft(proposal, turn), None, grounds)
+            yield (
+                answer.item_id,
+                e.Drafted(Draft(proposal, turn), None, grounds.get(item.id, Grounds())),
+            )
         else:
             yield answer.item_id, e.Joined(lead.id, Draft(proposal, turn))
     # Rewording, answering a question or mending a failed check is no reason to say it all again.

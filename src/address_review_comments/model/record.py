@@ -81,6 +81,15 @@ class DescriptionEdit:
 
 
 @dataclass(frozen=True)
+class Grounds:
+    """The changes, other than its own, that an answer rests on."""
+
+    # Unsent drafts: each item's id, and the version that its change had.
+    drafts: tuple[tuple[str, str], ...] = ()
+    commits: tuple[CommitId, ...] = ()
+
+
+@dataclass(frozen=True)
 class OtherAnswer:
     """The reply to another item, which the same change answers unless it is declined."""
 
@@ -198,15 +207,6 @@ class Decision:
     instructions: str | None = None
     # Whether a host's agent has been told.
     is_delivered: bool = False
-
-
-@dataclass(frozen=True)
-class Grounds:
-    """The changes, other than its own, that an answer rests on."""
-
-    # Unsent drafts: each item's id, and the version that its change had.
-    drafts: tuple[tuple[str, str], ...] = ()
-    commits: tuple[CommitId, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -171,7 +171,10 @@ class Run:
 
     def is_users_to_write(self, item: ReviewThread) -> bool:
         """Whether the reply to the item may not be in an agent's words."""
-        return self.options.draft_replies == "bots" and item.takes_reply and not item.is_by_bots
+        if self.options.draft_replies == "all" or not item.takes_reply:
+            return False
+        people = {each.author.lower() for each in item.comments if not each.author_is_bot}
+        return not item.is_by_bots or bool(people - {self.login.lower()})
 
     @property
     def obstacle_to_changes(self) -> Obstacle | None:

@@ -190,16 +190,17 @@ def _while_deciding(r: Record, event: e.DecisionEvent) -> Record | None:
             State.APPROVED,
         }:
             return _rewritten(r, r.draft, proposal)
-        case e.WordsWithheld() if r.draft and r.state in {*UNDECIDED, State.APPROVED}:
+        case e.WordsWithheld(includes_reply) if r.draft and r.state in {*UNDECIDED, State.APPROVED}:
             proposal = replace(r.draft.proposal, follow_up=None, description=None)
-            proposal = replace(proposal, reply=r.typed_reply or "")
+            if includes_reply:
+                proposal = replace(proposal, reply=r.typed_reply or "")
             r = replace(r, draft=replace(r.draft, proposal=proposal))
             is_approved = r.state == State.APPROVED
             return _returned(r, "You write to people yourself now.") if is_approved else r
-        case e.Decided(decision, diff, keeps_typed_reply):
+        case e.Decided(decision, diff):
             read_ids = tuple(comment.id for comment in r.item.comments)
             r = replace(r, decision=decision, approved_diff=diff, read_ids=read_ids, user_is=None)
-            return _decided(r, decision, keeps_typed_reply)
+            return _decided(r, decision)
         case e.DecisionDelivered(decision):
             is_same = r.decision == decision
             return replace(r, decision=replace(decision, is_delivered=True)) if is_same else r
@@ -250,7 +251,7 @@ def _while_sending(r: Record, event: e.SendEvent) -> Record | None:
     return None
 
 
-def _decided(r: Record, decision: Decision, keeps_typed_reply: bool) -> Record | None:
+def _decided(r: Record, decision: Decision) -> Record | None:
     match decision.action:
         case "skip" if r.state in UNDECIDED:
             if r.is_answered:
@@ -263,7 +264,7 @@ def _decided(r: Record, decision: Decision, keeps_typed_reply: bool) -> Record |
         case "edit" | "feedback" as kind if r.state == State.PROPOSED and not r.is_answered:
             # Whatever the item holds was on screen, so it needs no screening.
             r = replace(_moved(r, State.QUEUED), is_cleared=True, may_send_check_back=True)
-            if not keeps_typed_reply:  # the agent is shown that reply, and may change it
+            if kind == "edit":  # the agent is shown that reply, and is asked to change it
                 r = replace(r, typed_reply=None)
             r = replace(r, revision=Revision(kind, ""))
             return _instructed(r, Revision(kind, decision.instructions or ""))

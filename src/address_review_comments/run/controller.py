@@ -87,7 +87,7 @@ class Controller:
                 await self._log([each.record.id], decision, each.reply.body())
 
         return self._command(
-            partial(plans.decide, self._store.run, shown, actions, instructions), actions, follow_up
+            partial(plans.decide, shown, actions, instructions), actions, follow_up
         )
 
     def resolve_unseen(self, shown: Record) -> Done:

@@ -99,7 +99,7 @@ def _item_commands(view: View, record: Record) -> list[str]:
         and shown
         and has_agent
         and takes_reply
-        and not view.run.is_users_to_write(record.item),
+        and view.run.options.draft_replies == "all",
         apply_suggestion=can_change and suggestion_in(record.item) and not is_suggested,
         rerun=record.id in view.can_rerun,
         mark=can_change

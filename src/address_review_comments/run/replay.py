@@ -111,7 +111,7 @@ def _after_replay(git: Git, run: Run, records: Records, layout: Layout) -> Happe
             return
     drafted = records if run.options.draft_replies == "bots" else ()
     if withheld := [record for record in drafted if _has_agents_words(run, record)]:
-        yield from ((record.id, events.WordsWithheld()) for record in withheld)
+        yield from ((r.id, events.WordsWithheld(run.is_users_to_write(r.item))) for r in withheld)
         return
     for record in records.those(_may_leave_queue):
         if record.needs_screening and (run.has_agent or record.applies_suggestion):
@@ -123,12 +123,12 @@ def _after_replay(git: Git, run: Run, records: Records, layout: Layout) -> Happe
 
 
 def _has_agents_words(run: Run, record: Record) -> bool:
-    """Whether its draft has words of an agent's that may not reach those in the item."""
-    if not (record.draft and record.draft.turn and run.is_users_to_write(record.item)):
+    """Whether its unsent draft has words of an agent's that people would read."""
+    if not (record.draft and record.draft.turn and _is_open(record)) or record.is_answered:
         return False
-    proposal, is_unsent = record.draft.proposal, _is_open(record) and not record.is_answered
-    is_worded = proposal.reply != (record.typed_reply or "")
-    return is_unsent and bool(is_worded or proposal.follow_up or proposal.description)
+    proposal = record.draft.proposal
+    is_worded = proposal.reply != (record.typed_reply or "") and run.is_users_to_write(record.item)
+    return bool(is_worded or proposal.follow_up or proposal.description)
 
 
 def _must_merge_again(git: Git, run: Run, record: Record) -> bool:

@@ -9,7 +9,7 @@ from address_review_comments.git.trees import paths_between
 from address_review_comments.journal.store import Store
 from address_review_comments.model import events, run_events
 from address_review_comments.model.groups import Happened
-from address_review_comments.model.record import DONE, UNSENT, Record, State
+from address_review_comments.model.record import DONE, UNSENT, Grounds, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.review import Review, ReviewThread
 from address_review_comments.model.run import Rounds, Run
@@ -70,7 +70,9 @@ def declined_before(records: Records) -> list[Record]:
 
 def repeats_declined(records: Records) -> Happened:
     """A bot that makes a declined point again gets the same draft, with no turn of an agent's."""
-    earlier = {_point(r.item): r for r in declined_before(records) if r.item.is_by_bots}
+    # A reply that may rest on a change may be true no longer, so the agent looks again.
+    alike = (r for r in declined_before(records) if r.item.is_by_bots and r.grounds == Grounds())
+    earlier = {_point(record.item): record for record in alike}
     for record in records.in_state(State.QUEUED) if earlier else ():
         is_untouched = not (record.draft or record.exchange or record.user_is or record.revision)
         point = _point(record.item) if is_untouched and record.item.is_by_bots else None

@@ -14,6 +14,7 @@ from address_review_comments.run.build.outgoing import Answer, Outgoing, inputs_
 from address_review_comments.run.context import Context
 from address_review_comments.run.decide.checkpoint import MOST_DECLINED, Checkpoint, declined_lists
 from address_review_comments.run.decide.checkpoint_cache import open_checkpoints
+from address_review_comments.run.decide.narrowing import matcher
 from address_review_comments.run.draft.transcript import Transcript
 from address_review_comments.run.live import Approval, Hold, Live
 from address_review_comments.run.merging import offer_of
@@ -135,11 +136,11 @@ def view_of(context: Context, live: Live, workers: int) -> View:
         for r in records.in_state(State.SCREENING, State.STALLED)
         if r.user_is != "opening the code"
     }
-    lists = declined_lists(checkpoints.values())
+    lists = declined_lists(checkpoints.values(), matcher(run.narrowing))
     # They wait for those that may still join them, so that one decision covers all.
     is_opening = any(r.id not in checkpoints for r in records.those(_is_about_to_share))
-    are_early = is_opening or (run.has_agent and records.awaits_bots_drafts)
-    early = {c.record.id for each in lists for c in each if are_early and len(each) < MOST_DECLINED}
+    are_early = is_opening or (run.has_agent and records.awaits_bots_drafts and not run.narrowing)
+    early = {c.record.id for each in lists if are_early and _can_wait(each) for c in each}
     is_over = not records.remaining
     return View(
         run=run,
@@ -182,3 +183,9 @@ def view_of(context: Context, live: Live, workers: int) -> View:
 
 def _is_about_to_share(record: Record) -> bool:
     return record.can_share_checkpoint and not record.user_is
+
+
+def _can_wait(declined: tuple[Checkpoint, ...]) -> bool:
+    """Not if the list is full, or a host's agent waits for a decision on one of them."""
+    turns = (each.draft.turn for each in declined)
+    return len(declined) < MOST_DECLINED and not any(turn and turn.in_host for turn in turns)

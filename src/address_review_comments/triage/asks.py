@@ -71,6 +71,7 @@ _FILLER = (
     r"|context|reply|link|tests?|noise))\b"
 )
 _PROMISE = r"\?|\b(?:will|going to|plan to|working on|on it|tomorrow|later|soon|next week)\b|'ll\b"
+_OFFER = r"\b(?:(?:i|we) (?:can|could|might)(?!'t)|if you|happy to|let me know|say the word)\b"
 
 _SERVICE = (
     r"\b(?:(?:rate|usage|review|spend\w*|daily|monthly|character|file)[ -]limit|quota|trial|credits"
@@ -161,6 +162,11 @@ def is_brief(body: str) -> bool:
 def promises(body: str) -> bool:
     """True for an answer that puts the work off, or asks back."""
     return bool(any_of(_PROMISE).search(_said(body)))
+
+
+def offers(body: str) -> bool:
+    """True for an answer that offers to do more."""
+    return bool(any_of(_OFFER).search(_said(body)))
 
 
 def objects(body: str) -> bool:

@@ -34,8 +34,10 @@ def is_agreed(thread: ReviewThread, login: str) -> bool:
     if said is thread.comments:  # a bot's own finding need not object, to be work
         is_by_others = all(c.author.lower() != login.lower() for c in said)
         return is_by_others and all(asks.only_agrees(comment.body) for comment in said)
-    is_answered_by_hand = thread.comments[-1].author.lower() == login.lower()
-    return not is_answered_by_hand and not any(map(_asks_again, said))
+    # To agree to an offer or a promise is to wait for it.
+    ours = next(c for c in reversed(thread.comments) if c.author.lower() == login.lower())
+    is_settled = ours.had_footer and not (asks.promises(ours.body) or asks.offers(ours.body))
+    return is_settled and not any(map(_asks_again, said))
 
 
 def new_requests(seen: ReviewThread, comments: list[Comment], login: str) -> list[Comment]:

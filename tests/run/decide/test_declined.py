@@ -71,16 +71,57 @@ async def test_those_that_a_skip_puts_in_doubt_are_still_one_decision_but_not_pr
 
 
 async def test_also_answers_declines_an_item_which_then_names_no_commit(script):
-    lead, other = script.thread(author="maria"), noise(script)
+    lead, other, beside = (
+        script.thread(author="maria"),
+        noise(script),
+        noise(script, path="fix.txt"),
+    )
     answer = {"thread_id": other.id, "draft_reply": "No.", "declined_because": "It cannot happen."}
-    script.turns(lead.id, fix(also_answers=[answer]))
+    script.turns(lead.id, fix(also_answers=[answer, answer | {"thread_id": beside.id}]))
     async with running(script) as run:
         shown = await run.checkpoint(other)
         assert (shown.draft.proposal.analysis, shown.record.lead) == ("It cannot happen.", None)
         await run.decide(other, "resolve")
+        await run.decide(beside, "resolve")
         await run.decide(lead, "skip")
+        assert "which is gone" in (await run.checkpoint(beside)).doubts[0]
         assert await run.send() is None
     assert replies(other) == ["No." + FOOTER] and len(script.prompts) == 1
+
+
+async def test_feedback_outlasts_anothers_answer_and_a_narrowing_splits_the_list(script, tmp_path):
+    asked, second, third = noise(script), noise(script), noise(script, path="gateway.py")
+    also = [{"thread_id": asked.id}]
+    late = noise(script, "Late.", [{"wait_for": str(tmp_path / "go")}, propose(also_answers=also)])
+    async with running(script) as run:
+        await run.state(late, "drafting")
+        assert await run.done(run.controller.write_reply(asked.id, "My words.", ""))
+        await run.until(
+            lambda: (now := run.view.checkpoints.get(asked.id)) and now.record.typed_reply
+        )
+        await run.decide(asked, "feedback", "Do fix this one.")
+        (tmp_path / "go").touch()
+        shown = await run.checkpoint(asked)
+        assert "Do fix this one." in script.prompts[-1] and shown.reply.text == "My words."
+        await run.until(lambda: len(shared(run)) == 3)
+        run.controller.narrow("gateway")
+        await run.until(lambda: shared(run) == [second.id, late.id])
+        assert third.id in run.view.needing_user
+
+
+async def test_in_a_host_one_that_the_agent_waits_for_is_due_at_once(project):
+    first, second, _ = (project.pull.add_thread("No.", line=n, author=BOT) for n in (1, 9, 19))
+    await start(project)
+    await call(**proposal(first, "Not needed."))
+    assert (await call(**proposal(second), commit_message="In doubt")).action == "waiting"
+    async with attached(project) as run:
+        await run.until(lambda: run.view.needing_user == {second.id})
+        await run.decide(first, "feedback", "Do fix it.")
+        await run.decide(second, "resolve")
+        handed = (await call(thread_id=second.id)).next_thread
+        assert handed.id == first.id and "Do fix it." in handed.request
+        assert (await call(**proposal(first, "Done now."))).action == "waiting"
+        assert (await run.checkpoint(first)).reply.text == "Done now."
 
 
 async def test_in_a_host_the_agent_goes_on_and_they_are_decided_together(project):

@@ -1,7 +1,7 @@
 """What the user decides on. It is built from git, and held in memory alone."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from address_review_comments.git.diff import FileDiff, diff_to_show, diff_trees, fingerprint
@@ -14,6 +14,7 @@ from address_review_comments.model.record import (
     Draft,
     Record,
 )
+from address_review_comments.model.review import ReviewThread
 from address_review_comments.model.run import Run
 from address_review_comments.run.context import Context
 from address_review_comments.run.decide import warnings
@@ -112,15 +113,17 @@ class Checkpoint:
         return None
 
 
-def declined_lists(checkpoints: Iterable[Checkpoint]) -> list[tuple[Checkpoint, ...]]:
-    """The bots' declined findings. Those in doubt are one judgement only if the doubt is one."""
-    by_doubts = defaultdict(list)
+def declined_lists(
+    checkpoints: Iterable[Checkpoint], is_listed: Callable[[ReviewThread], bool]
+) -> list[tuple[Checkpoint, ...]]:
+    """The bots' declined findings. They are split by their doubts, and by a narrowing."""
+    alike = defaultdict(list)
     for each in checkpoints:
         if each.record.can_share_checkpoint and not (each.members or each.objection):
-            by_doubts[each.doubts].append(each)
+            alike[each.doubts, is_listed(each.record.item)].append(each)
     return [
         tuple(found[start : start + MOST_DECLINED])
-        for found in by_doubts.values()
+        for found in alike.values()
         for start in range(0, len(found), MOST_DECLINED)
     ]
 

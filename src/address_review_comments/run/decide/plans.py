@@ -30,7 +30,7 @@ def draft_by_hand(run: Run, record: Record, reply: str = "") -> Draft:
 
 
 def decide(
-    run: Run, shown: Checkpoint, actions: Mapping[str, Action], told: str, records: Records
+    shown: Checkpoint, actions: Mapping[str, Action], told: str, records: Records
 ) -> Happened:
     """`actions` has one for each item that is decided: the current one, or all that are shown."""
     is_same = all(records[each.record.id] == each.record for each in shown.group)
@@ -39,8 +39,7 @@ def decide(
         raise _moved_on()
     # The lead last, or its skip would first release the others.
     for key in reversed(list(actions)):
-        decision = Decision(actions[key], told or None)
-        yield key, events.Decided(decision, shown.diff, run.is_users_to_write(records[key].item))
+        yield key, events.Decided(Decision(actions[key], told or None), shown.diff)
 
 
 def give_task(run: Run, text: str, records: Records) -> Happened:
@@ -117,7 +116,7 @@ def group(item_ids: Collection[str], records: Records) -> Happened:
         raise _moved_on()
     yield lead.id, events.GroupRequested()
     for other in others:
-        if not objection_to_joining(replace(other, lead=None, draft=None, change=None), lead):
+        if not objection_to_joining(replace(other, lead=None, draft=None, revision=None), lead):
             yield other.id, events.Joined(lead.id)
 
 

@@ -75,7 +75,8 @@ def _facts(run: Run, record: Record) -> Iterator[str]:
         yield (
             "The user writes to people in their own words. For an item in which a person has "
             "written, leave the reply empty, explain all in your analysis, and recommend `post` "
-            "if the user should reply, or `resolve` if the change says it all."
+            "if the user should reply, or `resolve` if the change says it all. Propose no "
+            "issue and no description."
         )
 
 

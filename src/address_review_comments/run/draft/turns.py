@@ -1,6 +1,7 @@
 """The two ends of a turn in a workspace: the files it starts from, and the change it made."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -55,7 +56,8 @@ def end_turn(
     message = proposal.commit_message if proposal else "An unfinished draft"
     change = change_after(context, start, files, message)
     grounds = _grounds(context, record, start, proposal, change) if proposal else Grounds()
-    ended: list[events.Event] = [events.TurnEnded(change, grounds, failure, commands)]
+    others = tuple(_others_grounds(context, item_id, start, proposal, change)) if proposal else ()
+    ended: list[events.Event] = [events.TurnEnded(change, grounds, failure, commands, others)]
     said = f"{proposal.analysis} {proposal.reply} {message}" if proposal else ""
     if ignored := workspace.edited_ignored(said):
         why = f"The agent edited {name_some(ignored)}. A change cannot hold what git leaves out."
@@ -98,6 +100,20 @@ def _start_of(context: Context, item_id: str) -> tuple[str, Start]:
             files = edited
     others = tuple((key, records[key].version) for key in layout.placed if key != item_id)
     return commit_with(git, own.old if own else files, run.base.commit), Start(files, own, others)
+
+
+def _others_grounds(
+    context: Context, lead: str, start: Start, proposal: Proposal, change: Change | None
+) -> Iterator[tuple[str, Grounds]]:
+    """An item that is declined in passing may be one that this very change has fixed."""
+    paths = paths_between(context.git, change.old, change.new) if change else ()
+    for answer in proposal.also_answers:
+        if answer.declined_because or not change:
+            other = context.store[answer.item_id]
+            grounds = _grounds(context, other, start, proposal, None)
+            if change and other.item.path in paths:
+                grounds = replace(grounds, drafts=(*grounds.drafts, (lead, change.new)))
+            yield other.id, grounds
 
 
 def _grounds(

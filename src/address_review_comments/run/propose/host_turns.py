@@ -38,10 +38,7 @@ def join(context: Context, host: str, root: Path | None) -> None:
 
 def with_the_user(records: Records) -> Record | None:
     """The proposal of the host's agent that waits for a decision."""
-    for record in records.in_state(State.CHECKING, State.PROPOSED):
-        if record.draft and record.draft.turn and record.draft.turn.in_host:
-            return record
-    return None
+    return next(filter(_is_from_host, records.in_state(State.CHECKING, State.PROPOSED)), None)
 
 
 def hand_out(context: Context) -> Record | None:
@@ -60,7 +57,11 @@ def hand_out(context: Context) -> Record | None:
         replay_drafts(context)
         while record := _next(context):
             with suppress(MovedOn):  # the user has just decided it
-                store.apply(record.id, _started(context, record))
+                # No call is waiting for this decision, so the thread's `request` delivers it.
+                told = [] if _is_from_host(record) else filter(None, [record.decision])
+                store.apply(
+                    record.id, _started(context, record), *map(events.DecisionDelivered, told)
+                )
     return _held(store.records)
 
 
@@ -111,8 +112,12 @@ def hand_in_from_host(context: Context, item_id: str, proposal: Proposal) -> Non
 
 def is_set_aside(record: Record) -> bool:
     """Whether it is a declined finding for whose decision the agent does not wait."""
-    turn = record.draft and record.draft.turn
-    return record.can_share_checkpoint and not (turn and turn.in_host)
+    return record.can_share_checkpoint and not _is_from_host(record)
+
+
+def _is_from_host(record: Record) -> bool:
+    """Whether the agent proposed its draft in a call that waits for the decision."""
+    return bool(record.draft and record.draft.turn and record.draft.turn.in_host)
 
 
 def _held(records: Records) -> Record | None:

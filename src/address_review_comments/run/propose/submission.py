@@ -105,12 +105,12 @@ def checked_proposal(given: Submission, run: Run, records: Records, record: Reco
         relies_on=_relied_on(given, records),
         description=_description(given, run),
     )
+    if run.options.draft_replies == "bots" and (proposal.follow_up or proposal.description):
+        raise UsageProblem(
+            "The user writes all that people will read, also issues and the description.",
+            "Say in your analysis what you advise, and call again without those.",
+        )
     if run.is_users_to_write(record.item):
-        if proposal.follow_up or proposal.description:
-            raise UsageProblem(
-                "The user writes all that people will read, also issues and the description.",
-                "Say in your analysis what you advise, and call again without those.",
-            )
         proposal = replace(proposal, reply="")
     elif not proposal.reply and (action == "post" or proposal.follow_up):
         raise UsageProblem("draft_reply is empty, so there would be nothing to post.", _AGAIN)

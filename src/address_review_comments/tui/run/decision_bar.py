@@ -74,7 +74,9 @@ class DecisionBar(Picker):
     def _offer_at(self, shown: Checkpoint, offered: list[Choice]) -> None:
         if shown.identity != self._identity:
             self._identity = shown.identity
-            self.actions = {each.record.id: each.recommended for each in shown.group}
+            # What the user has chosen for one declined finding holds when another comes or goes.
+            kept = self.actions if shown.declined else {}
+            self.actions = {c.record.id: kept.get(c.record.id, c.recommended) for c in shown.group}
         own = part_for(shown, self._current)
         is_advised = shown.is_preselected and own.draft.source != "person"
         self.offer(offered, own.recommended if is_advised else None, preselect=False)

@@ -51,7 +51,7 @@ class Popups:
             self._ask_permission(view.records[waiting[0][0]], waiting[0][1])
         elif may_ask and view.asks_to_run and view.run.base.head != self._asked_about:
             self._ask_to_run(view)
-        elif is_free and view.offers and view.run.may_run and not view.is_ending:
+        elif is_free and view.offers and view.run.may_run and not (view.is_ending or self._prefix):
             self._offer(view.offers[0])
         elif is_free and is_on_summary and self._is_time_to_send(view):
             self.open_outgoing()

@@ -57,6 +57,8 @@ class ThreadRow(NamedTuple):
         mark, word, style = _LOOKS[self.record.state]
         if self.record.state == State.INFORMATION and self.record.item.kind == "check":
             mark, word, style = "✗", "failing", "$text-error"
+        elif self.record.can_share_checkpoint:
+            word = "declined"
         return ("◆", word, "bold $text-accent") if self.is_marked else (mark, word, style)
 
     @property

@@ -29,7 +29,10 @@ GROUP_RULE = (
     "Answer these with the same change, and give each its own reply in `also_answers`. "
     "One that you leave out goes back to the queue."
 )
-DECLINED_RULE = "Decline a bot's repeat of one of these again, unless it brings new evidence."
+DECLINED_RULE = (
+    "Decline a bot's repeat of one of these again, unless it brings new evidence or that reply "
+    "is no longer true."
+)
 _REPLIES_ONLY_RULE = "The pull request is no longer open, so change no files: only reply."
 
 
@@ -70,6 +73,7 @@ def thread_prompt(brief: Brief, rules: str | None, *, has_tools: bool) -> str:
     for member in brief.members:
         said = _conversation(member.item, _CONVERSATION_CHARACTERS // 2 // len(brief.members))
         parts += [f"### {member.id} at {one_line(member.item.location)}", said]
+        parts += exchange_of(member)
         if member.draft and member.draft.proposal.reply:
             parts.append(f"Its draft as it stands:\n\n{_fenced(member.draft.proposal.reply)}")
     if brief.others:
@@ -90,10 +94,12 @@ def conflicts_of(record: Record) -> list[str]:
 
 
 def exchange_of(record: Record) -> list[str]:
-    """The latest remarks that fit, oldest first. What the user asked for there still holds."""
+    """The latest remarks that fit, oldest first."""
     said, room = list[str](), _CONVERSATION_CHARACTERS // 4
     for remark in reversed(record.exchange):
         who = "You said" if remark.agent else "The user said, and it still holds"
+        if remark.after != record.item.comments[-1].id:
+            who = f"{'You' if remark.agent else 'The user'} said, before the newest comment"
         if room > 0:
             said.append(f"{who}:\n\n{_fenced(remark.text[:room])}")
         room -= len(remark.text)
