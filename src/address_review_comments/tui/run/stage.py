@@ -31,9 +31,8 @@ _WITH_ACTIVITY = (State.DRAFTING, State.STALLED, State.CHECKING)
 
 
 class _Reading(Container):
-    """Its panes cover it and never scroll, so it needs no paint, and no layout when it resizes."""
+    """It never scrolls, so a change of its size needs no second layout of the screen."""
 
-    BLANK = True
     virtual_size = Reactive(Size(0, 0))
 
 

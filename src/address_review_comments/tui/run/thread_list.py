@@ -38,6 +38,7 @@ _LOOKS = {
 SEVERITY_STYLES = {"bug": "$text-error", "flagged": "$text-warning", "warning": "$text-warning"}
 _CURRENT = "$primary 25%"
 _ROWS = 2
+_MOST_REMEMBERED_LINES = 500
 
 
 @dataclass
@@ -94,6 +95,8 @@ class ThreadList(QuietScrollView, can_focus=False):
     def __init__(self) -> None:
         super().__init__()
         self._rows = Rows()
+        # By line: the row and the width that it was painted for. Scrolling asks for every line.
+        self._painted: dict[int, tuple[tuple[ThreadRow, int], Strip]] = {}
 
     def show(self, rows: Rows) -> None:
         earlier, self._rows = self._rows, rows
@@ -117,14 +120,26 @@ class ThreadList(QuietScrollView, can_focus=False):
             if index < len(self._rows.records):
                 self.post_message(ThreadChosen(self._rows.records[index].id))
 
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._painted = {}
+
     def render_line(self, y: int) -> Strip:
-        index, row = divmod(y + self.scroll_offset.y, _ROWS)
+        y += self.scroll_offset.y
+        index, line = divmod(y, _ROWS)
         width = self.scrollable_content_region.width
         if index >= len(self._rows.records):
             return paint(self, Content(""), width)
         shown = self._rows.row(index)
+        if len(self._painted) > _MOST_REMEMBERED_LINES:
+            self._painted = {}
+        if y not in self._painted or self._painted[y][0] != (shown, width):
+            self._painted[y] = (shown, width), self._paint(shown, line, width)
+        return self._painted[y][1]
+
+    def _paint(self, shown: ThreadRow, line_number: int, width: int) -> Strip:
         (mark, word, style), item = shown.look, shown.record.item
-        if row == 0:
+        if line_number == 0:
             left = Content.assemble(
                 (f"{mark} ", style), shown.location, (f" {one_line(item.reviewer)}", MUTED)
             )
