@@ -5,6 +5,10 @@ mark=$1
 
 # The group, what has the mark, and their descendants; but not the process $1 and its descendants.
 started() {
+    # Usually nothing is left, and Linux can tell that in a fraction of the time that ps takes.
+    if [ -r /proc/self/environ ] && ! kill -s 0 -- "-$group"; then
+        grep -qs "$mark=1" /proc/[0-9]*/environ || return
+    fi
     ps axeww -o pid= -o ppid= -o pgid= -o command= |
         awk -v group="$group" -v mark="$mark" -v spared="$1" '
             { parent[$1] = $2; ours[$1] = $3 == group || index($0, " " mark "=1") }
