@@ -9,6 +9,7 @@ import pytest
 pytest_plugins = ["tests.support.github", "tests.support.script"]
 
 KEPT_VARIABLES = ("PATH", "CI", "GITHUB_SCHEMA_PATH", "TMPDIR", "PYTEST_", "TEXTUAL_SNAPSHOT_")
+LONG_FILES = ("test_web.py", "test_in_a_terminal.py", "test_state_machine.py")
 # After each commit, fetch and push, git would start a process to see whether it should tidy up.
 GIT_SETTINGS = """[user]
 name = Me
@@ -24,6 +25,12 @@ autogc = false
 
 def pytest_configure():
     gc.set_threshold(20_000)
+
+
+def pytest_collection_modifyitems(items):
+    # Workers share out what is at the end, so a long test there would leave the others idle, and
+    # each would start a Chromium of its own.
+    items.sort(key=lambda item: item.path.name not in LONG_FILES)
 
 
 def pytest_collection_finish():
