@@ -340,9 +340,12 @@ class Machine:
 
     def undo(self, thread_id):
         """Whether it was in time. Its group comes back with it."""
+        is_written = self.picker.call(picker.record, thread_id).patch
         if not self.command("undo", thread_id):
             return False
         self.note("undone", thread_id)
+        if is_written:  # the user may still push it, and its next approval is then of nothing new
+            self.unsettle(thread_id)
         for key in self.bench.related[thread_id] & self.decided.keys():
             if key == thread_id or self.picker.call(picker.record, key).state in UNDECIDED:
                 del self.decided[key]
