@@ -122,6 +122,7 @@ def big_screens(is_tiny):
             with launch(world, {"*": [_PROPOSE], world.thread_ids[1]: big_diff}) as terminal:
                 terminal.sees("3 ready")
                 for kind, key, mark in (("diff", PAGE_DOWN, "row"), ("comment", "j", "Point")):
+                    terminal.press("1")  # so large a change is not preselected
                     terminal.idle(DECISION_SECONDS)
                     opens[kind].append(terminal.answer_ms(ENTER, rf"{mark}-1\."))
                     keys[kind] += _key_times(terminal, [(key, rf"{mark}-\d+\.")] * presses)
