@@ -29,7 +29,7 @@ _AT_CHECKPOINT = "3 edit "
 _SUMMARY, _OUTGOING = "Every thread is decided", "What goes out"
 # An Enter that follows another sooner than this is held back for a moment.
 _DECISION_SECONDS = 0.8
-# Shown for the item whose answer only the person knows, until they have given it.
+# Shown for the item whose answer only the person knows.
 _NEEDS_ANSWER = "says where 30 comes from"
 
 
@@ -51,11 +51,11 @@ class Person:
         screen = self._next_screen()
         while _SUMMARY not in screen and _OUTGOING not in screen:
             self.checkpoints += 1
-            if _NEEDS_ANSWER in screen:
+            if _asks(screen):
                 self._press("4", until=lambda now: "❯ 4" in now)
                 self._press("Enter", until=lambda now: "Enter sends" in now)
                 self.terminal.type(ANSWER)
-                self._press("Enter", until=lambda now: _NEEDS_ANSWER not in now)
+                self._press("Enter", until=lambda now: "Enter sends" not in now)
             else:
                 if "Choose one" in screen:  # a draft that is in doubt has no recommendation
                     self._press("1", until=lambda now: "❯ 1" in now)
@@ -105,7 +105,7 @@ class Person:
     def _next_screen(self):
         def has_work(now):
             is_in_doubt = "Choose one" in now and _AT_CHECKPOINT in now
-            return is_in_doubt or any(mark in now for mark in ("★", _NEEDS_ANSWER, _SUMMARY))
+            return is_in_doubt or _asks(now) or any(mark in now for mark in ("★", _SUMMARY))
 
         return self._until(lambda now: _OUTGOING in now or (has_work(now) and _remaining(now)))
 
@@ -114,6 +114,10 @@ class Person:
             return holds(screen := self.terminal.screen()) and screen
 
         return wait_until(screen_if_so, self.terminal.screen, 0.05)
+
+
+def _asks(screen):
+    return _NEEDS_ANSWER in screen and ANSWER not in screen
 
 
 def _remaining(screen):
