@@ -4,7 +4,6 @@ import os
 import stat
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from address_review_comments.git.runner import Git
@@ -34,7 +33,7 @@ _INCLUDE_FILE = ".worktreeinclude"
 # Copied build output is dated this far back. Else make would take it for newer than the sources.
 _BACKDATING_NS = 10 * 365 * 24 * 3600 * 10**9
 _YEAR_1981_NS = 11 * 365 * 24 * 3600 * 10**9
-_FILES_PER_TASK = 500
+_FILES_PER_REPORT = 500
 
 
 class IgnoredFiles:
@@ -125,8 +124,9 @@ class IgnoredFiles:
         for path in (*strays, *(present.files.keys() - wanted.files.keys())):
             if is_reachable(Path(copy + path)):
                 remove(Path(copy + path))
-        files = []
-        for path, (mode, size, time) in wanted.files.items():
+        for done, (path, (mode, size, time)) in enumerate(wanted.files.items()):
+            if done and done % _FILES_PER_REPORT == 0:
+                self._tell(f"Copying {one_line(name)}: {done:,} of {len(wanted.files):,} files")
             time = time if keeps_dates or not time else max(time - _BACKDATING_NS, _YEAR_1981_NS)
             if present.files.get(path) == (mode, size, time):
                 continue
@@ -134,21 +134,12 @@ class IgnoredFiles:
                 remove(Path(copy + path))
             if stat.S_ISDIR(mode):
                 Path(copy + path).mkdir()
-            else:
-                files.append((path, mode, size, time))
-
-        def write_from(first: int) -> None:
-            self._tell(f"Copying {one_line(name)}: {first:,} of {len(files):,} files")
-            for path, mode, size, time in files[first : first + _FILES_PER_TASK]:
-                try:
-                    self._relocation.copy(source + path, copy + path, mode, size)
-                    os.utime(copy + path, ns=(time, time), follow_symlinks=False)
-                except (FileNotFoundError, PermissionError):
-                    self._left_out[UNREADABLE].append(name + path)
-
-        # Most of the time is the kernel's, which can create files in several folders at once.
-        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as threads:
-            list(threads.map(write_from, range(0, len(files), _FILES_PER_TASK)))
+                continue
+            try:
+                self._relocation.copy(source + path, copy + path, mode, size)
+                os.utime(copy + path, ns=(time, time), follow_symlinks=False)
+            except (FileNotFoundError, PermissionError):
+                self._left_out[UNREADABLE].append(name + path)
 
 
 def ignored_by(git: Git, patterns: str = "--exclude-standard") -> set[str]:
