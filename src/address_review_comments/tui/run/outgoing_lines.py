@@ -67,7 +67,7 @@ def _code_lines(view: View, outgoing: Outgoing, in_full: bool) -> Iterator[Prose
         verb = "Force-push" if outgoing.is_forced else "Push"
         yield from plain_lines(f"\n{verb} to {run.pull_request.head_branch}", _HEADING)
         rebased = build.rebased if build else ()
-        for each in rebased[:-1]:  # the last is the update's own
+        for each in rebased[:-1]:  # the last stands for the update, and is listed below
             yield from plain_lines(
                 f"{one_line(each.subject)}  (rebased)", margin=f"  {each.id[:7]} "
             )
@@ -80,6 +80,8 @@ def _code_lines(view: View, outgoing: Outgoing, in_full: bool) -> Iterator[Prose
         commit_id, message = "·" * 7, step.message
         if index < len(made):
             commit_id, message = made[index].id[:7], made[index].message.rstrip()
+            if build and step.brings_in and made[index].name in {c.name for c in build.leaving}:
+                message = f"{one_line(made[index].subject)}  (rebased)"
         # No checkpoint of this process has shown this message.
         is_new = len(step.item_ids) > 1 or step.item_ids[0] in unseen
         text = message if in_full or is_new else message.partition("\n")[0]
