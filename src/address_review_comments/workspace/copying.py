@@ -1,6 +1,7 @@
 """Listing, copying and removing files, without ever following a link."""
 
 import ctypes
+import errno
 import fcntl
 import os
 import shutil
@@ -9,11 +10,11 @@ import sys
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, field
-from io import FileIO
 from pathlib import Path
 
 # Linux's request for a copy-on-write clone; `fcntl` has the name from Python 3.12 on.
 _FICLONE = 0x40049409
+_devices_without_clones: set[int] = set()
 CACHE_NAMES = {"__pycache__", ".cache", ".tox", ".nox", ".turbo", ".parcel-cache", ".gradle"}
 # A build folder of CMake or Meson is bound to the sources that it was configured for.
 _CACHE_MARKS = ("CACHEDIR.TAG", "CMakeCache.txt", "meson-private")
@@ -97,17 +98,35 @@ def holds_dependencies(folder: Path) -> bool:
 def copy_file(source: str, target: str, mode: int) -> None:
     """By copy-on-write where there is any. A hard link would let writes reach the original."""
     if sys.platform == "linux":
-        with FileIO(source) as old, FileIO(target, "x") as new:
-            os.fchmod(new.fileno(), stat.S_IMODE(mode))
+        old = os.open(source, os.O_RDONLY)
+        try:
+            new = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
             try:
-                fcntl.ioctl(new, _FICLONE, old.fileno())
-            except OSError:
-                while os.sendfile(new.fileno(), old.fileno(), None, 2**30):
-                    pass
+                os.fchmod(new, stat.S_IMODE(mode))
+                is_copied = _clone(old, new)
+                while not is_copied:
+                    is_copied = not os.sendfile(new, old, None, 2**30)
+            finally:
+                os.close(new)
+        finally:
+            os.close(old)
     elif sys.platform != "darwin" or ctypes.CDLL(None).clonefile(
         os.fsencode(source), os.fsencode(target), 0
     ):
         shutil.copy(source, target)
+
+
+def _clone(old: int, new: int) -> bool:
+    """A refusal is remembered, since asking for each file would make a copy a fifth slower."""
+    if (device := os.fstat(old).st_dev) in _devices_without_clones:
+        return False
+    try:
+        fcntl.ioctl(new, _FICLONE, old)
+    except OSError as error:
+        if error.errno in (errno.EOPNOTSUPP, errno.ENOTTY):
+            _devices_without_clones.add(device)
+        return False
+    return True
 
 
 def is_reachable(path: Path) -> bool:

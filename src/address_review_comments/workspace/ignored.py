@@ -133,7 +133,7 @@ class IgnoredFiles:
             if path in present.files or path in present.skipped or not path:
                 remove(Path(copy + path))
             if stat.S_ISDIR(mode):
-                Path(copy + path).mkdir()
+                os.mkdir(copy + path)  # noqa: PTH102 (a Path for each would be slow)
                 continue
             try:
                 self._relocation.copy(source + path, copy + path, mode, size)
