@@ -27,6 +27,7 @@ from address_review_comments.tui.base import BaseApp
 from address_review_comments.tui.help import explained
 from address_review_comments.tui.review import keys as review_keys
 from address_review_comments.tui.run import keys as run_keys
+from address_review_comments.tui.run.outgoing_dialog import OutgoingDialog
 
 PAGE = Path(__file__).parent.parent / "docs/reference.md"
 Schema = dict[str, Any]
@@ -34,6 +35,7 @@ Schema = dict[str, Any]
 SCREENS = {
     "Everywhere": BaseApp.BINDINGS,
     "In a run": run_keys.KEYS,
+    "On “What goes out”": [key for key in OutgoingDialog.BINDINGS if key.tooltip],
     "In a local review": [*review_keys.IN_DIFF, *review_keys.ON_SCREEN, *review_keys.IN_EDITOR],
 }
 # The commands whose --json prints a tool's result, and the results of the others.
@@ -96,6 +98,9 @@ def _command_lines(name: str) -> Iterator[str]:
     options = [p for flag, p in _options(name).items() if flag not in ("--json", "--repo")]
     shared = [] if command is run else [option for option in options if option in run.params]
     also = " It takes a run's flags." if shared else ""
+    if name in GROUPS["Called by agents"] and options:  # their flags are the tools' arguments
+        flags = ", ".join(f"`{option.opts[-1]}`" for option in options)
+        also, options = f" It takes {flags}.", []
     yield f"- **`{usage}`**: {command.get_short_help_str(200)}{also}"
     for option in options:
         if option not in shared and (record := option.get_help_record(context)):

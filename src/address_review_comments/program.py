@@ -7,6 +7,8 @@ NAME = "address-review-comments"
 WORKER_VARIABLE = "ADDREV_WORKER"
 # That agent's MCP server. Not the installed server's name: Codex would prefer that one to this.
 WORKER_SERVER = "addrev_checkpoint"
+# Set in a mock that ends with its run, so that there is no going on.
+ONCE_VARIABLE = "ADDREV_ONCE"
 
 
 def own_command(*arguments: str) -> list[str]:

@@ -35,7 +35,7 @@ def _split_with(split: Callable[[str], list[str]]) -> BeforeValidator:
 class Values(Options):
     agent: str | None = None
     agent_args: Annotated[list[str], _split_with(shlex.split)] = Field(
-        default=[], description="The agent's own. Dropped when a stronger source names another."
+        default=[], description="For the agent. Dropped if a stronger source names another agent."
     )
     jobs: Annotated[int, Field(ge=1, le=32)] = 1
     push_first: bool = False

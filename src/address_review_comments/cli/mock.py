@@ -9,7 +9,7 @@ import click
 from address_review_comments.cli.output import json_option, tell
 from address_review_comments.cli.run import RUN_OPTIONS, TakesAgentArgs
 from address_review_comments.errors import Problem
-from address_review_comments.program import own_command
+from address_review_comments.program import ONCE_VARIABLE, own_command
 
 
 @click.command(cls=TakesAgentArgs, params=[*RUN_OPTIONS])
@@ -36,7 +36,8 @@ def mock(
         require_terminal()
     if isinstance(agent := flags["agent"], str) and agent.startswith(("./", "../")):
         flags["agent"] = f"{Path.cwd()}/{agent}"  # the run starts in another folder
-    arguments = [*_as_arguments({**flags, "json": as_json or None}), "--", *(agent_args or [])]
+    arguments = [*_as_arguments({**flags, "json": as_json or None})]
+    arguments += ["--", *agent_args] if agent_args else []
     folder = Path.cwd() / ".mock"
     try:
         with open_demo(folder, scenario) as demo:
@@ -44,12 +45,14 @@ def mock(
                 tell("This shell talks to the mock GitHub. Try `addrev status`; `exit` ends it.")
                 tell(f"Its settings file is {demo.env['ADDREV_CONFIG']}.")
                 sys.exit(demo.run_shell(_as_variables(flags, agent_args)))
-            status = demo.run([*own_command(*demo.world.arguments), *arguments])
+            status = demo.run(
+                [*own_command(*demo.world.arguments), *arguments], **{ONCE_VARIABLE: "1"}
+            )
     except FolderInUse as error:
         raise Problem(f"{error}.", "Run the mock in another folder.") from None
     tell(f"That was a mock, so nothing reached GitHub. Its repository and logs are in {folder}.")
     if status:
-        tell("A mock is gone once it ends. To try leaving and going on, use `mock --shell`.")
+        tell("A mock keeps nothing, though. To try leaving and going on, use `mock --shell`.")
     sys.exit(status)
 
 

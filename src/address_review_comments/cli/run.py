@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ import click
 
 from address_review_comments.cli.output import json_option, tell
 from address_review_comments.errors import ANSWER_WAS_NO, UsageProblem
-from address_review_comments.program import NAME
+from address_review_comments.program import NAME, ONCE_VARIABLE
 from address_review_comments.text import visible
 
 if TYPE_CHECKING:
@@ -130,7 +131,8 @@ def _print_summaries(app: "RunApp", as_json: bool, arguments: str) -> None:
                 click.echo()
             for tone, text in summary_lines(summary):
                 click.secho(visible(text), fg=_COLOURS.get(tone), bold=tone == "heading")
-        if not (as_json or all(summary.is_complete for summary in app.summaries)):
+        is_complete = all(summary.is_complete for summary in app.summaries)
+        if not (as_json or is_complete or ONCE_VARIABLE in os.environ):
             click.echo(visible(f"To go on, run: {NAME} {arguments}".rstrip()))
     for note in app.notes:
         tell(note)

@@ -112,8 +112,8 @@ class Controller:
     def give_task(self, text: str) -> Done:
         return self._command(partial(plans.give_task, self._store.run, text))
 
-    def answer(self, offer: SettingOffer, is_accepted: bool) -> None:
-        """The answer holds for this run, and goes into the user's settings for later ones."""
+    def answer(self, offer: SettingOffer, is_accepted: bool | None) -> None:
+        """It holds for this run, and goes into the user's settings. None waits for the next run."""
         value = offer.if_accepted if is_accepted else offer.if_refused
 
         async def remember() -> None:
@@ -123,8 +123,9 @@ class Controller:
                 self._live.setting_news = f"Your answer holds for this run alone. {problem.cause}"
 
         self._live.offers = tuple(each for each in self._live.offers if each != offer)
-        self._change_run(run_events.OptionChosen(offer.name, value))
-        self.commands.add(remember)
+        if is_accepted is not None:
+            self._change_run(run_events.OptionChosen(offer.name, value))
+            self.commands.add(remember)
 
     def apply_suggestion(self, item_id: str) -> Done:
         return self._event(item_id, events.SuggestionWanted("alone"))

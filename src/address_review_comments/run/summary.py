@@ -236,7 +236,7 @@ def summary_lines(summary: Summary) -> Iterator[Line]:
         yield Line("plain", "")
         yield Line("warning", f"{count(len(commits), 'commit')} not pushed:")
         for commit in commits:
-            yield Line("plain", f"  {commit.id[:7]} {one_line(commit.subject)}")
+            yield Line("plain", f"  {one_line(commit.subject)}")  # the build gives it another id
     if closing := list(_closing_lines(summary)):
         yield Line("plain", "")
         yield from closing
@@ -281,7 +281,7 @@ def _closing_lines(summary: Summary) -> Iterator[Line]:
         yield Line("warning", f"{count(summary.new_threads, 'new thread')} arrived during the run.")
     yield from (Line("quiet", note) for note in left_out(summary.notes, summary.awaiting_reviewer))
     if summary.for_information:
-        how = "see `triage --all`" if summary.is_final else "listed last; o makes work of one"
+        how = "see `triage --all`" if summary.is_final else "← shows it; there o makes work of it"
         yield Line("quiet", f"For information: {count(summary.for_information, 'item')} ({how}).")
     if summary.usage:
         yield Line("quiet", f"The agent: {summary.usage}.")

@@ -58,3 +58,16 @@ async def test_a_change_approved_in_an_earlier_run_is_shown_before_it_is_sent(sc
         await person.press("enter")
         await person.sees("+ step_29 = 29", "⏎ send")
     assert script.project.remote_head() == git(script.project.clone, "rev-parse", "HEAD")
+
+
+async def test_a_checkpoint_that_is_made_anew_does_not_give_way_to_the_next(script):
+    revised = script.thread(fix("app.py", "one\n"), fix("app.py", "two\n"))
+    resting, _ = script.thread([propose("It is so.")]), script.thread(path="README.md")
+    async with on_screen(script) as person:
+        await person.sees("3 ready")
+        await person.press("4", "enter")
+        await person.type("Again.")
+        await person.press("enter")
+        await person.at_checkpoint(resting)
+        await person.sees("3 ready", "which has changed")
+        assert person.screen.stage.record.id == resting.id != revised.id

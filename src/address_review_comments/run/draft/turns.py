@@ -124,7 +124,8 @@ def _grounds(
     An agent that changes nothing may have found its item fixed by an unsent change to that file.
     """
     git, (run, records) = context.git, context.store.snapshot()
-    path = None if change or record.commit else record.item.path
+    only_asks = proposal.question and not proposal.reply
+    path = None if change or record.commit or only_asks else record.item.path
     named = {*proposal.relies_on, *(key for key, _ in record.grounds.drafts)}
     named |= {other.lead or other.id for key in named if (other := records.by_id.get(key))}
 

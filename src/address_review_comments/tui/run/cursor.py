@@ -13,6 +13,8 @@ class Cursor:
         # The item that the user turned to, where the screen stays.
         self.visiting: str | None = None
         self.marked = frozenset[str]()
+        # The item whose checkpoint the screen last turned to by itself.
+        self._asked: str | None = None
 
     def follow(self, view: View, shown: Record | None, *, is_held: bool) -> Record | None:
         """The item to show after `shown`, or None for the summary. `is_held` keeps `shown`."""
@@ -21,8 +23,13 @@ class Cursor:
         self.marked = frozenset(key for key in self.marked if records[key].state in UNDECIDED)
         shown = records[shown.id] if shown else None
         if self.visiting:
-            return records[self.visiting]
-        return shown if shown and is_held else self._most_pressing(view, shown)
+            shown = records[self.visiting]
+            self._asked = None
+        elif not (shown and is_held):
+            shown = self._most_pressing(view, shown)
+            if shown and (shown.lead or shown.id) in view.needing_user:
+                self._asked = shown.lead or shown.id
+        return shown
 
     def neighbour(self, shown: Record | None, step: int, *, has_summary: bool) -> str | None:
         """The items form a ring, with the summary as None if there is one."""
@@ -40,7 +47,12 @@ class Cursor:
         records, lead = view.records, shown and (shown.lead or shown.id)
         ready = (r for r in self.listed if (r.lead or r.id) in view.needing_user)
         if view.needing_user and (first := next(ready, None)):
-            stays = lead in view.needing_user and any(lead == (r.lead or r.id) for r in self.listed)
+            # A checkpoint that is only being made anew must not give way to another.
+            is_reopening = (
+                lead == self._asked and lead not in view.deciding and _is_proposed(view, lead)
+            )
+            is_due = lead in view.needing_user or is_reopening
+            stays = is_due and any(lead == (r.lead or r.id) for r in self.listed)
             if stays and (shared := view.declined.get(str(lead))):  # a list is read from its top
                 return next(r for r in self.listed if view.declined.get(r.id) is shared)
             return shown if stays else first
@@ -60,6 +72,11 @@ class Cursor:
             if found := [r for r in found if not (is_users_turn and r.id in view.deciding)]:
                 return shown if any(shown is record for record in found) else found[0]
         return undecided[0] if undecided and view.run.narrowing else shown
+
+
+def _is_proposed(view: View, item_id: str | None) -> bool:
+    record = view.records[item_id] if item_id else None
+    return record is not None and record.state == State.PROPOSED and not record.user_is
 
 
 def listed_by(view: View, narrowing: str) -> list[Record]:

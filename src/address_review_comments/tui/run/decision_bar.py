@@ -12,8 +12,8 @@ from address_review_comments.tui.widgets.lines import MUTED, paint
 from address_review_comments.tui.widgets.picker import Choice, Picker
 
 AT_CHECKPOINT = (
-    Choice("1", "resolve", "post the reply, resolve thread"),
-    Choice("2", "post", "post the reply, leave it open"),
+    Choice("1", "resolve", "approve it, to resolve the thread"),
+    Choice("2", "post", "approve it, to leave the thread open"),
     Choice("3", "edit", "have the draft reworded"),
     Choice("4", "feedback", "ask the agent, or have code and draft changed"),
     Choice("5", "skip", "no reply, drop the change"),
@@ -134,9 +134,9 @@ def _choices(view: View, record: Record, shown: Checkpoint | None) -> list[Choic
         effects = {"resolve": "approve the change" if shown.files else "done; it needs no change"}
     elif record.item.kind != "thread":
         resolve = "as post: it has no thread" if has_reply else "done, and post nothing"
-        effects = {"resolve": resolve, "post": "post it in the review's body"}
+        effects = {"resolve": resolve, "post": "approve it, for the review's body"}
     elif not has_reply:
-        effects = {"resolve": "resolve it, with no reply"}
+        effects = {"resolve": "approve it, to resolve with no reply"}
     effects["skip"] = _skip_effect(record, shown)
     offered = (_BY_NAME[name] for name in choices_for(view, record))
     return [each._replace(effect=effects.get(each.name, each.effect)) for each in offered]

@@ -37,6 +37,7 @@ class ChoiceDialog(ModalScreen[int | None]):
     BINDINGS = [
         Binding("enter", "answer('enter')", "Confirm"),
         Binding("escape", "answer('escape')", "Refuse"),
+        Binding("question_mark", "app.help", "Help"),
         *(Binding(key, f"select('{key}')", show=False) for key in "123456789"),
     ]
 

@@ -37,6 +37,7 @@ class OutgoingDialog(ModalScreen[Then]):
         Binding("enter", "confirm('read on')", "Read on", key_display="Enter", priority=True),
         Binding("1", "select", show=False, priority=True),
         Binding("escape", "dismiss", "Back", key_display="Esc"),
+        Binding("question_mark", "app.help", "Help"),
         Binding("t", "toggle_text", "Full text", tooltip="Show every text exactly as it is sent."),
         Binding("e", "edit_message", "Message", tooltip="Edit a commit's message."),
         Binding("l", "local_commits(True)", "Leave mine out", tooltip="Push none of your commits."),

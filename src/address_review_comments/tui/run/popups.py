@@ -100,11 +100,14 @@ class Popups:
         self._app.push_screen(dialog, answer)
 
     def _offer(self, offer: SettingOffer) -> None:
-        kept = "Your answer is kept in your settings, for this repository."
+        def answer(index: int | None) -> None:
+            self._controller.answer(offer, None if index is None else index == 0)
+
+        kept = "Your choice is kept in your settings, for this repository. Esc puts it off."
         dialog = ChoiceDialog(offer.question, f"{offer.detail}\n\n{kept}", offer.answers)
         if offer not in self._offered:
             self._offered.add(offer)
-            self._app.push_screen(dialog, lambda index: self._controller.answer(offer, index == 0))
+            self._app.push_screen(dialog, answer)
 
     def _ask_to_run(self, view: View) -> None:
         run, head = view.run, view.run.base.head

@@ -238,6 +238,8 @@ class RunScreen(Screen[None]):
         elif box.display and (done := box.send_to_agent(self.stage.checkpoint)):
             self._await_command(done, (box.item_id, box.purpose))
             self._close_box()
+            if box.purpose == "task":
+                self.notify("The agent takes your task next.")
             self._go_on(down_the_list=box.purpose == "instruct")
 
     def action_edit_by_hand(self) -> None:
@@ -295,6 +297,7 @@ class RunScreen(Screen[None]):
         group = self.stage.checkpoint.group if self.stage.checkpoint else ()
         if record.lead or len(group) > 1:
             self.controller.take_out(record.id)
+            self.notify("Taken out. It gets a checkpoint of its own.")
             others = (each.record.id for each in self.view.declined.get(record.id, ()))
             self.visit(next((key for key in others if key != record.id), record.lead))
         elif record.needs_screening:
