@@ -149,7 +149,8 @@ class Opening:
         store.apply_all(lambda known: reconcile(known, items, review, run, resumes=resumes))
         store.apply_all(lambda known: news_for(review, run, known))
         store.apply_unless_moved(store.records, needed_update(context, review, store.records))
-        note_rounds(git, store, review)
+        if store.run.rounds.own_commits:  # the new items may be on their lines
+            note_rounds(git, store, review)
         store.apply_all(repeats_declined)
         draft_suggestions(context)
 

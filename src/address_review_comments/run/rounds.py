@@ -18,7 +18,7 @@ from address_review_comments.triage.findings import gist_of
 
 
 def note_rounds(git: Git, store: Store, review: Review) -> None:
-    """Call it before records give way to new ones, which forget their commits, and after."""
+    """Call it before records give way to new ones, which forget their commits."""
     if (rounds := _count(git, *store.snapshot(), review)) != store.run.rounds:
         store.apply_to_run(run_events.RoundsCounted(rounds))
 

@@ -102,7 +102,8 @@ class ThreadList(QuietScrollView, can_focus=False):
         earlier, self._rows = self._rows, rows
         self.virtual_size = Size(0, _ROWS * len(rows.records))
         if rows.current != earlier.current:
-            self._follow()
+            # Scrolling repaints every line, so the item itself is drawn first.
+            self.call_after_refresh(self._follow)
         if len(rows.records) != len(earlier.records):
             self.refresh()
             return
