@@ -58,7 +58,10 @@ RUN_OPTIONS = [
     ),
     _flag("--watch", "Stay on the pull request, and draft whatever arrives."),
     _flag("--author-comments", "Include threads in which only the author has written."),
-    _flag("--push-first", "Send each answer that needs no push a moment after you approve it."),
+    _flag(
+        "--push-first",
+        "Send each answer that needs no push a moment after you approve it. The rest wait for p.",
+    ),
     _flag("--no-commit", "Push nothing: write the approved changes into your checkout."),
     _flag("--stack", "Work through the stack's open pull requests from the bottom."),
 ]
