@@ -293,6 +293,11 @@ class Record:
         return self.draft is None or self.revision is not None
 
     @property
+    def is_from_host(self) -> bool:
+        """Whether a host's agent proposed its draft in a call that waits for the decision."""
+        return bool(self.draft and self.draft.turn and self.draft.turn.in_host)
+
+    @property
     def is_declined(self) -> bool:
         """Whether its draft answers it with an agent's words, and with nothing else."""
         if not (self.draft and self.draft.turn) or self.lead or not self.item.takes_reply:

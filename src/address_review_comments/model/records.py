@@ -76,6 +76,11 @@ class Records:
         return bool(self.those(_is_undrafted_finding))
 
     @property
+    def next_position(self) -> int:
+        """For a new item, at the end of the list."""
+        return max((record.position for record in self.by_id.values()), default=0) + 1
+
+    @property
     def remaining(self) -> int:
         return self.count(*UNDECIDED)
 

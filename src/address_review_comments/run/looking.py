@@ -177,8 +177,7 @@ class Looking:
         store = self._store
 
         def plan(records: Records) -> Happened:
-            last = max((record.position for record in records.by_id.values()), default=0)
-            for position, item in enumerate(items, last + 1):
+            for position, item in enumerate(items, records.next_position):
                 record = records.by_id.get(item.id)
                 if record and record.is_listed and record.state not in {*DONE, State.INFORMATION}:
                     continue  # the user has reopened it meanwhile

@@ -187,5 +187,4 @@ def _is_about_to_share(record: Record) -> bool:
 
 def _can_wait(declined: tuple[Checkpoint, ...]) -> bool:
     """Not if the list is full, or a host's agent waits for a decision on one of them."""
-    turns = (each.draft.turn for each in declined)
-    return len(declined) < MOST_DECLINED and not any(turn and turn.in_host for turn in turns)
+    return len(declined) < MOST_DECLINED and not any(each.record.is_from_host for each in declined)

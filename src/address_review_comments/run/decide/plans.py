@@ -46,8 +46,8 @@ def give_task(run: Run, text: str, records: Records) -> Happened:
     """An item with no thread, at the end of the list."""
     item_id = f"TASK_{uuid.uuid4().hex[:12]}"
     said = Comment(id=item_id, body=tidy(text), author=run.login, author_is_bot=False)
-    last = max((record.position for record in records.by_id.values()), default=0)
-    yield item_id, events.Arrived(ReviewThread.without_place(item_id, "task", said), last + 1)
+    item = ReviewThread.without_place(item_id, "task", said)
+    yield item_id, events.Arrived(item, records.next_position)
 
 
 def resolve_unseen(run: Run, shown: Record, records: Records) -> Happened:

@@ -38,7 +38,8 @@ def join(context: Context, host: str, root: Path | None) -> None:
 
 def with_the_user(records: Records) -> Record | None:
     """The proposal of the host's agent that waits for a decision."""
-    return next(filter(_is_from_host, records.in_state(State.CHECKING, State.PROPOSED)), None)
+    waiting = records.in_state(State.CHECKING, State.PROPOSED)
+    return next((record for record in waiting if record.is_from_host), None)
 
 
 def hand_out(context: Context) -> Record | None:
@@ -58,7 +59,7 @@ def hand_out(context: Context) -> Record | None:
         while record := _next(context):
             with suppress(MovedOn):  # the user has just decided it
                 # No call is waiting for this decision, so the thread's `request` delivers it.
-                told = [] if _is_from_host(record) else filter(None, [record.decision])
+                told = [] if record.is_from_host else filter(None, [record.decision])
                 store.apply(
                     record.id, _started(context, record), *map(events.DecisionDelivered, told)
                 )
@@ -112,12 +113,7 @@ def hand_in_from_host(context: Context, item_id: str, proposal: Proposal) -> Non
 
 def is_set_aside(record: Record) -> bool:
     """Whether it is a declined finding for whose decision the agent does not wait."""
-    return record.can_share_checkpoint and not _is_from_host(record)
-
-
-def _is_from_host(record: Record) -> bool:
-    """Whether the agent proposed its draft in a call that waits for the decision."""
-    return bool(record.draft and record.draft.turn and record.draft.turn.in_host)
+    return record.can_share_checkpoint and not record.is_from_host
 
 
 def _held(records: Records) -> Record | None:
