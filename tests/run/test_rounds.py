@@ -8,7 +8,7 @@ from tests.model.test_transitions import COMMIT, ITEM, PROPOSAL
 from tests.run.decide.test_declined import BOT, noise
 from tests.support.basics import git
 from tests.support.runs import running
-from tests.support.script import fix, propose, replies
+from tests.support.script import FOOTER, fix, propose, replies
 
 
 def test_the_first_round_is_not_spoken_of_and_an_unknown_size_is_left_out():
@@ -73,3 +73,12 @@ def test_a_reply_that_may_rest_on_a_change_is_not_repeated_unasked():
         old = Record(item, 0, State.RESOLVED, is_listed=False, draft=draft, grounds=grounds)
         records = Records({old.id: old, "new": Record(item.but(id="new"), 1)})
         assert [key for key, _ in repeats_declined(records)] == repeated
+
+
+async def test_an_answer_in_the_second_of_our_review_makes_one_round_only(script):
+    at = "2030-01-01T00:00:00Z"
+    for thread in (script.thread(author="maria") for _ in range(2)):
+        thread.add_comment("No." + FOOTER, author="me", created_at=at)
+        thread.add_comment("That is still wrong.", author="maria", created_at=at)
+    async with running(script, agent="none") as run:
+        assert run.view.run.rounds.number == 2

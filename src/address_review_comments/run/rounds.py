@@ -100,7 +100,9 @@ def _times_answered_back(review: Review) -> int:
         if comment is thread.comments[0] or not comment.author_is_bot
     ]
     times, is_answered = 0, False
-    for comment in sorted((*said, *review.summaries), key=lambda comment: comment.created_at):
+    # Times are in whole seconds, and nothing may come between the replies of one review.
+    everything = (*said, *review.summaries)
+    for comment in sorted(everything, key=lambda c: (c.created_at, c.author.lower() not in ours)):
         if comment.author.lower() in ours:
             is_answered = is_answered or comment.had_footer
         elif is_answered:
