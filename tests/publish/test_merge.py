@@ -1,5 +1,7 @@
 """Merging, running a check again, and editing the description."""
 
+import time
+
 import pytest
 
 from address_review_comments_mock.github import checks, faults
@@ -93,6 +95,21 @@ async def test_a_failing_check_says_how_the_base_stands_and_is_run_again_once(pr
         await run.summary(lambda now: now.merging and now.merging.is_ready)
         assert not run.view.records.listed
     assert written(project) == ["rerun-failed-jobs"]
+
+
+async def test_a_check_that_ends_in_the_middle_of_a_look_leaves_it_ready_to_merge(project, script):
+    check = checks.add_check(project.pull, "test", None)
+    project.pull.add_review("", author="maria", state="APPROVED")
+    async with running(script, agent="none") as run:
+        await run.summary(lambda now: now.ci and now.ci.state == "running" and now.merging)
+
+        def end_during_a_slow_request():
+            time.sleep(0.1)
+            check.conclusion = "SUCCESS"
+
+        project.github.inject(faults.before(end_during_a_slow_request), on="Checks")
+        summary = await run.summary(lambda now: now.ci.state == "passing")
+        assert summary.merging.is_ready
 
 
 async def test_a_description_goes_out_with_send_unless_somebody_has_edited_it(project, script):

@@ -95,10 +95,11 @@ class Looking:
             self._require_no_pause()
             async with self._looking_at_ci:
                 async with asyncio.timeout(None if with_causes else _LAST_LOOK_SECONDS):
-                    reading = failing_checks.read_ci(
+                    ci = await failing_checks.read_ci(
                         self._github, run, live.ci, with_causes=with_causes
                     )
-                    ci, _ = await both(reading, self.read_merge_facts())
+                    # Only now: once the checks are seen to be over, nothing looks again.
+                    await self.read_merge_facts()
                 if with_causes:
                     await in_thread(self._list_failures, ci)
                 live.ci = ci
