@@ -7,6 +7,7 @@ from contextlib import ExitStack, asynccontextmanager, nullcontext
 
 from pydantic import SecretStr
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.git.runner import Git
 from address_review_comments.github.client import GitHub, OnWait
@@ -19,7 +20,7 @@ from address_review_comments.journal.store import Store
 from address_review_comments.journal.unsent import load_unsent
 from address_review_comments.journal.waiting import POLL_SECONDS
 from address_review_comments.model import run_events
-from address_review_comments.model.record import DONE, State
+from address_review_comments.model.record import DONE, NOT_TAKEN_UP, State
 from address_review_comments.model.run import Run
 from address_review_comments.publish.pacing import Pace, Pacer
 from address_review_comments.publish.publisher import Publisher
@@ -40,7 +41,7 @@ from address_review_comments.run.open import Opening, lock_pull_request, setting
 from address_review_comments.run.recover import recover
 from address_review_comments.run.setting_offers import unanswered_offers
 from address_review_comments.run.summary import Summary, summary_of
-from address_review_comments.run.tasks import Updates, in_thread
+from address_review_comments.run.tasks import Updates
 from address_review_comments.run.watch import follow_checks, watch
 from address_review_comments.settings import Settings
 from address_review_comments.workspace.pool import remove_idle
@@ -169,7 +170,7 @@ class Session:
 
     def _note_end(self) -> None:
         records = self.store.records
-        is_over = records.count(*DONE - {State.RESOLVING}, State.INFORMATION) == len(records.listed)
+        is_over = records.count(*DONE - {State.RESOLVING}, *NOT_TAKEN_UP) == len(records.listed)
         self.store.apply_to_run(run_events.Ended(time.time() if is_over else None))
         if is_over or not self.store.run.host:
             self.context.host_pool.release(self.store.key)

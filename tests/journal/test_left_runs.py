@@ -155,3 +155,15 @@ async def test_a_run_that_an_earlier_release_left_is_finished(name, clone, proje
     assert before[2].items() <= clone.state[2].items()
     if "checkpoint" in name:
         assert "Typed message" in git(project.remote, "log", "--format=%s", "feature")
+
+
+def test_a_failing_check_that_was_stored_as_information_opens_as_failing(project):
+    with restore("left_runs/2-drafting.sql", project.clone) as journal:
+        for position, kind in ((1, "check"), (2, "comment")):
+            journal.execute(
+                "UPDATE records"
+                " SET data = json_set(data, '$.state', 'information', '$.item.kind', ?)"
+                " WHERE json_extract(data, '$.position') = ?",
+                (kind, position),
+            )
+    assert [record.state for record in Store(KEY).records] == ["resolved", "failing", "information"]

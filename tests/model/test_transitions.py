@@ -147,7 +147,7 @@ def test_every_state_can_be_reached_and_left_for_an_end():
 
 
 def test_the_search_knows_every_event():
-    assert {type(event) for event in EVENTS} | {e.Arrived} == set(get_args(e.Event))
+    assert {type(event) for event in EVENTS} | {e.Arrived} == set(get_args(e.RecordEvent))
 
 
 def played(*events):

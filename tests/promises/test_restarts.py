@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from address_review_comments.journal.database import journal_file
-from address_review_comments.model.record import RESOLVE_OWED, UNSENT, FollowUp, State
+from address_review_comments.model import events
+from address_review_comments.model.record import RESOLVE_OWED, UNSENT, Decision, FollowUp, State
 from address_review_comments_mock.github import faults
 from tests.support.basics import git
 from tests.support.runs import REPLY, drafted, running
@@ -175,3 +176,20 @@ async def test_editing_the_journal_during_a_run_posts_and_alters_nothing(script,
         await run.finish()
     assert [replies(each) for each in (approved, shown, *others)] == [[REPLY], [], [], []]
     assert github.requests_about("Resolve") == []
+
+
+async def test_a_change_that_is_swapped_after_its_approval_must_be_read_before_it_is_sent(script):
+    seen, other = script.thread(fix("seen.txt")), script.thread(fix("other.txt"))
+    async with running(script) as run:
+        unseen = await run.checkpoint(other)
+        await run.decide(other, "skip")
+        await run.decide(seen, "resolve")
+        assert not run.view.must_be_read(await run.outgoing())
+        run.session.store.apply(
+            seen.id,
+            events.ChangeReplaced(unseen.record.change, ""),
+            events.Decided(Decision("resolve"), unseen.diff),
+        )
+        shown = await run.outgoing()
+        assert [file.path for file in run.view.unseen_changes(shown)[seen.id]] == ["other.txt"]
+        assert run.view.must_be_read(shown)

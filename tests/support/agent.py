@@ -5,12 +5,12 @@ import uuid
 from types import SimpleNamespace
 
 from address_review_comments.agent.events import Said, Thought, ToolCalled, UsageReported
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.journal.runs import run_with_item
 from address_review_comments.journal.store import Store
 from address_review_comments.run.propose.checkpoint_tool import hand_in
 from address_review_comments.run.propose.submission import AlsoAnswer, Submission
-from address_review_comments.run.tasks import in_thread
 from address_review_comments_mock.agent.rpc import RpcError
 from address_review_comments_mock.agent.script import Script
 from address_review_comments_mock.agent.server import play_prompt

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from address_review_comments.ci import lines as known
-from address_review_comments.ci.lines import ERROR_MARK, GAP, Kind, gist_of, place_in
+from address_review_comments.ci.lines import ERROR_MARK, GAP, LineKind, gist_of, place_in
 
 MOST_BYTES = 4000
 _LONGEST_LINE = 400
 # The most that one explanation may take.
 _BLOCK_BYTES, _BLOCK_LINES, _BLOCK_FRAMES = 1400, 16, 3
 # How many unindented lines an explanation may have after each kind of lead. Otherwise it is five.
-_MOST_FLUSH = {Kind.FAILED: 1, Kind.ERROR: 2, Kind.WARNING: 1}
-_HIDDEN = (Kind.FILLER, Kind.NOISE)
+_MOST_FLUSH = {LineKind.FAILED: 1, LineKind.ERROR: 2, LineKind.WARNING: 1}
+_HIDDEN = (LineKind.FILLER, LineKind.NOISE)
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def excerpt_of(output: list[str], most_bytes: int = MOST_BYTES) -> Excerpt:
     """Choose the step's last lines, then the likeliest causes with their explanations, that fit."""
     log = _Log(output)
     leads = log.leads()
-    is_explained = bool(log.by_kind[Kind.CAUSE])
+    is_explained = bool(log.by_kind[LineKind.CAUSE])
     ending = log.ending(4 if is_explained else 20, most_bytes // (6 if is_explained else 3))
     chosen, room = set(ending), most_bytes - log.size(ending)
     for lead in leads:
@@ -43,10 +43,10 @@ def excerpt_of(output: list[str], most_bytes: int = MOST_BYTES) -> Excerpt:
         # The cause may be in words that nothing here knows.
         more = [at for at in log.ending(40, most_bytes) if at not in chosen]
         chosen.update(log.fitting(more, room))
-    best = [at for at in leads if log.kinds[at] is not Kind.WARNING][:4] or leads[:4]
+    best = [at for at in leads if log.kinds[at] is not LineKind.WARNING][:4] or leads[:4]
     # A warning's place is the cause's only where no tool has summed up another.
-    places = filter(None, map(log.place_of, best if log.by_kind[Kind.VERDICT] else leads[:6]))
-    telling = log.by_kind[Kind.CAUSE] or best or ending[:4]
+    places = filter(None, map(log.place_of, best if log.by_kind[LineKind.VERDICT] else leads[:6]))
+    telling = log.by_kind[LineKind.CAUSE] or best or ending[:4]
     gists = frozenset(log.gist(at) for at in telling if not known.EXIT.match(log.lines[at]))
     lines = list(log.shown(sorted(chosen)))
     if not gists and output and output[0].startswith(known.RUN_MARK):
@@ -61,7 +61,7 @@ class _Log:
         self.lines = [_shortened(line) for line in output]
         self.texts = list(map(known.without_prefix, self.lines))
         self.kinds = list(map(known.kind_of, self.lines))
-        self.by_kind: dict[Kind, list[int]] = defaultdict(list)
+        self.by_kind: dict[LineKind, list[int]] = defaultdict(list)
         self._heading_of: dict[int, int] = {}
         self._relate()
 
@@ -69,23 +69,26 @@ class _Log:
         """Find each line's heading, and correct the kinds that depend on the lines above."""
         heading, go_tests, in_traceback, unexplained = None, {}, False, 0
         for at, text in enumerate(self.texts):
-            if in_traceback and text.startswith("    ") and self.kinds[at - 1] is Kind.FILLER:
-                self.kinds[at] = Kind.FILLER  # the code under a library's frame
+            if in_traceback and text.startswith("    ") and self.kinds[at - 1] is LineKind.FILLER:
+                self.kinds[at] = LineKind.FILLER  # the code under a library's frame
             elif in_traceback and text[:1].strip():
                 in_traceback = False
-                if self.kinds[at] is not Kind.CAUSE:
-                    self.kinds[at] = Kind.ERROR  # an exception can have any name
+                if self.kinds[at] is not LineKind.CAUSE:
+                    self.kinds[at] = LineKind.ERROR  # an exception can have any name
             in_traceback |= text.startswith('  File "')
             kind = self.kinds[at]
-            if kind is Kind.ERROR and at < unexplained:
-                kind = self.kinds[at] = Kind.CAUSE
+            if kind is LineKind.ERROR and at < unexplained:
+                kind = self.kinds[at] = LineKind.CAUSE
                 unexplained = 0
-            elif text.startswith(("FAIL: ", "FAIL ")) or (kind, text[:6]) == (Kind.CAUSE, "ERROR:"):
+            elif text.startswith(("FAIL: ", "FAIL ")) or (kind, text[:6]) == (
+                LineKind.CAUSE,
+                "ERROR:",
+            ):
                 unexplained = at + 100  # the next error is this test's
             elif known.POINTS_UP.match(text) and known.IS_AN_ASIDE.match(self.texts[at - 1]):
-                kind = self.kinds[at] = Kind.PLAIN
-            if kind in (Kind.HEADING, Kind.NOISE):
-                heading = at if kind is Kind.HEADING else None
+                kind = self.kinds[at] = LineKind.PLAIN
+            if kind in (LineKind.HEADING, LineKind.NOISE):
+                heading = at if kind is LineKind.HEADING else None
                 # With -v, Go prints what a test says long before its verdict.
                 if (test := known.GO_TEST.match(text)) and next(self._after(at), None):
                     go_tests[test[1]] = at
@@ -97,14 +100,14 @@ class _Log:
 
     def leads(self) -> list[int]:
         """The lines worth explaining, best first. Each kind gets its turn."""
-        is_explained = bool(self.by_kind[Kind.CAUSE])
+        is_explained = bool(self.by_kind[LineKind.CAUSE])
         turns = [
             # Compilers put the root first and test runners sum up last, so causes come from both.
-            (0.0, _from_both_ends(self.by_kind[Kind.CAUSE]), 60),
-            (0.5, _from_both_ends(self.by_kind[Kind.VERDICT]), 3 if is_explained else 60),
-            (1.5, _from_both_ends(self.by_kind[Kind.FAILED]), 4 if is_explained else 20),
-            (1.2, _from_both_ends(self.by_kind[Kind.ERROR][::-1]), 1 if is_explained else 20),
-            (2.5, _from_both_ends(self.by_kind[Kind.WARNING][::-1]), 0 if is_explained else 10),
+            (0.0, _from_both_ends(self.by_kind[LineKind.CAUSE]), 60),
+            (0.5, _from_both_ends(self.by_kind[LineKind.VERDICT]), 3 if is_explained else 60),
+            (1.5, _from_both_ends(self.by_kind[LineKind.FAILED]), 4 if is_explained else 20),
+            (1.2, _from_both_ends(self.by_kind[LineKind.ERROR][::-1]), 1 if is_explained else 20),
+            (2.5, _from_both_ends(self.by_kind[LineKind.WARNING][::-1]), 0 if is_explained else 10),
         ]
         ranked = sorted(
             (start + rank, at)
@@ -136,12 +139,12 @@ class _Log:
         above = [] if heading is None else [heading]
         if heading is not None and known.GO_FAILURE.match(text):
             above = list(self._after(heading))
-        elif known.POINTS_UP.match(text) or self.kinds[lead] is Kind.FAILED:
+        elif known.POINTS_UP.match(text) or self.kinds[lead] is LineKind.FAILED:
             above += self._before(lead, 1)
-        elif known.ENDS_A_TRACEBACK.match(text) or self.kinds[lead] is Kind.ERROR:
+        elif known.ENDS_A_TRACEBACK.match(text) or self.kinds[lead] is LineKind.ERROR:
             above += self._before(lead, 4)
         block = [lead, *above, *self._after(lead)]
-        if self.kinds[lead] is Kind.CAUSE and not any(place_in(self.texts[at]) for at in block):
+        if self.kinds[lead] is LineKind.CAUSE and not any(place_in(self.texts[at]) for at in block):
             # It arose in a library: show where the test went in, or else the top of the stack.
             entry = (at for at in range(lead, heading or lead, -1) if place_in(self.texts[at]))
             below = range(lead, min(lead + 6, len(self.lines)))
@@ -152,8 +155,8 @@ class _Log:
 
     def _before(self, lead: int, most: int) -> list[int]:
         near = range(lead - 1, max(-1, lead - 60), -1)
-        related = takewhile(lambda at: self.kinds[at] is not Kind.NOISE, near)
-        said = [at for at in related if self.kinds[at] is not Kind.FILLER]
+        related = takewhile(lambda at: self.kinds[at] is not LineKind.NOISE, near)
+        said = [at for at in related if self.kinds[at] is not LineKind.FILLER]
         own_frame = (at for at in said if self.texts[at].startswith('  File "'))
         return [*said[:most], *islice(own_frame, most > 1)]
 
@@ -162,13 +165,15 @@ class _Log:
         most_flush = _MOST_FLUSH.get(self.kinds[lead], 5)
         for at in range(lead + 1, min(len(self.lines), lead + 80)):
             kind, text = self.kinds[at], self.texts[at]
-            if kind is Kind.FILLER:
+            if kind is LineKind.FILLER:
                 continue
             is_frame = known.FRAME.match(text) is not None
             frames += is_frame
             flush += not known.CONTINUES.match(text)
-            is_another = kind is Kind.HEADING or (kind is Kind.WARNING and flush and taken > 1)
-            if kind is Kind.NOISE or is_another or flush > most_flush or taken == _BLOCK_LINES:
+            is_another = kind is LineKind.HEADING or (
+                kind is LineKind.WARNING and flush and taken > 1
+            )
+            if kind is LineKind.NOISE or is_another or flush > most_flush or taken == _BLOCK_LINES:
                 return
             if not is_frame or frames <= _BLOCK_FRAMES:
                 taken += 1
@@ -179,7 +184,9 @@ class _Log:
         if known.POINTS_UP.match(self.texts[lead]):
             near = self._before(lead, 1)
         elif known.POINTS_DOWN.match(self.texts[lead]):
-            near = (at for at in islice(self._after(lead), 1) if self.kinds[at] is not Kind.FAILED)
+            near = (
+                at for at in islice(self._after(lead), 1) if self.kinds[at] is not LineKind.FAILED
+            )
         return "".join(gist_of(self.lines[at]) for at in (lead, *near))
 
     def place_of(self, lead: int) -> tuple[str, int] | None:
@@ -189,7 +196,7 @@ class _Log:
         block = self.block(lead)
         # Python's innermost frame is its last.
         frames = [at for at in block if known.PYTHON_FRAME.match(self.texts[at])]
-        run = takewhile(lambda at: self.kinds[at] is not Kind.CAUSE, self._after(lead))
+        run = takewhile(lambda at: self.kinds[at] is not LineKind.CAUSE, self._after(lead))
         own = {*self._before(lead, 4), *run}.intersection(frames)
         texts += [self.texts[at] for at in (*sorted(own, reverse=True), *block)]
         return next(filter(None, map(place_in, texts)), None)
@@ -206,7 +213,7 @@ class _Log:
 
     def shown(self, chosen: list[int]) -> Iterator[str]:
         for previous, at in zip([None, *chosen], chosen, strict=False):
-            if previous is not None and set(self.kinds[previous + 1 : at]) - {Kind.FILLER}:
+            if previous is not None and set(self.kinds[previous + 1 : at]) - {LineKind.FILLER}:
                 yield GAP
             yield self.lines[at].removeprefix(ERROR_MARK)
 

@@ -12,7 +12,7 @@ EXIT = re.compile(
 )
 
 
-class Kind(Enum):
+class LineKind(Enum):
     CAUSE = auto()  # a compiler's, linter's or test runner's own account of a failure
     VERDICT = auto()  # a build tool's or an action's summing up, which may or may not say why
     FAILED = auto()  # names something that failed
@@ -55,13 +55,13 @@ GO_FAILURE = re.compile(r"\s*--- FAIL: (\S+)")
 
 # Matched at the start of a line, once its prefix is set aside. The first kind that fits is taken.
 _STARTS = {
-    Kind.FILLER: _any(
+    LineKind.FILLER: _any(
         r"[\s=_*~+|⎯─━-]*$",
         r"(?:\[[A-Z]+\]|npm (?:error|ERR!))[ -]*$",
         r"\s+\d+: (?:core|std|__rustc|rust_begin|<)|\s*\.\.\. \d+ more",
         r"(?:testing|runtime)\.\S+\(|created by ",
     ),
-    Kind.NOISE: _any(
+    LineKind.NOISE: _any(
         r"\s*(?:[✓✔√○↓]|(?:ok|PASS|PASSED|SKIPPED|XFAIL|\?)\s|--- (?:PASS|SKIP)|=== [A-Z]+ |PASS$)",
         r"\[ +(?:OK|RUN|PASSED) +\]|\[gw\d+\] .{0,8}(?:PASSED|SKIPPED|XFAIL)|##\[(?:group|command)",
         r".*(?: (?:PASSED|SKIPPED|XFAIL|STARTED)\b| \.\.\. (?:ok|skipped|ignored)\b| Passed +\d)",
@@ -76,12 +76,12 @@ _STARTS = {
         r"npm (?:error|ERR!) (?:A complete log|path|workspace|location|command failed|code \d)",
         r"For more information about (?:this|an) error",
     ),
-    Kind.HEADING: _any(r"_+ .+ _+$", r"---- .+ ----$", rf"{_FILE}$"),
-    Kind.WARNING: _any(
+    LineKind.HEADING: _any(r"_+ .+ _+$", r"---- .+ ----$", rf"{_FILE}$"),
+    LineKind.WARNING: _any(
         rf"\s*{_PLACE}:? *(?:- )?(?i:warning|note|info|\w*Warning)\b",
         r"\s*\d+:\d+ +(?:warning|⚠) |\W{0,2}(?i:warn(?:ing)?)\b|w: |Would reformat|would reformat",
     ),
-    Kind.CAUSE: _any(
+    LineKind.CAUSE: _any(
         rf"\s*{_PLACE}:? *(?:- )?(?:fatal |runtime )?(?i:error|failure|failed)\b",
         rf" {{0,2}}{_FILE}:\d+:\d+:? +\S|{_FILE}:\d+:? (?:[A-Z]{{1,4}}\d{{3}}|.* ==> )",
         rf"(?:\[ERROR\]|\[ant:\w+\] \[\w+\]|e:|ERROR:|vet:) +{_PLACE}",
@@ -93,22 +93,22 @@ _STARTS = {
         r"\[ERROR\] (?:Failures|Errors):|.*Fatal Python error|\s*\[FAILED\] ",
         r"CMake Error|==\d+== ?ERROR: |Undefined symbols|\s*not ok \d|Exception in thread \"main",
     ),
-    Kind.VERDICT: _any(
+    LineKind.VERDICT: _any(
         r"\* What went wrong:|\[ERROR\] Failed to execute goal|.*\.\.\.Failed$|\w+ file '.*' line: "
     ),
 }
 # Found anywhere in a line.
 _WORDS = {
-    Kind.FAILED: _any(
+    LineKind.FAILED: _any(
         r"FAIL(?:ED|URES?)?\b|✕ |✗ |✖ |✘ |× |❌|\*\*\*|Failed Tests|^diff "
         r"|Segmentation fault|Killed|core dumped|^\s*\d+ failing"
     ),
-    Kind.ERROR: _any(
+    LineKind.ERROR: _any(
         r"(?:Error|Exception)(?::|$| \[)|\berror(?: \w+\d)?:|^\W*error |ERROR\b|ERR[!_]|FATAL"
         r"|[Ff]atal:|npm error |Caused by:|No such file|not found"
         r"|not recognized|went wrong|ermission denied"
     ),
-    Kind.WARNING: _any(
+    LineKind.WARNING: _any(
         rf"^\s*{_PLACE}:? +\S|(?i:\b(?:failed|cannot|can't|could ?n.t|unable to|timed out)\b)"
     ),
 }
@@ -133,17 +133,19 @@ def without_prefix(line: str) -> str:
     return line[prefix.end() :] if (prefix := _PREFIX.match(line)) else line
 
 
-def kind_of(line: str) -> Kind:
+def kind_of(line: str) -> LineKind:
     if line.startswith(ERROR_MARK):
-        is_cause = kind_of(line.removeprefix(ERROR_MARK)) is Kind.CAUSE or place_in(line)
-        return Kind.CAUSE if is_cause else Kind.PLAIN if EXIT.match(line) else Kind.VERDICT
+        is_cause = kind_of(line.removeprefix(ERROR_MARK)) is LineKind.CAUSE or place_in(line)
+        return (
+            LineKind.CAUSE if is_cause else LineKind.PLAIN if EXIT.match(line) else LineKind.VERDICT
+        )
     text = without_prefix(line)
     if FRAME.match(text):
-        return Kind.FILLER if _LIBRARY.search(text) else Kind.PLAIN
+        return LineKind.FILLER if _LIBRARY.search(text) else LineKind.PLAIN
     for kind, pattern in _STARTS.items():
         if pattern.match(text):
             return kind
-    return next((kind for kind, words in _WORDS.items() if words.search(line)), Kind.PLAIN)
+    return next((kind for kind, words in _WORDS.items() if words.search(line)), LineKind.PLAIN)
 
 
 def place_in(text: str) -> tuple[str, int] | None:

@@ -3,7 +3,7 @@
 import re
 
 from address_review_comments.ci.excerpt import excerpt_of
-from address_review_comments.ci.lines import ERROR_MARK, EXIT, GAP, RUN_MARK, Kind, kind_of
+from address_review_comments.ci.lines import ERROR_MARK, EXIT, GAP, RUN_MARK, LineKind, kind_of
 
 # The most characters kept of one step. Beyond that, the earlier half is cut down to its excerpt.
 MOST_OUTPUT = 8_000_000
@@ -64,7 +64,7 @@ class FailedSteps:
         said = any(line and not line.startswith(RUN_MARK) and not EXIT.match(line) for line in step)
         if self._has_failed:
             # A step that only exits may pass on the failure of one that was allowed to go on.
-            if not said and Kind.CAUSE in map(kind_of, self._previous):
+            if not said and LineKind.CAUSE in map(kind_of, self._previous):
                 step = self._previous + step
             self._failed.append(step)
             del self._failed[1 : 1 - _MOST_STEPS]

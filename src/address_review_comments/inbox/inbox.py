@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.git.remotes import read_remotes
 from address_review_comments.git.runner import Git
@@ -20,7 +21,7 @@ from address_review_comments.inbox.runs import OnNews, OpenRun, OpenSession, Run
 from address_review_comments.journal.inbox import save_clone
 from address_review_comments.model.record import State
 from address_review_comments.reports.scope import Request, own_host
-from address_review_comments.run.tasks import Updates, in_thread
+from address_review_comments.run.tasks import Updates
 from address_review_comments.run.watch import next_pause
 from address_review_comments.settings import Settings, load_settings
 

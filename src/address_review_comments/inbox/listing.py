@@ -1,5 +1,6 @@
 """The list as GitHub has it. A look is one request, and more only for what has changed."""
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.github.client import GitHub
 from address_review_comments.github.mine import OwnPullRequest, open_pull_requests
 from address_review_comments.github.paging import together
@@ -9,7 +10,6 @@ from address_review_comments.model.merging import CiState, MergeFacts
 from address_review_comments.model.review import Repository
 from address_review_comments.model.run import run_key
 from address_review_comments.reports.reading import Refused, read_work
-from address_review_comments.run.tasks import in_thread
 from address_review_comments.settings import Settings
 
 # GitHub charges for a whole page, however few are on it. This many cost one point.

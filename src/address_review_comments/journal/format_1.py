@@ -4,7 +4,7 @@ import json
 import sqlite3
 from typing import Any
 
-Row = dict[str, Any]
+Json = dict[str, Any]
 
 
 def from_format_1(journal: sqlite3.Connection) -> None:
@@ -14,12 +14,12 @@ def from_format_1(journal: sqlite3.Connection) -> None:
             journal.execute(f"UPDATE {table} SET data = ? WHERE rowid = ?", (upgraded, row_id))
 
 
-def _run(run: Row) -> Row:
+def _run(run: Json) -> Json:
     options = {"author_comments": run.pop("author_comments")}
     return run | {"mode": "host" if run["host"] else "checkout", "options": options}
 
 
-def _record(old: Row) -> Row:
+def _record(old: Json) -> Json:
     item, note, caution = old.pop("thread"), old.pop("note"), old.pop("caution", None)
     item["kind"] = "thread" if item["has_thread"] else "finding" if "." in item["id"] else "comment"
     if item["id"].startswith("PRR_"):

@@ -18,7 +18,7 @@ from address_review_comments.git.runner import Git
 from address_review_comments.git.trees import Overlap, replay, tree_of
 from address_review_comments.model.change import Change
 
-Row = dict[str, Any]
+Json = dict[str, Any]
 
 _IN_CHECKOUT = (
     "An earlier release made this change in your checkout, and it is still there, uncommitted. "
@@ -48,7 +48,7 @@ def from_format_2(journal: sqlite3.Connection) -> None:
         journal.execute("UPDATE runs SET data = ? WHERE pull_request = ?", (upgraded, key))
 
 
-def _run(run: Row, saved_at: float) -> Row:
+def _run(run: Json, saved_at: float) -> Json:
     pull, options, filed = run["pull_request"], run["options"], run.get("filed_options", {})
     # Sending at once was the default, which only a setting can have made the user's choice.
     chose_timer = options.get("push_first") or filed.get("one_review") is False
@@ -61,7 +61,9 @@ def _run(run: Row, saved_at: float) -> Row:
     }
 
 
-def _record(key: str, run: Row, old: Row, by_id: dict[str, Row], drafts: dict[str, Change]) -> Row:
+def _record(
+    key: str, run: Json, old: Json, by_id: dict[str, Json], drafts: dict[str, Change]
+) -> Json:
     git, state, write = Git(Path(run["checkout"])), old["state"], old.get("write")
     landed = _landed(git, run, by_id.get(old.get("lead") or "", old))
     stored = (
@@ -99,6 +101,8 @@ def _record(key: str, run: Row, old: Row, by_id: dict[str, Row], drafts: dict[st
         state == "resolving" and not old["reply_id"]
     ):
         state = "approved"
+    if state == "information" and old["item"].get("kind") == "check":
+        state = "failing"
     if state == "proposed" and old.get("lead"):
         state = "grouped"
     if (old.get("revision") or {}).get("kind") == "check":
@@ -106,18 +110,18 @@ def _record(key: str, run: Row, old: Row, by_id: dict[str, Row], drafts: dict[st
     return new | {"state": state, "cautions": cautions, "doubts": doubts}
 
 
-def _beneath(record: Row) -> list[str]:
+def _beneath(record: Json) -> list[str]:
     """The items whose changes lay under its own when it was drafted, the lowest first."""
     return list((record["draft"] or {}).get("built_on", ()))
 
 
-def _typed(record: Row) -> Row:
+def _typed(record: Json) -> Json:
     """What the user wrote is told by how the draft differs from what the agent handed in."""
     draft, revision = record["draft"] or {}, record["revision"] or {}
     is_asked = revision.get("kind") in ("edit", "feedback", "instructions") and revision["text"]
     now, handed_in = draft.get("proposal"), (draft.get("turn") or {}).get("submitted")
     asked = {"agent": None, "after": record["item"]["comments"][-1]["id"]}
-    typed: Row = {"exchange": [asked | {"text": revision["text"]}] if is_asked else []}
+    typed: Json = {"exchange": [asked | {"text": revision["text"]}] if is_asked else []}
     # A request to the agent is about the wording that it was shown, which may then change.
     if now and not is_asked and (handed_in or draft.get("source") == "person"):
         for name, field in (("typed_reply", "reply"), ("typed_message", "commit_message")):
@@ -125,7 +129,7 @@ def _typed(record: Row) -> Row:
     return typed
 
 
-def _landed(git: Git, run: Row, record: Row) -> str | None:
+def _landed(git: Git, run: Json, record: Json) -> str | None:
     """The commit that was being made when the process was killed, if it was made."""
     landing = record.get("landing")
     if not (landing and record["state"] == "approved" and git.root.is_dir()):
@@ -138,7 +142,7 @@ def _landed(git: Git, run: Row, record: Row) -> str | None:
 
 
 def _change(
-    git: Git, key: str, record: Row, stored: Row, beneath: Collection[Change]
+    git: Git, key: str, record: Json, stored: Json, beneath: Collection[Change]
 ) -> Change | None:
     before, after = stored["before"], stored["after"]
     if before["work"] == after["work"]:

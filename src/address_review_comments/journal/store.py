@@ -9,7 +9,7 @@ from functools import reduce
 from address_review_comments.errors import Problem
 from address_review_comments.journal.database import damaged_row, reading, writing
 from address_review_comments.journal.rows import dump, load
-from address_review_comments.model.events import Event
+from address_review_comments.model.events import RecordEvent
 from address_review_comments.model.groups import Happened, changed_by
 from address_review_comments.model.record import Record
 from address_review_comments.model.records import Records
@@ -48,7 +48,7 @@ class Store:
         with self._lock, reading() as journal:
             self._read(journal)
 
-    def apply(self, item_id: str, *events: Event) -> Record:
+    def apply(self, item_id: str, *events: RecordEvent) -> Record:
         self.apply_all(lambda _: [(item_id, event) for event in events])
         return self[item_id]
 

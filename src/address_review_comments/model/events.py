@@ -13,9 +13,12 @@ from address_review_comments.model.record import (
     IssueRequest,
     Proposal,
     RanCommand,
+    State,
     Turn,
 )
 from address_review_comments.model.review import ReviewThread
+
+NotWork = Literal[State.INFORMATION, State.FAILING]
 
 
 @dataclass_transform(frozen_default=True)
@@ -31,7 +34,7 @@ class Arrived(BaseEvent):
 
     item: ReviewThread
     position: int
-    is_information: bool = False
+    state: Literal[State.QUEUED] | NotWork = State.QUEUED
 
 
 class StillOpen(BaseEvent):
@@ -361,4 +364,4 @@ SendEvent = (
     | ResolveFailed
     | LeftOpen
 )
-Event = ReviewEvent | DraftEvent | UserEvent | DecisionEvent | SendEvent
+RecordEvent = ReviewEvent | DraftEvent | UserEvent | DecisionEvent | SendEvent

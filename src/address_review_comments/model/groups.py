@@ -16,7 +16,7 @@ from address_review_comments.model.record import (
 from address_review_comments.model.records import Records
 from address_review_comments.model.transitions import next_record
 
-Happened = Iterable[tuple[str, e.Event]]
+Happened = Iterable[tuple[str, e.RecordEvent]]
 
 
 def changed_by(records: Records, happened: Happened) -> list[Record]:
@@ -24,7 +24,7 @@ def changed_by(records: Records, happened: Happened) -> list[Record]:
     now = dict(records.by_id)
     touched, led = set[str](), {record.id: record for record in records.led}
 
-    def apply(item_id: str, event: e.Event) -> None:
+    def apply(item_id: str, event: e.RecordEvent) -> None:
         before = now.get(item_id)
         after = now[item_id] = next_record(before, event)
         touched.add(item_id)
@@ -68,8 +68,12 @@ def objection_to_joining(record: Record | None, lead: Record) -> str | None:
 
 
 def _following(
-    before: Record, event: e.Event, lead: Record, members: list[Record], now: Mapping[str, Record]
-) -> Iterator[tuple[str, e.Event]]:
+    before: Record,
+    event: e.RecordEvent,
+    lead: Record,
+    members: list[Record],
+    now: Mapping[str, Record],
+) -> Iterator[tuple[str, e.RecordEvent]]:
     if isinstance(event, e.TurnEnded) and lead.draft and lead.draft is not before.draft:
         yield from _regrouped(before, lead, dict(event.others_grounds), members, now)
     for member in members:
@@ -88,7 +92,7 @@ def _following(
             yield member.id, e.Released()
 
 
-def _in_step(member: Record, lead: Record) -> tuple[str, e.Event] | None:
+def _in_step(member: Record, lead: Record) -> tuple[str, e.RecordEvent] | None:
     """A group is undecided or approved as a whole, until a part of it has gone out."""
     is_open = {each.id: each.state in UNDECIDED for each in (member, lead)}
     has_left = member.commit or member.patch or {member.state, lead.state} - UNDECIDED - UNSENT
@@ -102,7 +106,7 @@ def _in_step(member: Record, lead: Record) -> tuple[str, e.Event] | None:
     return approved.id, e.Returned(returned.message or "")
 
 
-def _after_grounds_moved(record: Record, now: Mapping[str, Record]) -> Iterator[e.Event]:
+def _after_grounds_moved(record: Record, now: Mapping[str, Record]) -> Iterator[e.RecordEvent]:
     """A draft that it rests on may have been pushed, changed or skipped."""
     if not record.is_listed or record.is_answered or record.state not in UNDECIDED | UNSENT:
         return
@@ -127,7 +131,7 @@ def _regrouped(
     grounds: Mapping[str, Grounds],
     members: list[Record],
     now: Mapping[str, Record],
-) -> Iterator[tuple[str, e.Event]]:
+) -> Iterator[tuple[str, e.RecordEvent]]:
     """The group becomes what the new proposal answers."""
     draft = lead.draft
     assert draft is not None

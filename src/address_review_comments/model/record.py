@@ -25,6 +25,8 @@ CommitId = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
 class State(StrEnum):
     # Listed, and no part of the work until the user takes it up.
     INFORMATION = "information"
+    # A failing check of CI. It too becomes work only when the user, or a watch, takes it up.
+    FAILING = "failing"
     QUEUED = "queued"
     # Holds an outsider's text, which the user reads before the agent does.
     SCREENING = "screening"
@@ -48,6 +50,7 @@ class State(StrEnum):
     SKIPPED = "skipped"
 
 
+NOT_TAKEN_UP = {State.INFORMATION, State.FAILING}
 UNDRAFTED = {State.QUEUED, State.SCREENING, State.DRAFTING, State.STALLED}
 UNDECIDED = {*UNDRAFTED, State.CHECKING, State.PROPOSED, State.GROUPED}
 UNSENT = {State.APPROVED, State.SENDING}
@@ -348,7 +351,7 @@ class Record:
 
     @property
     def can_reopen(self) -> bool:
-        return self.state in (State.SKIPPED, State.UNRESOLVED, State.INFORMATION)
+        return self.state in {*NOT_TAKEN_UP, State.SKIPPED, State.UNRESOLVED}
 
     @property
     def can_undo(self) -> bool:

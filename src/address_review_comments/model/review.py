@@ -9,7 +9,7 @@ Severity = Literal["bug", "flagged", "unrated", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("bug", "flagged", "unrated", "warning", "info")
 # A finding is one point inside a bot's summary or comment. A comment is a whole one, or a review's.
 # A task is something that the user asks of the agent.
-Kind = Literal["thread", "finding", "comment", "check", "update", "task"]
+ItemKind = Literal["thread", "finding", "comment", "check", "update", "task"]
 ReviewState = Literal["approved", "changes_requested", "commented", "dismissed"]
 
 
@@ -123,14 +123,14 @@ class ReviewThread(Numerous):
     severity: Severity = "unrated"
     # Other threads on overlapping lines, which one fix may answer too.
     same_lines_as: list[str] = []
-    kind: Kind = "thread"
+    kind: ItemKind = "thread"
     # Resolved on GitHub, but a reviewer has objected since our reply, so it is work again.
     is_reopened: bool = False
     # None while it is open, and where GitHub does not tell.
     resolved_by: str | None = None
 
     @classmethod
-    def without_place(cls, item_id: str, kind: Kind, comment: Comment) -> Self:
+    def without_place(cls, item_id: str, kind: ItemKind, comment: Comment) -> Self:
         """An item that is about no file in particular."""
         return cls(
             id=item_id,

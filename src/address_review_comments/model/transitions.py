@@ -7,6 +7,7 @@ from address_review_comments.model import events as e
 from address_review_comments.model.change import Change
 from address_review_comments.model.record import (
     DONE,
+    NOT_TAKEN_UP,
     RESOLVE_OWED,
     UNDECIDED,
     UNDRAFTED,
@@ -30,12 +31,11 @@ class MovedOn(Problem):
     """The event does not fit the record's state: the user or another process was first."""
 
 
-def next_record(record: Record | None, event: e.Event) -> Record:
+def next_record(record: Record | None, event: e.RecordEvent) -> Record:
     after = None
     if isinstance(event, e.Arrived):
-        state = State.INFORMATION if event.is_information else State.QUEUED
         exchange = _with_analysis(record).exchange if record else ()
-        after = Record(event.item, event.position, state, exchange=exchange)
+        after = Record(event.item, event.position, event.state, exchange=exchange)
     elif record is None:
         pass
     elif isinstance(event, e.ReviewEvent):
@@ -206,7 +206,7 @@ def _while_deciding(r: Record, event: e.DecisionEvent) -> Record | None:
             return replace(r, decision=replace(decision, is_delivered=True)) if is_same else r
         case e.Reopened() if r.state == State.UNRESOLVED:
             return _returned(r, r.message or "")
-        case e.Reopened() if r.state == State.INFORMATION:
+        case e.Reopened() if r.state in NOT_TAKEN_UP:
             return replace(_moved(r, State.QUEUED), is_taken_up=True)
         case e.Reopened() if r.state == State.SKIPPED:
             return replace(_moved(r, State.QUEUED), decision=None)
@@ -398,7 +398,7 @@ def _no_longer_open(r: Record, event: e.NoLongerOpen) -> Record:
         r = _moved(r, State.RESOLVED)
     elif only_resolve_is_left:
         return replace(r, is_listed=True)
-    if r.state == State.INFORMATION:
+    if r.state in NOT_TAKEN_UP:
         return replace(r, is_listed=False)
     if r.item.kind == "task" and r.state not in DONE:  # GitHub never knew of it
         return r

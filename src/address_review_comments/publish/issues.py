@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, replace
 from functools import partial
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.github.failures import NoAnswer, RateLimited, Unreachable
 from address_review_comments.github.writes import Posted, Writes, is_same_text
@@ -12,7 +13,6 @@ from address_review_comments.journal.store import Store
 from address_review_comments.model import events
 from address_review_comments.model.record import FollowUp, IssueRequest
 from address_review_comments.publish.pacing import MOST_SENDS, Pacer
-from address_review_comments.run.tasks import in_thread
 
 
 @dataclass(frozen=True)

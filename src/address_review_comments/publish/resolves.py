@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.github.failures import NoAnswer, NotFound, RateLimited
 from address_review_comments.github.writes import THREADS_PER_REQUEST, Writes
@@ -12,7 +13,6 @@ from address_review_comments.model import events
 from address_review_comments.model.record import State
 from address_review_comments.model.review import Review
 from address_review_comments.publish.pacing import Pacer
-from address_review_comments.run.tasks import in_thread
 from address_review_comments.triage.threads import new_requests
 
 
@@ -76,5 +76,5 @@ class Resolver:
                 found[record.id] = f"{new[-1].author} wrote in the thread meanwhile"
         return found
 
-    async def _apply(self, item_id: str, event: events.Event) -> None:
+    async def _apply(self, item_id: str, event: events.RecordEvent) -> None:
         await in_thread(self.store.apply, item_id, event)

@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.github.failures import NoAnswer, RateLimited, Unreachable
 from address_review_comments.github.writes import PostedReply, ReviewContents, Writes, is_same_text
@@ -19,7 +20,6 @@ from address_review_comments.model.groups import Happened
 from address_review_comments.model.records import Records
 from address_review_comments.model.run import OwnReview, ReviewReply
 from address_review_comments.publish.pacing import MOST_SENDS, Pacer
-from address_review_comments.run.tasks import in_thread
 
 # How far GitHub's clock may be from ours.
 _SKEW_SECONDS = 120

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.git.checkout import fast_forward, write_patch
 from address_review_comments.git.diff import fingerprint
@@ -31,7 +32,6 @@ from address_review_comments.run.decide.reply import description_of
 from address_review_comments.run.live import Live
 from address_review_comments.run.looking import Looking
 from address_review_comments.run.replay import replay_drafts
-from address_review_comments.run.tasks import in_thread
 
 _LOOK_AGAIN = "Look at what goes out again."
 

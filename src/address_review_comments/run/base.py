@@ -2,6 +2,7 @@
 
 import asyncio
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.git.base import branch_stamp, find_base, rewritten_base
 from address_review_comments.git.history import is_in
 from address_review_comments.git.push import remote_head
@@ -10,7 +11,6 @@ from address_review_comments.model import run_events
 from address_review_comments.model.change import Base
 from address_review_comments.model.run import Run
 from address_review_comments.run.context import Context
-from address_review_comments.run.tasks import in_thread
 from address_review_comments.text import count
 
 _LOOK_SECONDS = 0.5

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.git.runner import Git
 from address_review_comments.journal.locks import hold
 from address_review_comments.journal.store import Store
 from address_review_comments.model import run_events
-from address_review_comments.run.tasks import in_thread
 from address_review_comments.workspace.pool import Pool
 from address_review_comments.workspace.workspace import Recipe, Workspace
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.journal.store import Planner
 from address_review_comments.journal.unsent import Box, save_unsent
@@ -20,13 +21,13 @@ from address_review_comments.run.decide import plans
 from address_review_comments.run.decide.checkpoint import Checkpoint, reply_checkpoint
 from address_review_comments.run.decide.code_edits import leave_out
 from address_review_comments.run.decide.log import log_decision
-from address_review_comments.run.decide.reply import FullReply, tidy
+from address_review_comments.run.decide.reply import tidy
 from address_review_comments.run.draft.updates import asked_update
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.run.live import Approval, Live
 from address_review_comments.run.looking import Looking
 from address_review_comments.run.setting_offers import SettingOffer
-from address_review_comments.run.tasks import JobQueue, in_thread
+from address_review_comments.run.tasks import JobQueue
 from address_review_comments.run.view import View, view_of
 from address_review_comments.settings import remember_setting
 
@@ -79,7 +80,7 @@ class Controller:
 
         async def follow_up() -> None:
             if action in ("resolve", "post"):
-                self._approve({each.record.id: each.reply for each in shown.group}, shown.declined)
+                self._approve(shown)
             elif action == "skip":
                 self._live.history = (*self._live.history, shown.record.id)
             for each in (each for each in shown.group if each.record.id in actions):
@@ -96,7 +97,7 @@ class Controller:
 
         async def follow_up() -> None:
             record = replace(shown, draft=plans.draft_by_hand(run, shown))
-            self._approve({shown.id: reply_checkpoint(run, record, "", bool(shown.commit)).reply})
+            self._approve(reply_checkpoint(run, record, "", bool(shown.commit)))
             await self._log([shown.id], Decision("resolve"))
 
         return self._command(partial(plans.resolve_unseen, run, shown), [shown.id], follow_up)
@@ -285,18 +286,19 @@ class Controller:
             self.commands.add(partial(self._log, [item_id], Decision("abort")))
         self.end()
 
-    def _approve(
-        self, replies: Mapping[str, FullReply], declined: Sequence[Checkpoint] = ()
-    ) -> None:
-        """`replies` are by item, the lead first."""
-        live, store, ids = self._live, self._store, tuple(each.record.id for each in declined)
-        new = {key: Approval(reply, store[key].resolves, ids) for key, reply in replies.items()}
+    def _approve(self, shown: Checkpoint) -> None:
+        live, shared_by = self._live, tuple(each.record.id for each in shown.declined)
+        replies = {each.record.id: each.reply for each in shown.group}
+        new = {
+            key: Approval(reply, shown.diff, self._store[key].resolves, shared_by)
+            for key, reply in replies.items()
+        }
         live.approvals, live.history = {**live.approvals, **new}, (*live.history, next(iter(new)))
 
     def _change_run(self, event: run_events.RunEvent) -> None:
         self.commands.add(partial(in_thread, self._store.apply_to_run, event))
 
-    def _event(self, item_id: str, event: events.Event) -> Done:
+    def _event(self, item_id: str, event: events.RecordEvent) -> Done:
         return self._command(lambda _: [(item_id, event)], [item_id])
 
     def _command(

@@ -1,12 +1,12 @@
 """What a picker's process knows beside the journal. None of it is stored."""
 
-import asyncio
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from address_review_comments.agent.events import PermissionAsked, UsageReported
+from address_review_comments.blocking import in_stoppable_thread
 from address_review_comments.git.hooks import HookWatch
 from address_review_comments.git.places import Place
 from address_review_comments.model.merge_offer import MergeOffer, MergeOptions, Method
@@ -42,9 +42,11 @@ class Hold:
 
 @dataclass(frozen=True)
 class Approval:
-    """A key press on a reply as it was shown. It is never stored."""
+    """A key press on a reply and a change as they were shown. It is never stored."""
 
     reply: FullReply
+    # The fingerprint of the diff.
+    diff: str
     resolves: bool
     # The declined findings that the same key press approved.
     shared_by: tuple[str, ...] = ()
@@ -124,10 +126,7 @@ class Live:
             self.hook_output = (self.hook_output + text)[-_MOST_HOOK_OUTPUT:]
 
         watch = HookWatch(show)
-        running = asyncio.ensure_future(asyncio.to_thread(work, watch))
         try:
-            return await asyncio.shield(running)
+            return await in_stoppable_thread(lambda: work(watch), watch.stop)
         finally:
-            watch.stop.set()
-            await asyncio.gather(running, return_exceptions=True)
             self.hook_output = ""

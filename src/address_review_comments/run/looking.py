@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.git.authored import fetch_commits
 from address_review_comments.github.client import GitHub
@@ -18,7 +19,7 @@ from address_review_comments.github.reports import read_overview
 from address_review_comments.model import events, run_events
 from address_review_comments.model.groups import Happened
 from address_review_comments.model.merging import MergeFacts
-from address_review_comments.model.record import DONE, State
+from address_review_comments.model.record import DONE, NOT_TAKEN_UP, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.review import Review, ReviewThread
 from address_review_comments.run.base import move_base, true_head
@@ -32,7 +33,7 @@ from address_review_comments.run.news import news_for
 from address_review_comments.run.reconcile import arriving
 from address_review_comments.run.replay import replay_drafts
 from address_review_comments.run.rounds import note_rounds, repeats_declined
-from address_review_comments.run.tasks import JobQueue, in_thread
+from address_review_comments.run.tasks import JobQueue
 from address_review_comments.triage.items import work_items
 
 _LAST_LOOK_SECONDS = 15
@@ -141,7 +142,7 @@ class Looking:
             information += [item for item in work if _is_bots_answer(item)]
             work = [item for item in work if not _is_bots_answer(item)]
         await in_thread(self._rewrite_artifacts)
-        await in_thread(self._add, [*work, *information], {item.id for item in work})
+        await in_thread(self._add, [*work, *information], {i.id for i in work}, State.INFORMATION)
         await in_thread(self._store.apply_all, repeats_declined)
         if self.review:
             await in_thread(note_rounds, self._context.git, self._store, self.review)
@@ -164,28 +165,30 @@ class Looking:
         items = failing_checks.new_failures(ci, store.run, store.records)
         if self._live.is_watching and store.run.has_agent:
             ids = {item.id for item in items}
-            listed = [r.item for r in store.records.in_state(State.INFORMATION) if r.id not in ids]
+            listed = [r.item for r in store.records.in_state(State.FAILING) if r.id not in ids]
             items += [item for item in listed if item.id in ci.causes]
             work, counts = failing_checks.to_draft(
                 ci, store.run, store.records, [item.id for item in items]
             )
             store.apply_to_run(run_events.CheckDraftsCounted(counts))
-        self._add(items, work)
+        self._add(items, work, State.FAILING)
         store.apply_all(partial(failing_checks.no_longer_failing, ci))
 
-    def _add(self, items: Sequence[ReviewThread], work: Collection[str]) -> None:
-        """At the end of the list. Those that are not in `work` are for information."""
+    def _add(
+        self, items: Sequence[ReviewThread], work: Collection[str], others: events.NotWork
+    ) -> None:
+        """Put items at the end of the list. Those that are not in `work` get the state `others`."""
         store = self._store
 
         def plan(records: Records) -> Happened:
             for position, item in enumerate(items, records.next_position):
                 record = records.by_id.get(item.id)
-                if record and record.is_listed and record.state not in {*DONE, State.INFORMATION}:
+                if record and record.is_listed and record.state not in DONE | NOT_TAKEN_UP:
                     continue  # the user has reopened it meanwhile
                 if item.id in work:
                     yield from arriving(item, position, store.run)
                 elif not record or record.item != item or not record.is_listed:
-                    yield item.id, events.Arrived(item, position, is_information=True)
+                    yield item.id, events.Arrived(item, position, others)
 
         # A record that gives way to a new one takes the id of its reply with it.
         known = (store.records.by_id.get(item.id) for item in items)

@@ -32,7 +32,7 @@ def news_for(review: Review, run: Run, records: Records, *, is_sending: bool = F
             yield from ((record.id, e) for e in _events_for(record, thread, review, run))
 
 
-def _after_description_edit(record: Record, review: Review) -> Iterator[events.Event]:
+def _after_description_edit(record: Record, review: Review) -> Iterator[events.RecordEvent]:
     """A proposed description is shown again, against the text that it would now replace."""
     edit, now = (
         record.draft and record.draft.proposal.description,
@@ -44,7 +44,7 @@ def _after_description_edit(record: Record, review: Review) -> Iterator[events.E
 
 def _events_for(
     record: Record, thread: ReviewThread | None, review: Review, run: Run
-) -> Iterator[events.Event]:
+) -> Iterator[events.RecordEvent]:
     item = record.item
     comments = thread.comments if thread else []
     if item.kind != "thread":

@@ -1,6 +1,14 @@
 """What the user can do at one moment, and should know first. The screen offers exactly this."""
 
-from address_review_comments.model.record import DONE, UNDECIDED, UNDRAFTED, UNSENT, Record, State
+from address_review_comments.model.record import (
+    DONE,
+    NOT_TAKEN_UP,
+    UNDECIDED,
+    UNDRAFTED,
+    UNSENT,
+    Record,
+    State,
+)
 from address_review_comments.model.records import is_update
 from address_review_comments.run.decide import warnings
 from address_review_comments.run.last_look import reviewers_to_ask
@@ -54,7 +62,7 @@ def commands_for(view: View, record: Record | None) -> list[str]:
 
 def decision_to_undo(view: View, record: Record | None) -> Record | None:
     """The current item if it is decided, or else the one that was decided last."""
-    if record and record.state not in {*UNDECIDED, State.INFORMATION}:
+    if record and record.state not in UNDECIDED | NOT_TAKEN_UP:
         return record
     return view.records[view.last_decided] if view.last_decided else None
 
@@ -82,8 +90,8 @@ def warnings_for(view: View, record: Record) -> list[str]:
 
 def left_to_user(view: View) -> int:
     """How many items no agent takes up, so that they never come to a checkpoint by themselves."""
-    checks = [r for r in view.records.in_state(State.INFORMATION) if r.item.kind == "check"]
-    return len(checks) + (0 if view.run.has_agent else view.records.count(State.QUEUED))
+    queued = 0 if view.run.has_agent else view.records.count(State.QUEUED)
+    return queued + view.records.count(State.FAILING)
 
 
 def _item_commands(view: View, record: Record) -> list[str]:

@@ -4,6 +4,7 @@ import time
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import NothingToDo, Problem
 from address_review_comments.git.authored import fetch_commits
 from address_review_comments.git.base import local_branch
@@ -20,7 +21,7 @@ from address_review_comments.journal.store import Store
 from address_review_comments.model.change import Base
 from address_review_comments.model.groups import changed_by
 from address_review_comments.model.obstacles import obstacles
-from address_review_comments.model.record import State
+from address_review_comments.model.record import NOT_TAKEN_UP, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.review import PullRequest, Review
 from address_review_comments.model.run import Run, run_key
@@ -36,7 +37,6 @@ from address_review_comments.run.reconcile import reconcile
 from address_review_comments.run.recover import recover
 from address_review_comments.run.rounds import note_rounds, repeats_declined
 from address_review_comments.run.summary import left_out
-from address_review_comments.run.tasks import in_thread
 from address_review_comments.settings import Settings
 from address_review_comments.text import count, name_some
 from address_review_comments.triage.items import WorkItems
@@ -233,7 +233,7 @@ def _has_work(known: Records, items: WorkItems, review: Review, run: Run) -> boo
     """A skipped item counts, since the screen is where it can be reopened."""
     changed = changed_by(known, reconcile(known, items, review, run, resumes=False))
     after = Records({**known.by_id, **{record.id: record for record in changed}})
-    return len(after.listed) > after.count(State.POSTED, State.RESOLVED, State.INFORMATION)
+    return len(after.listed) > after.count(State.POSTED, State.RESOLVED, *NOT_TAKEN_UP)
 
 
 def _about_unseen_edits(git: Git, pull: PullRequest) -> list[str]:

@@ -59,7 +59,7 @@ def _is_settled_here(known: Records, item: ReviewThread, login: str) -> bool:
 
 
 def _open(record: Record | None, item: ReviewThread, position: int, run: Run) -> Happened:
-    happened: list[events.Event] = [events.StillOpen(item, position)]
+    happened: list[events.RecordEvent] = [events.StillOpen(item, position)]
     if record is None or record.state == State.INFORMATION:
         return arriving(item, position, run)
     if record.state in UNSENT:  # `news_for` compares it with what the user approved
@@ -83,7 +83,7 @@ def _open(record: Record | None, item: ReviewThread, position: int, run: Run) ->
 
 def _for_information(
     record: Record | None, item: ReviewThread, position: int, run: Run
-) -> events.Event:
+) -> events.RecordEvent:
     """What the user has taken up, or has a draft or a decision for, stays what it is."""
     has_work = record and (record.is_taken_up or record.draft or record.change or record.lead)
     is_over = record and record.state in DONE and is_new_work(record, item, run.login)
@@ -91,7 +91,7 @@ def _for_information(
         return events.StillOpen(
             record.item if record and record.state in UNSENT else item, position
         )
-    return events.Arrived(item, position, is_information=True)
+    return events.Arrived(item, position, State.INFORMATION)
 
 
 def trusting(item: ReviewThread, run: Run) -> ReviewThread:

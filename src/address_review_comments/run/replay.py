@@ -60,7 +60,7 @@ def with_code_edits(git: Git, record: Record, tree: str) -> str:
     return tree
 
 
-def up_to_date(run: Run) -> list[events.Event]:
+def up_to_date(run: Run) -> list[events.RecordEvent]:
     """For an update that is not needed."""
     has = f"The branch has all of {one_line(run.pull_request.base_branch)} already."
     return [events.Decided(Decision("skip", is_delivered=True)), events.Noted(has)]
@@ -145,7 +145,9 @@ def _must_merge_again(git: Git, run: Run, record: Record) -> bool:
     return not since.isdisjoint({*update.paths, *paths_between(git, change.old, change.new)})
 
 
-def _where_it_lies(git: Git, run: Run, record: Record, layout: Layout) -> Iterator[events.Event]:
+def _where_it_lies(
+    git: Git, run: Run, record: Record, layout: Layout
+) -> Iterator[events.RecordEvent]:
     placed = layout.placed.get(record.id)
     if record.state != State.APPROVED:
         if needs_check(run, record, placed) != (record.state == State.CHECKING):
@@ -157,7 +159,7 @@ def _where_it_lies(git: Git, run: Run, record: Record, layout: Layout) -> Iterat
         yield events.Returned("The code beneath it has changed, and its diff with that.")
 
 
-def _after_conflict(git: Git, run: Run, record: Record, top: str) -> events.Event:
+def _after_conflict(git: Git, run: Run, record: Record, top: str) -> events.RecordEvent:
     assert record.change is not None and record.draft is not None
     change, draft = record.change, record.draft
     if change.update:  # git merges again

@@ -9,7 +9,7 @@ from address_review_comments.git.trees import paths_between
 from address_review_comments.journal.store import Store
 from address_review_comments.model import events, run_events
 from address_review_comments.model.groups import Happened
-from address_review_comments.model.record import DONE, UNSENT, Grounds, Record, State
+from address_review_comments.model.record import DONE, NOT_TAKEN_UP, UNSENT, Grounds, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.review import Review, ReviewThread
 from address_review_comments.model.run import Rounds, Run
@@ -123,7 +123,7 @@ def _on_lines_of(git: Git, own: tuple[str, ...], review: Review, records: Record
     ours = {commit.id: commit for commit in commits if commit.name in own and commit.parents}
     paths = {path for c in ours.values() for path in paths_between(git, c.parents[0], c.id)}
     for record in records:
-        item, is_open = record.item, record.state not in {*DONE, State.INFORMATION}
+        item, is_open = record.item, record.state not in DONE | NOT_TAKEN_UP
         # In a thread that we have answered, the lines are ours because it asked for them.
         is_new = is_open and not any(comment.had_footer for comment in item.comments)
         is_placed = item.current_end_line and item.diff_side == "RIGHT"

@@ -9,7 +9,7 @@ from pydantic import Field
 from address_review_comments.agent.events import UsageReported
 from address_review_comments.model.base import Model
 from address_review_comments.model.merging import CiState, Standing
-from address_review_comments.model.record import UNSENT, Record, State
+from address_review_comments.model.record import NOT_TAKEN_UP, UNSENT, Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
 from address_review_comments.run.fetch.failing_checks import CiFacts
@@ -117,7 +117,7 @@ def summary_of(run: Run, records: Records, live: Live, workers: int, *, is_final
         threads=[
             _outcome_of(record, waiting.get(record.id), is_final, is_sending)
             for record in records
-            if record.state != State.INFORMATION
+            if record.state not in NOT_TAKEN_UP
         ],
         is_final=is_final,
         is_partly_sent=live.send_news is not None,
@@ -136,7 +136,7 @@ def summary_of(run: Run, records: Records, live: Live, workers: int, *, is_final
             *run.workspace_notes,
             *(f"The head before the forced push is kept as {ref}" for ref in live.replaced_heads),
         ],
-        for_information=sum(r.item.kind != "check" for r in records.in_state(State.INFORMATION)),
+        for_information=records.count(State.INFORMATION),
         ci=_ci_of(live.ci, run) or (CiSummary(state="unavailable") if is_final else None),
         merging=standing_of(run, records, live),
         kept_decisions=0 if is_sending else records.count(State.APPROVED),

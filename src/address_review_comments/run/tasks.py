@@ -1,12 +1,11 @@
-"""How the tasks of a picker's process wait for each other, and for threads."""
+"""How the tasks of a picker's process wait for each other."""
 
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from typing import ParamSpec, TypeVar
+from typing import TypeVar
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -78,13 +77,3 @@ class JobQueue:
             await self._jobs[0]()
             self._jobs.popleft()
             self._updates.notify()
-
-
-async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Run blocking work in a thread. Cancelling waits for it, so no lock is freed under it."""
-    running = asyncio.ensure_future(asyncio.to_thread(work, *args, **kwargs))
-    try:
-        return await asyncio.shield(running)
-    except asyncio.CancelledError:
-        await asyncio.gather(running, return_exceptions=True)
-        raise

@@ -106,7 +106,12 @@ class View:
 
     def unseen_changes(self, outgoing: Outgoing) -> dict[str, list[FileDiff]]:
         """The diffs that go out on the strength of the journal alone, which others can write."""
-        return {key: files for key, files in outgoing.diffs.items() if key not in self.approvals}
+        seen = {(key, approval.diff) for key, approval in self.approvals.items()}
+        return {
+            key: files
+            for key, files in outgoing.diffs.items()
+            if (key, self.records[key].approved_diff) not in seen
+        }
 
     def must_be_read(self, outgoing: Outgoing) -> bool:
         """Whether it has something that no checkpoint of this process has shown."""

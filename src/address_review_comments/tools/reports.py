@@ -19,7 +19,7 @@ PullRequests = Annotated[
     list[int | str] | None,
     Field(description="Numbers or URLs. Default: the current branch's stack."),
 ]
-PullRequest = Annotated[
+PullRequestArgument = Annotated[
     int | str | None, Field(description="A number or a URL. Default: the current branch's stack.")
 ]
 Repo = Annotated[str | None, Field(description="OWNER/NAME. Default: from the git remotes.")]
@@ -73,14 +73,20 @@ async def triage_review_comments(
 
 
 async def diagnose_ci(
-    folder: Folder, pull_request: PullRequest = None, repo: Repo = None, repo_path: RepoPath = None
+    folder: Folder,
+    pull_request: PullRequestArgument = None,
+    repo: Repo = None,
+    repo_path: RepoPath = None,
 ) -> Ci:
     """The failed checks, jobs and steps, with the log lines that show the cause."""
     return await ci(Request(folder, [pull_request] if pull_request else (), repo))
 
 
 async def stack_activity(
-    folder: Folder, pull_request: PullRequest = None, repo: Repo = None, repo_path: RepoPath = None
+    folder: Folder,
+    pull_request: PullRequestArgument = None,
+    repo: Repo = None,
+    repo_path: RepoPath = None,
 ) -> Activity:
     """Pushes, reviews, labels and merges in order; `settled` once bots and checks are quiet."""
     return await activity(Request(folder, [pull_request] if pull_request else (), repo))

@@ -5,6 +5,7 @@ import errno
 import os
 import shlex
 import shutil
+import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import (
     AbstractContextManager,
@@ -19,6 +20,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from address_review_comments.agent.shell import run_shell
+from address_review_comments.blocking import in_stoppable_thread, in_thread
 from address_review_comments.errors import Problem, as_problem
 from address_review_comments.git.runner import Git
 from address_review_comments.guard.standalone import guarded_environment
@@ -79,7 +81,7 @@ class Workspace:
         Only for a build does it have the user's hooks and signing, and can it push. Returns what
         the user and the agent should be told about it.
         """
-        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+        loop, stop = asyncio.get_running_loop(), threading.Event()
 
         def tell(said: str) -> None:
             if stop.is_set():
@@ -87,25 +89,25 @@ class Workspace:
             loop.call_soon_threadsafe(on_progress, said)
 
         is_as_copied, self._is_as_copied = self._is_as_copied, False
-        slot, relocation = self._slot, await _in_thread(lambda: self._relocation)
+        slot, relocation = self._slot, await in_thread(lambda: self._relocation)
         tree = files or commit
         work = Preparation(slot, relocation, recipe, commit, tree, for_build, is_as_copied, tell)
         try:
             with disk_errors_as_problems(self._slot.folder):
-                await _in_thread(work.write_files, on_cancel=stop.set)
+                await in_stoppable_thread(work.write_files, stop)
                 if recipe.setup and work.needs_setup:
                     on_progress("Running worktree_setup")
                     await self._set_up(recipe, recipe.setup)
-                    await _in_thread(work.note_setup)
+                    await in_thread(work.note_setup)
                 if work.has_copied:
                     async with self._guarded(recipe) as env:
                         imports = Imports(self._slot, relocation)
                         work.state.python_path, _ = await imports.python_path("", env)
-                await _in_thread(work.finish)
+                await in_thread(work.finish)
         except DiskFull:
             # Half a workspace is of no use, and the user needs the room.
             with suppress(OSError):
-                await _in_thread(self._slot.clear)
+                await in_thread(self._slot.clear)
             raise
         if path := os.pathsep.join(work.state.python_path):
             work.notices.append(f"Python imports the workspace's code only with PYTHONPATH={path}.")
@@ -181,12 +183,12 @@ class Workspace:
     async def check(self, recipe: Recipe, command: str, timeout: float) -> CheckRun:
         """Run the user's check, and then undo what it did to the files that `read` takes."""
         with disk_errors_as_problems(self._slot.folder):
-            state, self._is_as_copied = await _in_thread(self._prepared), False
+            state, self._is_as_copied = await in_thread(self._prepared), False
             async with self._guarded(recipe) as env:
                 imports = Imports(self._slot, self._relocation)
                 command = self._relocation.command(command)
                 path, fault = await imports.python_path(command, env)
-                fault = fault or await _in_thread(
+                fault = fault or await in_thread(
                     lambda: imports.other_fault(command, env, state.excluded)
                 )
                 if fault:
@@ -223,7 +225,7 @@ class Workspace:
     @asynccontextmanager
     async def _guarded(self, recipe: Recipe) -> AsyncIterator[dict[str, str]]:
         async with _entered(guarded_environment(self._checkout, None, recipe.secrets)) as env:
-            yield await _in_thread(lambda: self._relocation.environment(env))
+            yield await in_thread(lambda: self._relocation.environment(env))
 
 
 @contextmanager
@@ -245,22 +247,11 @@ def disk_errors_as_problems(folder: Path) -> Iterator[None]:
         ) from None
 
 
-async def _in_thread(work: Callable[[], T], on_cancel: Callable[[], object] = lambda: None) -> T:
-    """Cancelling waits for the thread, so that the lease does not end while it still writes."""
-    running = asyncio.ensure_future(asyncio.to_thread(work))
-    try:
-        return await asyncio.shield(running)
-    except asyncio.CancelledError:
-        on_cancel()
-        await asyncio.gather(running, return_exceptions=True)
-        raise
-
-
 @asynccontextmanager
 async def _entered(manager: AbstractContextManager[T]) -> AsyncIterator[T]:
     """Enters and leaves a context manager that blocks."""
     stack = ExitStack()
     try:
-        yield await _in_thread(lambda: stack.enter_context(manager))
+        yield await in_thread(lambda: stack.enter_context(manager))
     finally:
-        await _in_thread(stack.close)
+        await in_thread(stack.close)

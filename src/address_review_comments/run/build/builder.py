@@ -6,6 +6,7 @@ from contextlib import ExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.git.commits import commit_tree
 from address_review_comments.git.diff import diff_to_show
@@ -22,7 +23,6 @@ from address_review_comments.run.context import Context
 from address_review_comments.run.decide.warnings import about_token
 from address_review_comments.run.draft.check import check_tree
 from address_review_comments.run.live import Live
-from address_review_comments.run.tasks import in_thread
 from address_review_comments.workspace.workspace import Workspace
 
 

@@ -40,13 +40,13 @@ def send_back(
         why = "The commit was stopped." if result.was_stopped else why
         if len(step.item_ids) > 1:
             raise Problem(why + output, "")
-        back: list[events.Event] = [
+        back: list[events.RecordEvent] = [
             events.Returned(why + output),
             events.Doubted("It could not be committed."),
         ]
         _apply(context, records, [(step.item_ids[0], event) for event in back])
         return
-    paths, happened = paths_between(git, step.tree, edited), list[tuple[str, events.Event]]()
+    paths, happened = paths_between(git, step.tree, edited), list[tuple[str, events.RecordEvent]]()
     for key, change in changes.items():
         if own := {path for path in paths if owners.get(path, step.item_ids[-1]) == key}:
             edits = with_paths_from(git, step.tree, edited, own)

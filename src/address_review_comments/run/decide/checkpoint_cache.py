@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.model.record import Record, State
 from address_review_comments.model.records import Records
 from address_review_comments.model.run import Run
@@ -10,7 +11,6 @@ from address_review_comments.run.decide.checkpoint import Checkpoint, build_chec
 from address_review_comments.run.layout import Layout, needs_check
 from address_review_comments.run.live import Live
 from address_review_comments.run.replay import replay_drafts
-from address_review_comments.run.tasks import in_thread
 
 
 def open_checkpoints(run: Run, records: Records, live: Live) -> dict[str, Checkpoint]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.git.refs import keep_change
 from address_review_comments.git.trees import with_paths_from
@@ -15,7 +16,6 @@ from address_review_comments.run.decide.checkpoint import Checkpoint
 from address_review_comments.run.decide.plans import draft_by_hand
 from address_review_comments.run.draft.turns import change_after, start_turn
 from address_review_comments.run.live import Live
-from address_review_comments.run.tasks import in_thread
 from address_review_comments.workspace.workspace import Workspace
 
 
@@ -45,7 +45,7 @@ async def open_code_when_asked(context: Context, live: Live) -> None:
 
 def finish_editing(context: Context, item_id: str) -> None:
     """What the user has saved joins the change. An item with no draft gets one by hand."""
-    store, happened = context.store, list[events.Event]()
+    store, happened = context.store, list[events.RecordEvent]()
     try:
         if start := store[item_id].editing:
             files = context.pool.reserve(_holder(context)).read()
@@ -72,7 +72,9 @@ def leave_out(context: Context, shown: Checkpoint, paths: Collection[str]) -> No
     store.apply(record.id, *_after_edit(context, record, start, files))
 
 
-def _after_edit(context: Context, record: Record, start: Start, files: str) -> list[events.Event]:
+def _after_edit(
+    context: Context, record: Record, start: Start, files: str
+) -> list[events.RecordEvent]:
     if files == start.files:
         return []
     run = context.store.run

@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.git.places import Place, has_moved, place_of
 from address_review_comments.model.record import UNDECIDED, State
 from address_review_comments.run.context import Context
 from address_review_comments.run.layout import Layout
 from address_review_comments.run.live import Live
-from address_review_comments.run.tasks import in_thread
 
 
 async def follow_places(context: Context, live: Live) -> None:

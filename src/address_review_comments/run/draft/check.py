@@ -9,6 +9,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.git.runner import Git
 from address_review_comments.journal.locks import hold, is_held
@@ -21,7 +22,6 @@ from address_review_comments.model.run import Run
 from address_review_comments.run.context import Context
 from address_review_comments.run.layout import Layout, Placed, needs_check
 from address_review_comments.run.replay import replay_drafts
-from address_review_comments.run.tasks import in_thread
 from address_review_comments.settings import load_settings
 from address_review_comments.workspace.workspace import Workspace
 

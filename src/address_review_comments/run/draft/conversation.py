@@ -11,6 +11,7 @@ from address_review_comments.agent.events import (
     ToolCalled,
     UsageReported,
 )
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.guard.commands import refusal
 from address_review_comments.journal.store import Store
@@ -23,7 +24,6 @@ from address_review_comments.run.draft.brief import brief_for
 from address_review_comments.run.draft.transcript import TurnEntry, with_entry
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.run.live import Live
-from address_review_comments.run.tasks import in_thread
 
 _INTERRUPTED = "You interrupted the agent."
 _MOST_COMMANDS = 50

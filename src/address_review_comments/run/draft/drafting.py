@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.model import events
 from address_review_comments.model.change import Start
@@ -20,7 +21,6 @@ from address_review_comments.run.draft.updates import awaiting_merge, merge_base
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.run.live import Live
 from address_review_comments.run.replay import replay_drafts
-from address_review_comments.run.tasks import in_thread
 
 # A missing login would otherwise stall every item in turn.
 _FAILURES_BEFORE_PAUSE = 2

@@ -63,7 +63,7 @@ def _unless_moved(group: list[Record], happened: Happened, now: Records) -> Happ
     return happened if all(now[record.id] == record for record in group) else ()
 
 
-def _drafted(context: Context, group: list[Record]) -> Iterator[tuple[str, events.Event]]:
+def _drafted(context: Context, group: list[Record]) -> Iterator[tuple[str, events.RecordEvent]]:
     git, (run, records) = context.git, context.store.snapshot()
     top, edits, later = layout_of(git, run, records).top, dict[str, _Edit](), []
     for record in group:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.git.refs import commit_with, keep_change
 from address_review_comments.git.trees import Overlap, paths_between, replay, tree_of
 from address_review_comments.model import events
@@ -14,7 +15,6 @@ from address_review_comments.run.context import Context
 from address_review_comments.run.decide.reply import default_commit_message
 from address_review_comments.run.layout import layout_of
 from address_review_comments.run.replay import with_code_edits
-from address_review_comments.run.tasks import in_thread
 from address_review_comments.text import name_some
 from address_review_comments.workspace.workspace import Workspace
 
@@ -57,7 +57,7 @@ def end_turn(
     change = change_after(context, start, files, message)
     grounds = _grounds(context, record, start, proposal, change) if proposal else Grounds()
     others = tuple(_others_grounds(context, item_id, start, proposal, change)) if proposal else ()
-    ended: list[events.Event] = [events.TurnEnded(change, grounds, failure, commands, others)]
+    ended: list[events.RecordEvent] = [events.TurnEnded(change, grounds, failure, commands, others)]
     said = f"{proposal.analysis} {proposal.reply} {message}" if proposal else ""
     if ignored := workspace.edited_ignored(said):
         why = f"The agent edited {name_some(ignored)}. A change cannot hold what git leaves out."

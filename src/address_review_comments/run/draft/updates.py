@@ -1,5 +1,6 @@
 """Updating the branch from its base, as an item. Only a conflict needs the agent."""
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.git.history import is_in
 from address_review_comments.git.refs import keep_change
@@ -16,7 +17,6 @@ from address_review_comments.model.run import Run
 from address_review_comments.run.context import Context
 from address_review_comments.run.decide.reply import default_commit_message
 from address_review_comments.run.replay import up_to_date
-from address_review_comments.run.tasks import in_thread
 from address_review_comments.text import one_line
 from address_review_comments.workspace.workspace import Workspace
 
@@ -90,7 +90,7 @@ async def merge_base_branch(context: Context, workspace: Workspace) -> None:
 
 async def _merged(
     context: Context, workspace: Workspace, run: Run, record: Record
-) -> list[events.Event]:
+) -> list[events.RecordEvent]:
     git, tip = context.git, run.pull_request.base_tip
     if not await in_thread(git.commit_id, tip):
         raise Problem("The base branch could not be fetched.", "Check `git fetch`, then retry.")

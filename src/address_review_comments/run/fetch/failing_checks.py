@@ -84,7 +84,7 @@ def to_draft(
 def no_longer_failing(ci: CiFacts, records: Records) -> Happened:
     for record in records:
         if record.item.kind == "check" and record.id not in ci.causes:
-            if record.state == State.INFORMATION:
+            if record.state == State.FAILING:
                 yield record.id, events.NoLongerOpen(record.position, True, True)
             elif record.state in UNDECIDED and ci.checks and ci.checks.state == "passing":
                 yield record.id, events.Doubted("The check no longer fails on GitHub.")
@@ -93,7 +93,7 @@ def no_longer_failing(ci: CiFacts, records: Records) -> Happened:
 def _is_news(record: Record | None, head: str) -> bool:
     if record is None or not record.is_listed:
         return True
-    is_settled = record.state in DONE or record.state == State.INFORMATION
+    is_settled = record.state in DONE or record.state == State.FAILING
     return is_settled and record.item.comments[0].id != f"{record.id}@{head}"
 
 

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from address_review_comments.blocking import in_thread
 from address_review_comments.git.runner import Git
 from address_review_comments.github.client import GitHub, OnWait
 from address_review_comments.github.fetch import fetch_review
@@ -17,7 +18,6 @@ from address_review_comments.github.hosts import find_token
 from address_review_comments.github.paging import both
 from address_review_comments.model.base import Model
 from address_review_comments.model.review import PullRequest, Review, ReviewThread
-from address_review_comments.run.tasks import in_thread
 from address_review_comments.settings import Settings
 
 if TYPE_CHECKING:

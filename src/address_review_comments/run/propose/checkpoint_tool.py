@@ -70,7 +70,7 @@ def hand_in(store: Store, given: Submission, worker: str | None) -> CheckpointRe
     def is_mine(record: Record) -> bool:
         return record.turn is not None and worker in (None, record.turn.worker)
 
-    def plan(records: Records) -> Iterator[tuple[str, events.Event]]:
+    def plan(records: Records) -> Iterator[tuple[str, events.RecordEvent]]:
         record = records[item_id]
         if not is_mine(record):
             raise _not_current(item_id, next(filter(is_mine, records), None))

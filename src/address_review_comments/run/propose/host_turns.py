@@ -142,7 +142,7 @@ def _next(context: Context) -> Record | None:
     return next_for_agent(records, context.store.run) if _is_free(records) else None
 
 
-def _started(context: Context, record: Record) -> events.Event:
+def _started(context: Context, record: Record) -> events.RecordEvent:
     workspace = workspace_of(context)
     try:
         start = asyncio.run(start_turn(context, workspace, record.id))

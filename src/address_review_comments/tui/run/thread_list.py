@@ -20,6 +20,7 @@ from address_review_comments.tui.widgets.lines import MUTED, paint
 
 _LOOKS = {
     State.INFORMATION: ("i", "for info", MUTED),
+    State.FAILING: ("✗", "failing", "$text-error"),
     State.CHECKING: ("✎", "checking", "$text-primary"),
     State.GROUPED: ("↳", "grouped", "$text-accent"),
     State.QUEUED: ("·", "queued", MUTED),
@@ -56,9 +57,7 @@ class ThreadRow(NamedTuple):
     def look(self) -> tuple[str, str, str]:
         """A mark, a word and a style."""
         mark, word, style = _LOOKS[self.record.state]
-        if self.record.state == State.INFORMATION and self.record.item.kind == "check":
-            mark, word, style = "✗", "failing", "$text-error"
-        elif self.record.can_share_checkpoint:
+        if self.record.can_share_checkpoint:
             word = "declined"
         return ("◆", word, "bold $text-accent") if self.is_marked else (mark, word, style)
 

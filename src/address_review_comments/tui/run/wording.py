@@ -106,7 +106,7 @@ def status_of(view: View, record: Record) -> tuple[str, str]:
             return "The agent has no proposal", record.message or ""
         case State.CHECKING:
             return "Running your check", f"$ {run.options.check}"
-        case State.INFORMATION if record.item.kind == "check":
+        case State.FAILING:
             again = ", or C to run it again" * (record.id in view.can_rerun)
             return "A failing check", f"Press o to have it fixed{again}."
         case State.QUEUED if record.needs_merging:
