@@ -12,6 +12,7 @@ from address_review_comments.model import events as e
 from address_review_comments.model.change import Change, Start
 from address_review_comments.model.record import (
     DONE,
+    NOT_TAKEN_UP,
     UNDECIDED,
     UNSENT,
     CheckResult,
@@ -130,7 +131,8 @@ def shape(record):
 
 
 def test_every_state_can_be_reached_and_left_for_an_end():
-    seen, frontier, edges = {}, [Record(OUTSIDERS, 0, State.INFORMATION)], set()
+    seen, edges = {}, set()
+    frontier = [Record(OUTSIDERS, 0, state) for state in NOT_TAKEN_UP]
     while frontier:
         record = frontier.pop()
         key = (*shape(record), record.needs_agent, record.decision, record.is_answered)

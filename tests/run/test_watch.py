@@ -111,7 +111,7 @@ async def test_the_same_failing_check_is_not_drafted_a_third_time(script, projec
             (check,) = await run.until(lambda: [*run.view.checkpoints])
             await run.decide(check, "resolve")
             assert await run.send() is None
-        await run.state(check, "information")
+        await run.state(check, "failing")
     assert len(script.prompts) == 2
 
 
