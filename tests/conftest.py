@@ -38,6 +38,12 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+def pytest_sessionfinish():
+    # pytest now collects garbage five times over, which takes seconds unless the rest is frozen.
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """Every test is a new user: no token, no settings, no journal, no terminal multiplexer."""

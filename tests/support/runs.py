@@ -53,7 +53,7 @@ class Driver:
             ]
             return f"{states} {self.view.hold}"
 
-        return await eventually(holds, describe, every=0.005)
+        return await eventually(holds, describe, every=0.015)
 
     async def done(self, command):
         """Whether a command of the controller's was carried out."""

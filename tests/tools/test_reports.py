@@ -19,7 +19,7 @@ TWINS = {
 async def test_an_agent_gets_each_report_and_pages_through_a_long_one(
     project, tmp_path, monkeypatch
 ):
-    threads = [project.pull.add_thread(f"Point {n}: " + "é\n" * 20_000) for n in range(12)]
+    threads = [project.pull.add_thread(f"Point {n}: " + 'é"' * 20_000) for n in range(12)]
     command, *arguments = own_command("mcp")
     server = StdioServerParameters(
         command=command, args=arguments, env=dict(os.environ), cwd=tmp_path

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from address_review_comments.errors import Problem
 from address_review_comments.git.history import is_in, read_commits
+from address_review_comments.git.refs import is_branch_name
 from address_review_comments.git.remotes import read_remotes, same_repository
 from address_review_comments.git.runner import Git
 from address_review_comments.model.change import Base
@@ -106,7 +107,7 @@ def _tracked_heads(git: Git, pull: PullRequest) -> list[str]:
 def local_branch(git: Git, repository: Repository, pull: PullRequest) -> str:
     """The local branch that stands for the head, or the name that it would have."""
     name, remotes, current = pull.head_branch, read_remotes(git), git.branch()
-    if name.startswith("-") or not git.attempt("check-ref-format", f"refs/heads/{name}").ok:
+    if name.startswith("-") or not is_branch_name(git, name):
         raise Problem(
             f"The head branch of #{pull.number} has a name that git cannot use: {name!r}.",
             "Rename the branch on GitHub.",

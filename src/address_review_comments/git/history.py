@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from address_review_comments.errors import Problem
 from address_review_comments.git.diff import FileDiff
 from address_review_comments.git.runner import Git
 
@@ -51,13 +52,16 @@ def is_in(git: Git, commit_id: str, tip_id: str) -> bool:
 
 def lines_changed(git: Git, base_id: str, tip_id: str) -> int | None:
     """Added and removed since the two commits parted. None if the clone lacks one of them."""
-    parted_at = git.ask("merge-base", "--end-of-options", base_id, tip_id)
-    return _lines_between(git, parted_at, tip_id) if parted_at else None
+    try:
+        return _lines_changed(git, base_id, tip_id)
+    except Problem:  # which is not cached, since the commit may yet be fetched
+        return None
 
 
 @lru_cache(maxsize=16)
-def _lines_between(git: Git, old_id: str, new_id: str) -> int:
-    stats = git.ask("diff-tree", "-r", "-M", "--numstat", old_id, new_id) or ""
+def _lines_changed(git: Git, base_id: str, tip_id: str) -> int:
+    parted_at = git.run("merge-base", "--end-of-options", base_id, tip_id).text
+    stats = git.run("diff-tree", "-r", "-M", "--numstat", parted_at, tip_id).text
     return sum(int(n) for pair in re.findall(r"(?m)^(\d+)\t(\d+)\t", stats) for n in pair)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from address_review_comments.errors import Problem
 from address_review_comments.git.base import tracking_refs
-from address_review_comments.git.history import read_commits
+from address_review_comments.git.history import is_in, read_commits
 from address_review_comments.git.hooks import HookWatch, run_with_hooks
 from address_review_comments.git.remotes import read_remotes, same_repository
 from address_review_comments.git.runner import FETCH, Git, Result
@@ -19,7 +19,7 @@ def push(
 ) -> None:
     """Push `tip` from a workspace, if the branch is still at `head`. Unforced, it may only add."""
     pull = run.pull_request
-    if not (is_forced or git.is_ancestor(head, tip)):
+    if not (is_forced or is_in(git, head, tip)):
         raise Problem("The commits are not built on the head.", "Please report this fault.")
     _require_pushed_submodules(git, head, tip)
     ref = f"refs/heads/{pull.head_branch}"

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 from address_review_comments.git.runner import FETCH, Git
 from address_review_comments.git.trees import tree_of
@@ -75,3 +76,8 @@ def fetch_drafts(git: Git, run_key: str, other_clone: str) -> None:
     """Bring the drafts over from the clone in which the run was begun, if that is still there."""
     refs = f"{drafts_folder(run_key)}/*"
     git.attempt(*FETCH, "--end-of-options", other_clone, f"{refs}:{refs}")
+
+
+@lru_cache(maxsize=32)
+def is_branch_name(git: Git, name: str) -> bool:
+    return git.attempt("check-ref-format", f"refs/heads/{name}").ok

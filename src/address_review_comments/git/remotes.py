@@ -3,7 +3,7 @@
 import re
 import subprocess
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from urllib.parse import urlsplit
 
 from address_review_comments.git.runner import Git
@@ -84,7 +84,13 @@ class Remotes:
 
 
 def read_remotes(git: Git) -> Remotes:
-    entries = [entry.partition("\n") for entry in git.run("config", "--list", "-z").fields]
+    return _remotes(git, tuple(git.run("config", "--list", "-z").fields))
+
+
+@lru_cache(maxsize=32)
+def _remotes(git: Git, settings: tuple[str, ...]) -> Remotes:
+    """The remotes follow from the settings, so git is asked again only when those change."""
+    entries = [entry.partition("\n") for entry in settings]
     config = {key: value for key, _, value in entries}
     used: dict[str, dict[str, str]] = {}
     for line in git.run("remote", "-v").text.split("\n"):

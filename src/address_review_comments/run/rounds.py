@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from address_review_comments.git.history import blame_file, lines_changed, read_commits
 from address_review_comments.git.runner import Git
@@ -15,6 +16,9 @@ from address_review_comments.model.review import Review, ReviewThread
 from address_review_comments.model.run import Rounds, Run
 from address_review_comments.text import count
 from address_review_comments.triage.findings import gist_of
+
+# Every look at GitHub asks about the same commits, by their ids.
+_commits = lru_cache(maxsize=16)(read_commits)
 
 
 def note_rounds(git: Git, store: Store, review: Review) -> None:
@@ -113,13 +117,13 @@ def _times_answered_back(review: Review) -> int:
 def _own_commits(git: Git, run: Run, records: Records) -> tuple[str, ...]:
     """The run keeps them, since a record forgets its commit when its thread comes back."""
     ids = {r.commit for r in records.by_id.values() if r.commit and r.item.takes_reply}
-    found = read_commits(git, "--no-walk", "--ignore-missing", *ids, "--") if ids else []
+    found = _commits(git, "--no-walk", "--ignore-missing", *sorted(ids), "--") if ids else []
     return tuple(sorted({*run.rounds.own_commits, *(commit.name for commit in found)}))
 
 
 def _on_lines_of(git: Git, own: tuple[str, ...], review: Review, records: Records) -> Iterator[str]:
     pull = review.pull_request
-    commits = read_commits(git, "--no-merges", f"{pull.base_sha}..{pull.head_sha}", "--")
+    commits = _commits(git, "--no-merges", f"{pull.base_sha}..{pull.head_sha}", "--")
     ours = {commit.id: commit for commit in commits if commit.name in own and commit.parents}
     paths = {path for c in ours.values() for path in paths_between(git, c.parents[0], c.id)}
     for record in records:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from address_review_comments.errors import Problem
+from address_review_comments.git.refs import is_branch_name
 from address_review_comments.text import name_some
 from address_review_comments.workspace import edits
 from address_review_comments.workspace.clone import Clone
@@ -106,7 +107,7 @@ class Preparation:
         if not re.fullmatch(r"\w+\n\w+\n\w+", found):
             cause = f"Your repository lacks the commit {self.commit[:12]}, or a draft's files."
             raise Problem(cause, "Run `git fetch`, then try again.")
-        if not top.source.attempt("check-ref-format", f"refs/heads/{self.recipe.branch}").ok:
+        if not is_branch_name(top.source, self.recipe.branch):
             raise Problem(f"Git allows no branch named {self.recipe.branch!r}.", "Rename it.")
         return found.split()
 
