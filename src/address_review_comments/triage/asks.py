@@ -138,10 +138,17 @@ def person_asks(body: str, place: WrittenIn = "alone") -> bool:
 
 def only_agrees(body: str) -> bool:
     """True for thanks or agreement and nothing else. Any other word may be a new point."""
-    rest, agreements = any_of(_SETTLED, _VERDICT, _THANKS).subn(" ", _said(body))
-    says_more = any_of(r"[\w?？👎❌🤔😕]").search(any_of(_FILLER).sub("", rest))
+    agreement, padding = any_of(_SETTLED, _VERDICT, _THANKS), any_of(_FILLER, r"[^\w?？👎❌🤔😕]")
+    text, at, agrees = _said(body), 0, False
+    # From the left, since every thread is asked this and most fail at their first word.
+    while at < len(text):
+        if found := agreement.match(text, at):
+            agrees = True
+        elif not (found := padding.match(text, at)):
+            return False
+        at = found.end()
     shows_more = any_of(r"```|<img|!\[", URL).search(any_of(r"^ *+>.*").sub("", body))
-    return bool(agreements) and not says_more and not shows_more
+    return agrees and not shows_more
 
 
 def request_among(passages: list[str]) -> str | None:
