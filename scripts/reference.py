@@ -25,6 +25,7 @@ from address_review_comments.run.summary import Summaries
 from address_review_comments.settings import Values
 from address_review_comments.tui.base import BaseApp
 from address_review_comments.tui.help import explained
+from address_review_comments.tui.inbox.screen import InboxScreen, PullRequestList
 from address_review_comments.tui.review import keys as review_keys
 from address_review_comments.tui.run import keys as run_keys
 from address_review_comments.tui.run.outgoing_dialog import OutgoingDialog
@@ -36,6 +37,7 @@ SCREENS = {
     "Everywhere": BaseApp.BINDINGS,
     "In a run": run_keys.KEYS,
     "On “What goes out”": [key for key in OutgoingDialog.BINDINGS if key.tooltip],
+    "In the inbox": [*PullRequestList.BINDINGS, *InboxScreen.BINDINGS],
     "In a local review": [*review_keys.IN_DIFF, *review_keys.ON_SCREEN, *review_keys.IN_EDITOR],
 }
 # The commands whose --json prints a tool's result, and the results of the others.

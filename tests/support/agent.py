@@ -23,7 +23,7 @@ class ThreadWorker:
     name, has_tools, usage = "scripted-agent", True, UsageReported()
 
     def __init__(self, script_path, workspace):
-        self.id, self.command = uuid.uuid4().hex, SimpleNamespace(label=self.name)
+        self.id, self.command = uuid.uuid4().hex, SimpleNamespace(name=self.name)
         self.workspace = workspace
         self.on_event, self.is_fresh = lambda event: None, True
         self._player = Player(self, Script(script_path))

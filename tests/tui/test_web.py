@@ -87,7 +87,7 @@ class Tab:
 
     def wait_until(self, condition):
         # Playwright passes events on only during a call.
-        wait_until(lambda: self.page.evaluate("1") and condition(), lambda: self.drawn[-2000:])
+        wait_until(lambda: self.page.evaluate("1") and condition(), lambda: self.drawn[-2000:], 0.1)
 
     def wait_for(self, text):
         self.wait_until(lambda: text.encode() in self.drawn)

@@ -111,7 +111,9 @@ class Drafting:
         def plan(records: Records) -> Happened:
             if record := self._next_for(worker, records):
                 claimed.append(record.id)
-                yield record.id, events.TurnStarted(Turn(worker.command.label, worker.id))
+                # An agent that is no preset has no name until it has started.
+                turn = Turn(worker.command.name or "The agent", worker.id)
+                yield record.id, events.TurnStarted(turn)
 
         # A change that no longer applies is given up first, so that the agent is told.
         replay_drafts(self._context)

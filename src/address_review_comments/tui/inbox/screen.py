@@ -53,7 +53,7 @@ class InboxScreen(Screen[None]):
     """
     BINDINGS = [
         Binding("r", "refresh", "Refresh", tooltip="Read everything from GitHub again."),
-        Binding("q", "quit", "Quit", tooltip="Drafts and decisions are kept."),
+        Binding("q", "quit", "Quit", tooltip="Quit. Drafts and decisions are kept."),
     ]
 
     def __init__(self, inbox: Inbox) -> None:
