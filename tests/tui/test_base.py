@@ -1,3 +1,4 @@
+import asyncio
 import os
 import pty
 import re
@@ -102,3 +103,14 @@ def test_a_terminal_is_not_asked_to_send_text_as_escape_codes(terminal):
     os.close(ours)
     os.close(theirs)
     assert re.findall(rb"\x1b\[([<>]\d*)u", done.stderr) == [b">1", b"<"]
+
+
+async def test_tasks_start_in_an_app_as_they_do_outside_one():
+    def usual(loop, work, **options):
+        return asyncio.Task(work, loop=loop, **options)
+
+    # As Textual does when it runs an app, though not under `run_test`.
+    loop = asyncio.get_running_loop()
+    loop.set_task_factory(getattr(asyncio, "eager_task_factory", usual))
+    async with Showing(Static()).run_test():
+        assert loop.get_task_factory() is None

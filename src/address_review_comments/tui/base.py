@@ -151,6 +151,11 @@ class BaseApp(App[T]):
     def get_line_filters(self) -> list[LineFilter]:
         return [*super().get_line_filters(), _STRAY_CONTROLS]
 
+    def on_load(self) -> None:
+        # From Python 3.12, Textual has a new task run at once, inside the call that creates it.
+        # Our code counts on asyncio's default, by which it starts after the caller's next `await`.
+        asyncio.get_running_loop().set_task_factory(None)
+
     def on_mount(self) -> None:
         if self.is_web:
             asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, self.page_closed)
