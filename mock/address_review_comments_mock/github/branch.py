@@ -6,6 +6,7 @@ Set `pull.remote`, and each request first looks whether the branch has moved the
 import os
 import re
 import subprocess
+import tempfile
 from pathlib import Path
 
 from address_review_comments_mock.github import timeline
@@ -17,6 +18,7 @@ from address_review_comments_mock.github.state import (
 
 # The user's own git settings (hooks, signing, identity) have no say in a disposable repository.
 GIT_ENVIRONMENT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+_AS_GITHUB = ("-c", "user.name=GitHub", "-c", "user.email=noreply@example.com")
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@", re.MULTILINE)
 
 
@@ -84,13 +86,21 @@ def merge(pull: PullRequest, method: str = "MERGE", *, delete_branch: bool = Fal
 
 
 def merged_tree(remote: Path, base: str, head: str) -> str | None:
-    """None if they conflict."""
-    try:
-        return run_git(remote, "merge-tree", "--write-tree", base, head)
-    except subprocess.CalledProcessError as failed:
-        if failed.returncode != 1:
-            raise
-        return None
+    """None if they conflict. `git merge-tree` would do, but only from git 2.38."""
+    if run_git(remote, "merge-base", base, head) == base:
+        return f"{head}^{{tree}}"
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary, "merge")
+        run_git(remote, "worktree", "add", "--detach", str(folder), base)
+        try:
+            run_git(folder, *_AS_GITHUB, "merge", "--no-commit", head)
+            return run_git(folder, "write-tree")
+        except subprocess.CalledProcessError as failed:
+            if failed.returncode != 1:
+                raise
+            return None
+        finally:
+            run_git(remote, "worktree", "remove", "--force", str(folder))
 
 
 def _merge_commit(pull: PullRequest, remote: Path, base: str, method: str) -> str:
@@ -101,12 +111,12 @@ def _merge_commit(pull: PullRequest, remote: Path, base: str, method: str) -> st
     elif method == "REBASE":
         commits = run_git(remote, "rev-list", "--reverse", f"{base}..{head}").split()
         steps = [(one, run_git(remote, "log", "-1", "--format=%B", one)) for one in commits]
-    tip, who = base, ("-c", "user.name=GitHub", "-c", "user.email=noreply@example.com")
+    tip = base
     for commit, message in steps:
         tree = merged_tree(remote, base, commit)
         assert tree, f"#{number} conflicts with its base"
         parents = ("-p", tip, "-p", head) if method == "MERGE" else ("-p", tip)
-        tip = run_git(remote, *who, "commit-tree", *parents, "-m", message, tree)
+        tip = run_git(remote, *_AS_GITHUB, "commit-tree", *parents, "-m", message, tree)
     return tip
 
 
