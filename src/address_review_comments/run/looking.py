@@ -200,7 +200,8 @@ class Looking:
         """The commits come first, so that no line is ever counted in one that we lack."""
         context, store, pull = self._context, self._store, review.pull_request
         fetch_commits(context.git, store.run.repository, pull)
-        head = true_head(context.git, store.run, pull.head_sha)
+        run = store.run  # a Send may move the head from here on
+        head = true_head(context.git, run, pull.head_sha)
         read = run_events.PullRequestRead(pull, review.has_pending_review)
 
         def plan(records: Records) -> Happened:
@@ -211,7 +212,7 @@ class Looking:
         with context.locked("lines"):
             store.apply_to_run(read)
             store.apply_all(plan)
-        if head != store.run.base.head:
+        if head != run.base.head:
             move_base(context, head)
         replay_drafts(context)
         note_rounds(context.git, store, review)
