@@ -2,9 +2,36 @@
 
 import asyncio
 
+import pytest
+
+from address_review_comments_mock.github import checks, faults
 from tests.publish.support import add_hook, approve
 from tests.support.runs import running
 from tests.support.script import fix
+
+
+async def until_asked(run, github, operation, times):
+    """Wait for that many more of these requests, by when the first looks are over."""
+    wanted = len(github.requests_about(operation)) + times
+    await run.until(lambda: len(github.requests_about(operation)) >= wanted)
+
+
+def running_check(project):
+    project.pull.add_review("", author="maria", state="APPROVED")  # which keeps the run open
+    return checks.add_check(project.pull, "test", None)
+
+
+@pytest.mark.parametrize(
+    ("watch", "failing"), [(False, "Checks"), (True, "Checks"), (True, "Decision")]
+)
+async def test_a_look_at_the_checks_that_fails_is_made_again(script, project, watch, failing):
+    check, github = running_check(project), project.github
+    async with running(script, agent="none", watch=watch) as run:
+        await until_asked(run, github, "Activity" if watch else "Checks", 4)
+        with github.lock:
+            github.inject(faults.http_error(), on=failing, times=5)
+            check.conclusion = "SUCCESS"
+        await run.summary(lambda now: now.ci and now.ci.state == "passing")
 
 
 async def test_a_read_from_before_our_push_does_not_take_the_head_back(script, project):

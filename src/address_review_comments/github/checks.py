@@ -122,6 +122,8 @@ class Checks:
     all: list[Check]
     # Why some or all of them could not be read.
     problem: str | None
+    # Whether the last read failed as a whole, so that another may bring more.
+    is_cut_off: bool = False
 
     def that_are(self, outcome: CheckOutcome) -> list[Check]:
         return [check for check in self.all if check.outcome == outcome]
@@ -154,7 +156,7 @@ async def read_checks(
     except (NotFound, RateLimited):
         raise
     except Problem as problem:
-        return Checks("", [], str(problem))
+        return Checks("", [], str(problem), is_cut_off=True)
     return _latest(heads[0], found, next(filter(None, problems), None))
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
 from address_review_comments.git.authored import fetch_commits
+from address_review_comments.github.checks import Checks
 from address_review_comments.github.client import GitHub
 from address_review_comments.github.fetch import fetch_review
 from address_review_comments.github.merging import read_known_overview, read_merge_options
@@ -92,7 +93,7 @@ class Looking:
         """List the failing checks. One that cannot be read shows as that in the summary."""
         live, run = self._live, self._store.run
         with_causes = not live.is_ending and run.is_open
-        with suppress(Problem, TimeoutError):
+        try:
             self._require_no_pause()
             async with self._looking_at_ci:
                 async with asyncio.timeout(None if with_causes else _LAST_LOOK_SECONDS):
@@ -104,6 +105,9 @@ class Looking:
                 if with_causes:
                     await in_thread(self._list_failures, ci)
                 live.ci = ci
+        except (Problem, TimeoutError):
+            known = live.ci.checks or Checks("", [], "GitHub did not answer.")
+            live.ci = replace(live.ci, checks=replace(known, is_cut_off=True))
 
     async def read_merge_facts(self) -> MergeFacts:
         run = self._store.run

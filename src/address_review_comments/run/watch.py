@@ -43,14 +43,16 @@ async def watch(
 
 
 async def follow_checks(store: Store, live: Live, looking: Looking, shortest_pause: float) -> None:
-    """Without a watch, keep the summary up to date for as long as checks are running."""
+    """Keep the summary up to date until CI's last word has been read."""
 
-    def are_running() -> bool:
-        is_on_summary = not (store.records.remaining or live.is_watching or live.sending)
-        return is_on_summary and bool(live.ci.checks and live.ci.checks.that_are("running"))
+    def is_due() -> bool:
+        if store.records.remaining or live.sending or not (checks := live.ci.checks):
+            return False
+        # A watch sees a check end.
+        return checks.is_cut_off or bool(checks.that_are("running") and not live.is_watching)
 
-    while await live.updates.until(are_running):
+    while await live.updates.until(is_due):
         since = time.monotonic()
-        while are_running():
+        while is_due():
             await asyncio.sleep(next_pause(shortest_pause, time.monotonic() - since))
             await looking.look_at_ci()
