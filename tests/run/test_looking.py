@@ -6,6 +6,7 @@ import pytest
 
 from address_review_comments_mock.github import checks, faults
 from tests.publish.support import add_hook, approve
+from tests.support.merging import main_moves
 from tests.support.runs import running
 from tests.support.script import fix
 
@@ -21,6 +22,10 @@ def running_check(project):
     return checks.add_check(project.pull, "test", None)
 
 
+def is_ready(summary):
+    return summary.merging and summary.merging.is_ready
+
+
 @pytest.mark.parametrize(
     ("watch", "failing"), [(False, "Checks"), (True, "Checks"), (True, "Decision")]
 )
@@ -32,6 +37,30 @@ async def test_a_look_at_the_checks_that_fails_is_made_again(script, project, wa
             github.inject(faults.http_error(), on=failing, times=5)
             check.conclusion = "SUCCESS"
         await run.summary(lambda now: now.ci and now.ci.state == "passing")
+
+
+async def test_it_looks_until_github_knows_whether_it_can_be_merged(script, project):
+    check, github = running_check(project), project.github
+    project.pull.remote = project.remote
+
+    def end_as_the_base_moves():
+        main_moves(project, {"one.txt": "1\n"})
+        check.conclusion = "SUCCESS"
+
+    async with running(script, agent="none") as run:
+        await until_asked(run, github, "Checks", 4)
+        github.inject(faults.before(end_as_the_base_moves), on="Checks")
+        await run.summary(is_ready)
+
+
+async def test_it_looks_until_github_has_learnt_of_the_push(script, project):
+    thread = script.thread(fix())
+    async with running(script) as run:
+        await approve(run, thread)
+        assert await run.send() is None
+        await until_asked(run, project.github, "Checks", 4)
+        project.pull.remote = project.remote  # only now does the mock follow the branch
+        await run.summary(lambda now: now.ci and now.ci.commit == project.remote_head())
 
 
 async def test_a_read_from_before_our_push_does_not_take_the_head_back(script, project):

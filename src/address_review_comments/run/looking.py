@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -60,9 +59,6 @@ class Looking:
         while await live.updates.until(is_due):
             stood = self._standing()
             await both(self.look_again(), self.look_at_ci())
-            await live.updates.run_until(
-                self._look_until_known(), partial(self._is_outdated, stood)
-            )
             await live.updates.until(partial(self._is_outdated, stood))
 
     async def read(self, *, is_sending: bool = False) -> Review:
@@ -121,22 +117,11 @@ class Looking:
         try:
             options = read_merge_options(self._github, run.repository, run.pull_request.number)
             _, found = await both(both(self.read(), self.look_at_ci()), options)
-            await self._read_known_facts()
+            where = run.repository, run.pull_request.number, self._store.run.base.head
+            live.merge_facts = (await read_known_overview(self._github, *where)).facts
             live.merge_options = found
         except Problem as problem:
             live.merge_options = str(problem)
-
-    async def _read_known_facts(self) -> None:
-        run = self._store.run
-        where = run.repository, run.pull_request.number, run.base.head
-        self._live.merge_facts = (await read_known_overview(self._github, *where)).facts
-
-    async def _look_until_known(self) -> None:
-        facts, head = self._live.merge_facts, self._store.run.base.head
-        if facts and not facts.is_known_for(head):
-            with suppress(Problem):
-                await self._read_known_facts()
-                await self.look_at_ci()
 
     async def take_arrivals(self) -> None:
         look = self._live.last_look

@@ -156,11 +156,7 @@ def _unpushed(run: Run, records: Records) -> list[Commit]:
 
 
 def _ci_of(ci: CiFacts, run: Run) -> CiSummary | None:
-    """None while all that has been read is of an earlier head."""
-    checks = ci.checks
-    if checks is None or (
-        checks.head_sha != run.base.head and checks.head_sha in run.earlier_heads
-    ):
+    if (checks := ci.checks) is None or ci.is_behind(run):
         return None
     failing = [check.name for check in checks.that_are("failing")]
     return CiSummary(state=checks.state, commit=checks.head_sha or None, failing=failing)

@@ -43,16 +43,21 @@ async def watch(
 
 
 async def follow_checks(store: Store, live: Live, looking: Looking, shortest_pause: float) -> None:
-    """Keep the summary up to date until CI's last word has been read."""
+    """Keep the summary up to date until GitHub's last word on CI and merging has been read."""
 
-    def is_due() -> bool:
-        if store.records.remaining or live.sending or not (checks := live.ci.checks):
-            return False
-        # A watch sees a check end.
-        return checks.is_cut_off or bool(checks.that_are("running") and not live.is_watching)
+    def pause() -> float | None:
+        """The shortest before the next look, or None if none is due."""
+        checks, facts = live.ci.checks, live.merge_facts
+        if store.records.remaining or live.sending or not checks:
+            return None
+        if live.ci.is_behind(store.run) or (facts and not facts.is_known_for(facts.head)):
+            return shortest_pause / 3  # GitHub usually catches up in a second or two
+        is_running = checks.that_are("running") and not live.is_watching  # a watch sees them end
+        return shortest_pause if is_running or checks.is_cut_off else None
 
-    while await live.updates.until(is_due):
+    while await live.updates.until(pause):
         since = time.monotonic()
-        while is_due():
-            await asyncio.sleep(next_pause(shortest_pause, time.monotonic() - since))
-            await looking.look_at_ci()
+        while shortest := pause():
+            await asyncio.sleep(next_pause(shortest, time.monotonic() - since))
+            if pause():
+                await looking.look_at_ci()

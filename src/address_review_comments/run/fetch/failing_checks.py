@@ -29,6 +29,11 @@ class CiFacts:
     # The base branch's checks, read only when some fail here.
     on_base: Checks | None = None
 
+    def is_behind(self, run: Run) -> bool:
+        """Whether all that has been read is of an earlier head."""
+        head = self.checks and self.checks.head_sha
+        return head != run.base.head and head in run.earlier_heads
+
     def workflow_runs(self, item_id: str) -> tuple[int, ...]:
         """Those to start again for an item. Only GitHub Actions can be asked to."""
         runs = (failure.check.workflow_run for failure in self.causes.get(item_id, ()))
