@@ -1,13 +1,14 @@
 """What was read of GitHub does not stay on the summary once it is no longer true."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
 from address_review_comments_mock.github import checks, faults
 from tests.publish.support import add_hook, approve
 from tests.support.merging import main_moves
-from tests.support.runs import running
+from tests.support.runs import QUICK, running
 from tests.support.script import fix
 
 
@@ -61,6 +62,21 @@ async def test_it_looks_until_github_has_learnt_of_the_push(script, project):
         await until_asked(run, project.github, "Checks", 4)
         project.pull.remote = project.remote  # only now does the mock follow the branch
         await run.summary(lambda now: now.ci and now.ci.commit == project.remote_head())
+
+
+async def test_a_slow_answer_about_merging_does_not_replace_a_later_one(script, project):
+    check, github = running_check(project), project.github
+    async with running(script, replace(QUICK, watching=30), agent="none") as run:
+        await until_asked(run, github, "Decision", 2)
+        slow = github.inject(faults.Hold(applied=True), on="Decision", skip=1)
+        run.controller.ask_to_merge()
+        await run.until(slow.arrived.is_set)
+        check.conclusion = "SUCCESS"
+        run.controller.want_to_send(True)  # which looks again
+        await asyncio.sleep(0.5)
+        slow.release()
+        await run.until(lambda: run.view.merge_offer)
+        await run.summary(is_ready)
 
 
 async def test_a_read_from_before_our_push_does_not_take_the_head_back(script, project):

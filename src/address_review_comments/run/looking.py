@@ -118,7 +118,8 @@ class Looking:
             options = read_merge_options(self._github, run.repository, run.pull_request.number)
             _, found = await both(both(self.read(), self.look_at_ci()), options)
             where = run.repository, run.pull_request.number, self._store.run.base.head
-            live.merge_facts = (await read_known_overview(self._github, *where)).facts
+            async with self._looking_at_ci:  # or a slow answer could replace a later one
+                live.merge_facts = (await read_known_overview(self._github, *where)).facts
             live.merge_options = found
         except Problem as problem:
             live.merge_options = str(problem)
