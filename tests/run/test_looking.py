@@ -6,9 +6,10 @@ from dataclasses import replace
 import pytest
 
 from address_review_comments_mock.github import checks, faults
+from address_review_comments_mock.github.state import Rules
 from tests.publish.support import add_hook, approve
 from tests.support.merging import main_moves
-from tests.support.runs import QUICK, running
+from tests.support.runs import QUICK, drafted, running
 from tests.support.script import fix
 
 
@@ -77,6 +78,17 @@ async def test_a_slow_answer_about_merging_does_not_replace_a_later_one(script, 
         slow.release()
         await run.until(lambda: run.view.merge_offer)
         await run.summary(is_ready)
+
+
+async def test_a_request_for_a_review_makes_it_the_reviewers_move(script, project):
+    project.repository.rules = Rules(approvals=1)
+    thread = script.thread(author="ann")
+    async with drafted(script) as run:
+        await run.decide(thread, "skip")
+        await run.summary(lambda now: now.merging and "a review to request" in now.merging.line)
+        await asyncio.sleep(0.5)
+        run.controller.request_reviews([("ann", "User_ann")])
+        await run.summary(lambda now: now.merging.whose_move == "reviewers")
 
 
 async def test_a_read_from_before_our_push_does_not_take_the_head_back(script, project):

@@ -141,9 +141,9 @@ class Looking:
         return self._standing() != stood
 
     def _standing(self) -> object:
-        records, head = self._store.records, self._store.run.base.head
+        records, head, live = self._store.records, self._store.run.base.head, self._live
         sent = records.count(State.POSTED, State.RESOLVED)
-        return head, sent, records.remaining > 0, self._live.is_sending_wanted
+        return head, sent, records.remaining > 0, live.is_sending_wanted, live.asked
 
     def _require_no_pause(self) -> None:
         hold = self._live.hold
