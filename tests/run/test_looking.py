@@ -91,6 +91,18 @@ async def test_a_request_for_a_review_makes_it_the_reviewers_move(script, projec
         await run.summary(lambda now: now.merging.whose_move == "reviewers")
 
 
+async def test_a_watch_takes_what_another_look_has_found(script, project):
+    github = project.github
+    async with running(script, replace(QUICK, watching=1), watch=True) as run:
+        await until_asked(run, github, "Activity", 2)
+        with github.lock:
+            github.inject(faults.refuse("pullRequest"), on="Review")
+            thread = script.thread()
+        await run.until(lambda: run.view.records.listed or run.view.summary.warnings)
+        run.controller.want_to_send(True)  # which looks again
+        await run.until(lambda: thread.id in run.view.checkpoints)
+
+
 async def test_a_read_from_before_our_push_does_not_take_the_head_back(script, project):
     thread, gate = script.thread(fix()), project.clone.parent / "go"
     add_hook(project, "pre-push", f"touch {gate}.in; until [ -e {gate} ]; do sleep 0.02; done")

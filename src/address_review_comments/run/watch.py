@@ -27,7 +27,7 @@ async def watch(
     while await live.updates.until(lambda: live.is_watching and not live.sending):
         try:
             now = await read_activity(github, store.run.repository, store.run.pull_request.number)
-            if now != seen or live.last_look.failure:
+            if now != seen or live.last_look.failure or live.last_look.arrivals:
                 quiet_since = time.monotonic() if now != seen else quiet_since
                 await both(looking.look_again(), looking.look_at_ci())
                 await looking.take_arrivals()
