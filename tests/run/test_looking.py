@@ -103,6 +103,14 @@ async def test_a_watch_takes_what_another_look_has_found(script, project):
         await run.until(lambda: thread.id in run.view.checkpoints)
 
 
+async def test_a_pause_that_is_over_is_not_in_the_summary(script, project):
+    project.pull.add_review("", author="maria", state="APPROVED")
+    project.github.inject(faults.rate_limit("secondary-403"), on="Checks")
+    async with running(script, agent="none") as run:
+        await run.summary(lambda now: now.ci and now.ci.state == "none")
+        assert (await run.finish()).warnings == []
+
+
 async def test_a_read_from_before_our_push_does_not_take_the_head_back(script, project):
     thread, gate = script.thread(fix()), project.clone.parent / "go"
     add_hook(project, "pre-push", f"touch {gate}.in; until [ -e {gate} ]; do sleep 0.02; done")

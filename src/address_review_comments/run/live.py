@@ -36,6 +36,10 @@ class Hold:
     until: float | None = None
 
     @property
+    def is_over(self) -> bool:
+        return self.until is not None and self.until <= time.time()
+
+    @property
     def is_long(self) -> bool:
         return self.until is None or self.until - time.time() > _WORTH_WAITING_SECONDS
 

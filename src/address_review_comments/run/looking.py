@@ -1,7 +1,6 @@
 """Reading GitHub again during a run: the head, the threads, what has arrived, and CI."""
 
 import asyncio
-import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
@@ -147,7 +146,7 @@ class Looking:
 
     def _require_no_pause(self) -> None:
         hold = self._live.hold
-        if hold and hold.until and hold.until > time.time():
+        if hold and hold.until and not hold.is_over:
             raise Problem("GitHub has asked for a pause.", "Wait for it to end.")
 
     def _list_failures(self, ci: failing_checks.CiFacts) -> None:

@@ -102,8 +102,8 @@ class Summaries(Model):
 
 
 def summary_of(run: Run, records: Records, live: Live, workers: int, *, is_final: bool) -> Summary:
-    hold, look = live.hold.reason if live.hold and is_final else None, live.last_look
-    watched = live.watch_news if is_final else None
+    hold = live.hold.reason if live.hold and is_final and not live.hold.is_over else None
+    look, watched = live.last_look, live.watch_news if is_final else None
     news = [live.send_news, live.checkout_news, run.base.note, hold, look.failure, watched]
     news.append(live.setting_news)
     waiting = (
