@@ -111,6 +111,18 @@ async def test_a_pause_that_is_over_is_not_in_the_summary(script, project):
         assert (await run.finish()).warnings == []
 
 
+async def test_offline_is_no_longer_said_once_the_send_has_stopped(script, github):
+    thread = script.thread()
+    async with drafted(script, one_review=False) as run:
+        github.go_offline()
+        await run.decide(thread, "resolve")
+        assert "Offline" in await run.held()
+        github.is_token_expired = True
+        github.go_online()
+        await run.until(lambda: not run.view.is_sending)
+        assert run.view.hold is None
+
+
 async def test_a_read_from_before_our_push_does_not_take_the_head_back(script, project):
     thread, gate = script.thread(fix()), project.clone.parent / "go"
     add_hook(project, "pre-push", f"touch {gate}.in; until [ -e {gate} ]; do sleep 0.02; done")

@@ -94,6 +94,8 @@ class Publisher:
         except Problem as problem:
             news, is_outdated = str(problem), isinstance(problem, Outdated)
         await self._settle()
+        if live.hold and live.hold.until is None:  # nothing waits for the network any more
+            self._sender.pacer.go_on()
         if is_outdated and shown.inputs is None:  # the timer goes on with the others
             self._timed -= {live.approvals[each.record.id] for each in shown.answers}
             news = None
