@@ -19,6 +19,7 @@ from address_review_comments.run.open import lock_pull_request
 from address_review_comments.run.watch import next_pause
 from address_review_comments.session import standalone_session
 from address_review_comments.settings import load_settings
+from address_review_comments_mock.github import faults
 from address_review_comments_mock.github.checks import add_check
 from tests.support.agent import ThreadWorker
 from tests.support.basics import eventually, git
@@ -102,6 +103,13 @@ async def test_twenty_quiet_pull_requests_cost_under_300_points_an_hour(script):
     while seconds < 3600:
         seconds, looks = seconds + next_pause(Pace().watching, seconds), looks + 1
     assert looks * max(quiet) + (1 + 3600 // AFRESH_SECONDS) * first < 300
+
+
+async def test_checks_that_could_not_be_read_are_read_again(script):
+    add_check(script.project.pull, "test", "FAILURE")
+    script.project.github.inject(faults.http_error(), on="statusCheckRollup", skip=1, times=5)
+    async with watching(script, watch=False) as watcher:
+        await watcher.until(lambda: watcher.row(42).entry.ci == "failing")
 
 
 async def test_a_watch_drafts_what_arrives_tells_once_and_frees_the_lock(script):

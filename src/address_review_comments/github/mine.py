@@ -49,6 +49,7 @@ class OwnPullRequest:
     ci: CiState
     # Why the checks could not be read.
     ci_problem: str | None = None
+    is_ci_cut_off: bool = False
 
 
 async def open_pull_requests(
@@ -63,7 +64,7 @@ async def open_pull_requests(
     `only` is OWNER/NAME in lower case. Checks that count as they did `earlier` are not read again.
     """
     size, problems = PageSize(page_size), list[str | None]()
-    known = {one.overview.url: one for one in earlier}
+    known = {one.overview.url: one for one in earlier if not one.is_ci_cut_off}
     listing_checks = asyncio.Semaphore(_CHECK_LISTS_AT_ONCE)
 
     async def read(cursor: str | None) -> Page[_Listed]:
@@ -94,7 +95,7 @@ async def open_pull_requests(
             return own(one.ci, one.ci_problem)
         async with listing_checks:
             checks = await read_checks(github, repository, pull.number)
-        return own(checks.state, checks.problem)
+        return own(checks.state, checks.problem, checks.is_cut_off)
 
     first = await read(None)
     listed = await read_all(read, first)
