@@ -270,7 +270,7 @@ def test_a_patch_joins_the_users_edits_and_is_written_once(ahead):
     [
         ("echo OUTPUT >>book.nb; git add book.nb", r"book\.nb"),
         ("git merge side || true", "unfinished"),
-        ("git rebase side || true", "rebase|checked out"),
+        ("git rebase side || true", "rebase of it|not checked out"),
     ],
 )
 def test_a_refusal_names_its_cause(ahead, script, cause):

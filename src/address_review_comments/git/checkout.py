@@ -43,8 +43,10 @@ def fast_forward(git: Git, branch: str, commit: str, *, with_hooks: bool = True)
         )
     if folder := _worktree_with(git, branch):
         why = _merge(folder, branch, tip, commit, with_hooks)
+    elif _is_being_rebased(git, branch):
+        why = "a rebase of it is unfinished"
     else:
-        # Unlike update-ref, this refuses a branch that is being rebased.
+        # Unlike update-ref, this refuses a branch that has been checked out or moved meanwhile.
         moved = git.attempt(*FETCH, ".", f"{commit}:refs/heads/{branch}")
         why = None if moved.ok else _said(moved)
     if why:
@@ -87,6 +89,13 @@ def _worktree_with(git: Git, branch: str) -> Git | None:
     """The folder in which the branch is checked out."""
     listed = git.run("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}").text
     return Git(Path(listed), git.lend_terminal) if listed and Path(listed).is_dir() else None
+
+
+def _is_being_rebased(git: Git, branch: str) -> bool:
+    """In any worktree. Its HEAD is detached then, and an older git would let the branch move."""
+    folders = (git.folders.common, *git.folders.common.glob("worktrees/*"))
+    names = (file for folder in folders for file in folder.glob("rebase-*/head-name"))
+    return any(os.fsdecode(file.read_bytes()).strip() == f"refs/heads/{branch}" for file in names)
 
 
 def _merge(git: Git, branch: str, tip: str, commit: str, with_hooks: bool) -> str | None:
