@@ -29,15 +29,15 @@ def ids(nodes):
 
 
 @pytest.mark.parametrize(
-    ("count", "more_pages"),
-    [(0, ""), (100, ""), (101, "A"), (200, "A"), (201, "AB"), (450, "AABB")],
+    ("count", "more_pages"), [(0, 0), (100, 0), (101, 1), (200, 1), (201, 2), (450, 4)]
 )
 async def test_every_thread_comes_once_and_in_order(github, client, pull, count, more_pages):
     add_threads(pull, count)
     assert ids((await fetch(client)).threads) == ids(pull.threads)
-    pages = {"A": "ThreadsAfter", "B": "ThreadsBefore"}
-    expected = ["Review", "Stack", *(pages[letter] for letter in more_pages)]
-    assert sorted(request.operation for request in github.requests) == expected
+    review, stack, *pages = sorted(request.operation for request in github.requests)
+    assert (review, stack, len(pages)) == ("Review", "Stack", more_pages)
+    # Each end takes one page, and then whichever is quicker takes the next.
+    assert set(pages) == set(["ThreadsAfter", "ThreadsBefore"][:more_pages])
 
 
 @pytest.mark.parametrize("change", ["added", "deleted"])
