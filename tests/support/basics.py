@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import subprocess
 import time
 
@@ -55,6 +56,11 @@ def require(available, reason):
     """Skip where an outside program or file is missing, except in CI, which must have it."""
     if not available:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def require_git(*oldest):
+    version = re.findall(r"\d+", git(".", "--version"))[:2]
+    require(tuple(map(int, version)) >= oldest, "this needs git {}.{}".format(*oldest))
 
 
 def wait_until(condition, describe=lambda: "the condition never held", every=0.02):

@@ -1,6 +1,6 @@
 """A base branch that moves on, and the agent's side of a conflict with it."""
 
-from tests.support.basics import commit, git
+from tests.support.basics import commit, git, require_git
 from tests.support.script import propose
 
 UPDATE = "UPDATE_42"
@@ -11,6 +11,8 @@ RESOLVE = [{"write": "app.py", "text": RESOLVED}, propose("")]
 
 def main_moves(project, files=CONFLICTING):
     """Somebody else pushes to main. The user's clone does not have the commit."""
+    if files is CONFLICTING:
+        require_git(2, 38)  # to see a conflict that GitHub has yet to work out
     folder = project.clone.with_name("maintainer")
     if not folder.exists():
         git(folder.parent, "clone", "-b", "main", project.remote, folder)

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from address_review_comments.workspace.workspace import Recipe
-from tests.support.basics import commit, git, new_repository, require, write
+from tests.support.basics import commit, git, new_repository, require, require_git, write
 from tests.workspace.support import FIX, changes, leased, script, shell, untouched
 
 
@@ -94,6 +94,7 @@ async def test_a_sparse_checkout_stays_sparse_and_loses_no_edit(repo, file):
 
 
 async def test_identity_signing_and_addresses_are_the_checkouts(repo, home):
+    require_git(2, 34)
     require(shutil.which("ssh-keygen"), "ssh-keygen is not installed")
     subprocess.run(
         ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", repo / ".git/key"], check=True

@@ -4,7 +4,7 @@ import pytest
 
 from address_review_comments.errors import NothingToDo
 from tests.publish.support import approve, colleague, colleague_pushes
-from tests.support.basics import commit, git
+from tests.support.basics import commit, git, require_git
 from tests.support.host import hosted
 from tests.support.merging import RESOLVE, RESOLVED, UPDATE, main_moves
 from tests.support.runs import running
@@ -142,6 +142,7 @@ async def test_a_rewritten_branch_goes_out_unless_it_would_drop_somebody_elses_w
 
 @pytest.mark.parametrize("update", ["merge", "rebase"])
 async def test_conflicts_with_no_markers_are_named_and_go_out_as_resolved(project, script, update):
+    require_git(2, 38)
     commit(project.clone, {"logo.png": b"\0ours"}, "Add a logo")
     project.push()
     main_moves(project, {"logo.png": b"\0theirs"})

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from address_review_comments.program import own_command
-from tests.support.basics import addrev, git, require, wait_until, write
+from tests.support.basics import addrev, git, require, require_git, wait_until, write
 from tests.support.script import FOOTER, fix, replies
 from tests.support.terminal import Terminal
 
@@ -170,6 +170,7 @@ def test_a_full_disk_gets_a_clear_message_and_the_next_run_goes_on(script, proje
 
 
 def test_signing_may_ask_for_a_passphrase_and_the_editor_may_take_the_screen(script, project, home):
+    require_git(2, 34)
     require(shutil.which("ssh-keygen"), "ssh-keygen is not installed")
     key = home / "key"
     subprocess.run(
