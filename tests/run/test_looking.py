@@ -65,6 +65,19 @@ async def test_it_looks_until_github_has_learnt_of_the_push(script, project):
         await run.summary(lambda now: now.ci and now.ci.commit == project.remote_head())
 
 
+async def test_checks_that_start_a_while_after_the_push_are_seen(script, project):
+    thread, project.pull.remote = script.thread(fix()), project.remote
+    checks.add_check(project.pull, "test", "SUCCESS")
+    async with running(script) as run:
+        await approve(run, thread)
+        await run.summary(lambda now: now.ci and now.ci.state == "passing")
+        assert await run.send() is None
+        await run.summary(lambda now: now.ci and now.ci.state == "none")
+        await until_asked(run, project.github, "Checks", 4)
+        checks.add_check(project.pull, "test", "FAILURE")
+        await run.summary(lambda now: now.ci.state == "failing")
+
+
 async def test_a_slow_answer_about_merging_does_not_replace_a_later_one(script, project):
     check, github = running_check(project), project.github
     async with running(script, replace(QUICK, watching=30), agent="none") as run:
