@@ -1,6 +1,5 @@
 """What was read of GitHub does not stay on the summary once it is no longer true."""
 
-import asyncio
 from dataclasses import replace
 
 import pytest
@@ -87,7 +86,7 @@ async def test_a_slow_answer_about_merging_does_not_replace_a_later_one(script, 
         await run.until(slow.arrived.is_set)
         check.conclusion = "SUCCESS"
         run.controller.want_to_send(True)  # which looks again
-        await asyncio.sleep(0.5)
+        await until_asked(run, github, "Review", 1)
         slow.release()
         await run.until(lambda: run.view.merge_offer)
         await run.summary(is_ready)
@@ -99,7 +98,6 @@ async def test_a_request_for_a_review_makes_it_the_reviewers_move(script, projec
     async with drafted(script) as run:
         await run.decide(thread, "skip")
         await run.summary(lambda now: now.merging and "a review to request" in now.merging.line)
-        await asyncio.sleep(0.5)
         run.controller.request_reviews([("ann", "User_ann")])
         await run.summary(lambda now: now.merging.whose_move == "reviewers")
 
@@ -145,7 +143,7 @@ async def test_a_read_from_before_our_push_does_not_take_the_head_back(script, p
         await run.until(gate.with_suffix(".in").exists)
         with run.session.context.locked("lines"):  # a read stops here, with the old head in hand
             run.controller.ask_to_merge()
-            await asyncio.sleep(0.5)
+            await until_asked(run, project.github, "Review", 1)
             gate.touch()
             await run.until(lambda: run.record(thread).commit)
         await run.until(lambda: not run.view.is_sending)
