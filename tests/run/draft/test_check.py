@@ -2,6 +2,7 @@
 
 import pytest
 
+from address_review_comments.model.run_events import OptionChosen
 from tests.run.draft.support import changed_lines, paths, status, suggest
 from tests.support.runs import running
 from tests.support.script import fix, propose
@@ -65,3 +66,12 @@ async def test_a_draft_gets_a_check_that_was_changed_and_keeps_it_through_an_und
         assert await run.undo()
         again = await run.checkpoint(thread)
     assert (first.check.output.strip(), again.check, again.notices) == ("five", first.check, ())
+
+
+async def test_a_check_that_is_accepted_late_runs_on_what_goes_out(script):
+    thread = script.thread(fix())
+    async with running(script) as run:
+        await run.decide(thread, "resolve")
+        assert (await run.outgoing()).build.check is None
+        run.session.store.apply_to_run(OptionChosen("check", "test -e fix.txt"))
+        assert (await run.outgoing()).build.check.has_passed

@@ -111,7 +111,7 @@ class Builder:
             build = replace(build, failure=str(problem))
         self._tried = plan
         self._live.updates.notify()
-        if build.failure or not options.check:
+        if build.failure or not plan.check:
             self._live.build = build
         elif self._is_due():
             self._live.build = replace(build, check=await self._check(plan.tree))

@@ -34,6 +34,8 @@ class Plan:
     # The tree beneath the first step.
     start: str
     steps: tuple[Step, ...]
+    # The user may accept a check in the middle of a run.
+    check: str | None = None
 
     @property
     def tree(self) -> str:
@@ -72,7 +74,11 @@ def plan_commits(
                 change = records[step.item_ids[0]].change
                 pair = (change.update.merged, change.new) if change and change.update else None
                 diffs[step.item_ids[0]] = diff_to_show(git, *(pair or (old, step.tree)))
-            return Plan(run.base, start, _as_committed(run, steps)), waiting, diffs
+            return (
+                Plan(run.base, start, _as_committed(run, steps), run.options.check),
+                waiting,
+                diffs,
+            )
 
 
 def needed_drafts(record: Record) -> list[str]:
