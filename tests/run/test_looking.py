@@ -6,7 +6,7 @@ import pytest
 
 from address_review_comments_mock.github import checks, faults
 from address_review_comments_mock.github.state import Rules
-from tests.publish.support import add_hook, approve
+from tests.publish.support import add_hook, approve, colleague_pushes
 from tests.support.merging import main_moves
 from tests.support.runs import QUICK, drafted, running
 from tests.support.script import fix
@@ -75,6 +75,17 @@ async def test_checks_that_start_a_while_after_the_push_are_seen(script, project
         await until_asked(run, project.github, "Checks", 4)
         checks.add_check(project.pull, "test", "FAILURE")
         await run.summary(lambda now: now.ci.state == "failing")
+
+
+async def test_the_summary_follows_a_colleagues_push_while_checks_run(script, project):
+    running_check(project)
+    project.pull.remote = project.remote
+    project.pull.on_push = lambda pull: checks.add_check(pull, "test", "SUCCESS")
+    async with running(script, agent="none") as run:
+        await until_asked(run, project.github, "Checks", 4)
+        colleague_pushes(project, {"theirs.txt": "theirs\n"})
+        await run.summary(is_ready)
+        assert run.view.run.base.head == project.remote_head()
 
 
 async def test_a_slow_answer_about_merging_does_not_replace_a_later_one(script, project):

@@ -8,6 +8,7 @@ from address_review_comments.github.client import GitHub
 from address_review_comments.github.paging import both
 from address_review_comments.github.reports import read_activity
 from address_review_comments.journal.store import Store
+from address_review_comments.model.run_events import heads_so_far
 from address_review_comments.run.live import Live
 from address_review_comments.run.looking import Looking
 
@@ -67,3 +68,5 @@ async def follow_checks(store: Store, live: Live, looking: Looking, shortest_pau
             await asyncio.sleep(next_pause(shortest, time.monotonic() - since))
             if pause():
                 await looking.look_at_ci()
+            if live.merge_facts and live.merge_facts.head not in heads_so_far(store.run):
+                await looking.look_again()  # somebody else has pushed
