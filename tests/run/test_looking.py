@@ -109,6 +109,8 @@ async def test_a_request_for_a_review_makes_it_the_reviewers_move(script, projec
     async with drafted(script) as run:
         await run.decide(thread, "skip")
         await run.summary(lambda now: now.merging and "a review to request" in now.merging.line)
+        # One look at the start, and one after the last decision.
+        await run.until(lambda: len(project.github.requests_about("Decision")) >= 2)
         run.controller.request_reviews([("ann", "User_ann")])
         await run.summary(lambda now: now.merging.whose_move == "reviewers")
 
