@@ -68,15 +68,17 @@ async def test_with_no_conflict_only_the_key_asks_and_no_agent_is_needed(project
         assert "has all of main" in (await run.state(UPDATE, "skipped")).message
 
 
-async def test_markers_that_are_left_are_not_preselected_and_a_new_head_is_merged_anew(
+async def test_markers_that_are_left_cannot_be_approved_and_a_new_head_is_merged_anew(
     project, script
 ):
     main_moves(project)
-    script.turns(UPDATE, [propose("")], [{"append": "app.py", "text": "#\n"}, propose("")], RESOLVE)
+    beside = [{"append": "app.py", "text": "#\n"}, propose("")]
+    script.turns(UPDATE, [propose("")], beside, RESOLVE, RESOLVE)
     async with running(script) as run:
-        shown = await run.decide(UPDATE, "feedback", "Resolve it.")
-        assert shown.doubts == ("The conflict in app.py is as git left it.",)
-        assert "conflict markers" in (await run.decide(UPDATE, "resolve")).doubts[0]
+        for _ in range(2):
+            shown = await run.decide(UPDATE, "feedback", "Resolve it.")
+            assert "markers are still in app.py" in shown.objection_to("resolve")
+        assert (await run.decide(UPDATE, "resolve")).is_preselected
         shown = await run.outgoing()
         theirs = colleague_pushes(project, {"app.py": "def total(prices):\n    return -1\n"})
         assert "Nothing was sent" in await run.send(shown)

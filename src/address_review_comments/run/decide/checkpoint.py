@@ -149,7 +149,9 @@ def build_checkpoint(
     doubts.append(_about_size(run, record, files))
     return replace(
         lead,
-        objection=lead.objection or warnings.about_token(texts, token),
+        objection=lead.objection
+        or warnings.about_token(texts, token)
+        or _markers_left(record, whole),
         doubts=(*lead.doubts, *filter(None, doubts)),
         notices=(*lead.notices, *_about_check(run, check), *_about_conflicts(run, record)),
         placed=placed,
@@ -208,6 +210,16 @@ def _about_size(run: Run, record: Record, files: list[FileDiff]) -> str | None:
     if record.item.kind == "update" or not run.rounds.size or size <= run.rounds.size:
         return None
     return f"It changes {size:,} lines, more than the pull request's own {run.rounds.size:,}."
+
+
+def _markers_left(record: Record, files: list[FileDiff]) -> str | None:
+    """The markers that git has written for an update name its commit, as no file's own text does."""
+    if not (update := record.change and record.change.update):
+        return None
+    marker = f">>> {update.tip}"
+    paths = [file.path for file in files if any(marker in line.text for line in file.lines)]
+    how = "Resolve it with v, or have the agent do so."
+    return f"git's conflict markers are still in {name_some(paths)}. {how}" if paths else None
 
 
 def _unresolved(context: Context, change: Change | None) -> list[str]:
