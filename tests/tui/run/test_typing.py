@@ -100,3 +100,19 @@ async def test_keys_answer_while_another_process_holds_the_journal(script):
             await person.sees("❯ 2 post")
             assert person.screen.view.records[first.id].state == "proposed"
         await person.sees("1 to send")
+
+
+async def test_esc_warns_again_once_more_has_been_typed(script):
+    thread = script.thread()
+    async with on_screen(script, drafts="Fixed.", agent="none") as person:
+        await person.at_checkpoint(thread)
+        await person.press("e")
+        for word in ("One", "Two"):
+            await person.sees("Reply (the footer is added")
+            await person.type(word)
+            await person.sees(word)
+            await person.press("escape")
+            await person.sees("Esc again discards", word)
+        await person.press("escape")
+        await person.at_checkpoint(thread)
+        assert "Two" not in person.text

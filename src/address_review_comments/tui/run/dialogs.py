@@ -91,7 +91,8 @@ class EditDialog(ModalScreen[Texts | None]):
         """Each pair is for the reply and the message. Every edit is kept in `boxes`."""
         super().__init__()
         self._controller, self._boxes, self._original = controller, boxes, original
-        self._is_warned = False
+        # What the boxes held when Esc last gave its warning.
+        self._warned_about = original
         reply, message = map(controller.unsent_text, boxes)
         texts = original if reply is None or message is None else (reply, message)
         self._reply = TextBox(texts[0], enter_sends=False, id="reply-text")
@@ -126,11 +127,11 @@ class EditDialog(ModalScreen[Texts | None]):
         self.dismiss(self._texts)
 
     def action_discard(self) -> None:
-        if self._is_warned or self._texts == self._original:
+        if self._texts in (self._original, self._warned_about):
             self._keep(None)
             self.dismiss(None)
         else:
-            self._is_warned = True
+            self._warned_about = self._texts
             self.notify("Esc again discards your edits. Ctrl+S keeps them.")
 
     def action_open_editor(self) -> None:
