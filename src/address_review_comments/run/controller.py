@@ -238,14 +238,21 @@ class Controller:
         self._change_run(run_events.RewrittenBranchChosen(is_sent))
         self.commands.add(partial(in_thread, move_base, self._context))
 
-    def update(self) -> None:
-        """Bring the base branch in, as GitHub has it now."""
+    def update(self) -> asyncio.Future[bool]:
+        """Bring the base branch in, as GitHub has it now. Becomes False if it is in already."""
+        is_needed = asyncio.Future[bool]()
 
         async def errand() -> None:
             await self._looking.look_again()
-            self._command(lambda records: list(asked_update(self._store.run, records)))
+            run = self._store.run
+            tips = run.pull_request.base_tip, run.base.commit
+            is_in_already = await in_thread(self._context.git.is_ancestor, *tips)
+            if not is_in_already:
+                self._command(lambda records: list(asked_update(run, records)))
+            is_needed.set_result(not is_in_already)
 
         self._looking.errands.add(errand)
+        return is_needed
 
     def ask_to_merge(self) -> None:
         """Have the view's `merge_offer` worked out anew."""

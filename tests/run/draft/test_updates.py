@@ -64,8 +64,8 @@ async def test_with_no_conflict_only_the_key_asks_and_no_agent_is_needed(project
         assert remote(project, "log", "-1", "--format=%P", "feature") == f"{theirs} {tip}"
         files = remote(project, "ls-tree", "--name-only", "feature").split()
         assert {"one.txt", "two.txt", "theirs.txt"} < {*files}
-        run.controller.update()
-        assert "has all of main" in (await run.state(UPDATE, "skipped")).message
+        assert not await run.done(run.controller.update())
+        assert run.record(UPDATE).state == "resolved"
 
 
 async def test_markers_that_are_left_cannot_be_approved_and_a_new_head_is_merged_anew(

@@ -108,4 +108,6 @@ async def _merged(
     if paths:
         return [events.ConflictFound(change)]
     said = f"git has merged {one_line(run.pull_request.base_branch)} with no conflict."
+    if run.options.update == "rebase":
+        said += " The branch will be rebased to the same files, and the push forced."
     return [events.Drafted(Draft(Proposal(said, "", "resolve", message), source="git"), change)]

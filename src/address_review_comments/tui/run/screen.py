@@ -1,6 +1,7 @@
 """The run's screen. It hands the view to its widgets, and turns keys into commands."""
 
-from collections.abc import Collection
+from asyncio import shield
+from collections.abc import Awaitable, Collection
 from pathlib import Path
 
 from textual.app import ComposeResult
@@ -393,8 +394,13 @@ class RunScreen(Screen[None]):
         return None
 
     def action_update(self) -> None:
-        self.controller.update()
-        self.notify(f"Fetching {one_line(self.view.run.pull_request.base_branch)}…")
+        base = one_line(self.view.run.pull_request.base_branch)
+
+        async def tell(is_needed: Awaitable[bool]) -> None:
+            self.notify("" if await is_needed else f"The branch has all of {base} already.")
+
+        self.notify(f"Fetching {base}…")
+        self.run_worker(tell(shield(self.controller.update())))
         self.visit(None)
 
     def action_rerun(self) -> None:
