@@ -52,3 +52,15 @@ async def test_the_user_is_asked_if_it_cannot_be_told(script, project):
 def test_it_does_not_go_with_a_way_to_commit(commits):
     with pytest.raises(UsageProblem, match="--no-commit makes none"):
         load_settings(None, {"no_commit": True, "commits": commits})
+
+
+async def test_a_branch_that_is_not_checked_out_is_told_before_the_send(script, project):
+    thread = script.thread(fix())
+    git(project.clone, "switch", "main")
+    async with running(script, no_commit=True) as run:
+        await run.decide(thread, "resolve")
+        assert "feature is not checked out" in (await run.outgoing()).build.failure
+        git(project.clone, "switch", "feature")
+        assert await run.send() is None
+        assert (await run.finish()).threads[0].kept_under is None
+    assert (project.clone / "fix.txt").exists()

@@ -58,11 +58,7 @@ def fast_forward(git: Git, branch: str, commit: str, *, with_hooks: bool = True)
 
 def write_patch(git: Git, branch: str, patch: Change) -> Path:
     """Write the change into the branch's files, or nothing of it. Returns their folder."""
-    if (folder := _worktree_with(git, branch)) is None:
-        raise Problem(
-            f"Nothing was written, since {branch} is not checked out.",
-            "Switch to it, then send again.",
-        )
+    folder = require_checked_out(git, branch)
     files = diff_trees(git, patch.old, patch.new, applicable=True)
     text = b"".join(file.patch for file in files)
     apply = ("-c", "apply.ignoreWhitespace=no", "apply", "--whitespace=nowarn")
@@ -83,6 +79,15 @@ def write_patch(git: Git, branch: str, patch: Change) -> Path:
             "Put that right, or bring the branch up to date; then send again.",
         )
     return folder.root
+
+
+def require_checked_out(git: Git, branch: str) -> Git:
+    if (folder := _worktree_with(git, branch)) is None:
+        raise Problem(
+            f"Nothing can be written, since {branch} is not checked out.",
+            "Switch to it, then send again.",
+        )
+    return folder
 
 
 def _worktree_with(git: Git, branch: str) -> Git | None:

@@ -177,9 +177,8 @@ def _outcome_of(
     is_unknown = record.state == State.SENDING and not is_sending
     said = [record.message, waits, OUTCOME_UNKNOWN if is_unknown else None]
     # On screen, the ref of each approved change would only bury the rest.
-    names_ref = (
-        record.change and not record.change.update and (is_final or record.state == State.SKIPPED)
-    )
+    is_elsewhere = record.change and not (record.change.update or record.patch)
+    names_ref = is_elsewhere and (is_final or record.state == State.SKIPPED)
     return ThreadOutcome(
         id=record.id,
         location=record.item.location,

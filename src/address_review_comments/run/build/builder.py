@@ -8,6 +8,7 @@ from functools import partial
 
 from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
+from address_review_comments.git.checkout import require_checked_out
 from address_review_comments.git.commits import commit_tree
 from address_review_comments.git.diff import diff_to_show
 from address_review_comments.git.history import GitCommit, fixup_subject, read_commits
@@ -97,6 +98,8 @@ class Builder:
     async def _build(self, plan: Plan) -> None:
         options, build = self._store.run.options, Build(plan)
         try:
+            if options.no_commit:
+                await in_thread(require_checked_out, self._context.git, self._store.run.branch)
             for step in () if options.no_commit else plan.steps:
                 parent = build.commits[-1].id if build.commits else plan.base.commit
                 commit = self._made.get((parent, step)) or await self._commit(parent, step)
