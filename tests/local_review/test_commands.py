@@ -45,13 +45,11 @@ def test_half_a_comment_survives_kill_9_and_is_printed_with_the_verdict(tmux, sh
         terminal.wait_for("│ A quick thought")
         terminal.press("Enter")
         terminal.wait_for("┃ A quick thought")
-        terminal.press("q")
-        terminal.wait_for("[exit 0]")
-    with Terminal(command, shop, size=(80, 24)) as terminal:
-        terminal.wait_for("┃ A quick thought")
         give_verdict(terminal, "R")
-        terminal.wait_for("[exit 3]")
+        terminal.wait_for("[exit 0]")
         assert "+step_5 = 500\n```\n\nA quick thought" in terminal.screen()
+    fetched = addrev("review", cwd=shop)
+    assert (fetched.returncode, "A quick thought" in fetched.stdout) == (3, True)
 
 
 def test_an_agent_with_no_terminal_gets_a_pane_opened_and_waits_for_the_approval(tmux, shop):

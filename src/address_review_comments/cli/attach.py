@@ -35,9 +35,15 @@ def attach(web: bool, as_json: bool) -> None:
         sys.stdout = sys.stderr  # stdout carries the page, and stderr is shown on it at the end
     theme = load_settings(checkout).theme
     if reviews := open_reviews(checkout):
+        from address_review_comments.journal import local_reviews
+        from address_review_comments.local_review.answer import answer_of
         from address_review_comments.tui.review.app import show_reviews
 
         show_reviews(reviews, theme)
+        # The one who asked may have left. If not, they still get the verdict.
+        for review in (local_reviews.load(each.id) for each in reviews):
+            if review.state in ("approved", "changes_requested"):
+                click.echo(answer_of(review).markdown, nl=False, err=as_json)
     run = latest_run(checkout)
     if run and not run.is_finished and reviews and in_browser():
         tell("A run is open too: `attach --web` shows it.")  # a page holds one app
