@@ -235,7 +235,9 @@ class Round:
             assert time.monotonic() < deadline, f"stuck at\n{screen}"
             if "[exit" in screen:
                 # With decisions still unsent, the status is 1.
-                is_over = "[exit 0]" in screen or "They are kept" in screen or self.is_dead.wait(5)
+                is_over = (
+                    "[exit 0]" in screen or "decided is kept" in screen or self.is_dead.wait(5)
+                )
                 assert is_over, f"it ended by itself:\n{screen}"
                 return self.is_idle.set()
             if "What goes out as" in screen:

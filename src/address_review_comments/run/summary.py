@@ -254,7 +254,7 @@ def _closing_lines(summary: Summary) -> Iterator[Line]:
         yield Line("good", f"Pushed {count(summary.pushed_commits, 'commit')}.")
     if summary.kept_decisions:
         how = "p shows all that will go out, and u undoes one."
-        how = "They are kept for the next run." if summary.is_final else how
+        how = "What you decided is kept for the next run." if summary.is_final else how
         kept = count(summary.kept_decisions, "decision")
         yield Line("warning", f"Nothing has been sent of {kept}. {how}")
     if logins := summary.reviews_requested_from:
@@ -292,7 +292,9 @@ def _closing_lines(summary: Summary) -> Iterator[Line]:
 def _ci_line(summary: Summary) -> Line:
     if (ci := summary.ci) is None:
         return Line("quiet", "CI: reading…")
-    words = {"none": "no checks", "unavailable": "could not be read"}.get(ci.state, ci.state)
+    words = {"none": "no check has reported", "unavailable": "could not be read"}.get(
+        ci.state, ci.state
+    )
     where = f" on {ci.commit[:7]}" if ci.commit and ci.state != "none" else ""
     if ci.state != "failing":
         return Line("good" if ci.state == "passing" else "quiet", f"CI{where}: {words}.")

@@ -64,8 +64,8 @@ async def test_fourteen_answers_take_a_line_each_and_one_enter_sends_them(script
         assert "more line" not in person.text
         await person.sends("14 resolved")
         await person.pilot.resize_terminal(80, 20)
-        await person.sees("14 resolved", "CI: no checks")
-        assert person.text.index("CI: no checks") < person.text.index("app.py:1 ")
+        await person.sees("14 resolved", "CI: no check has")
+        assert person.text.index("CI: no check has") < person.text.index("app.py:1 ")
     assert all(thread.is_resolved for thread in threads)
 
 

@@ -213,7 +213,7 @@ def _about_size(run: Run, record: Record, files: list[FileDiff]) -> str | None:
 
 
 def _markers_left(record: Record, files: list[FileDiff]) -> str | None:
-    """The markers that git has written for an update name its commit, as no file's own text does."""
+    """An update's markers name its commit, which tells them from a file's own text."""
     if not (update := record.change and record.change.update):
         return None
     marker = f">>> {update.tip}"

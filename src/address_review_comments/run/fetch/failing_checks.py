@@ -120,7 +120,7 @@ def _item(
     fence = backticks_around(first.excerpt)
     cause = next(filter(None, map(str.strip, (*first.annotations, *first.log_lines))), "")
     parts = [f"Fails: {cause or first.check.summary or names}"[:200]]
-    parts += [*notes, f"In {names}:", f"{fence}text\n{first.excerpt}\n{fence}"]
+    parts += [*notes, f"In {names}:", f"{fence}\n{first.excerpt}\n{fence}"]
     if first.output:
         write_file(file := artifacts / f"{item_id}.log", first.output.encode(errors="replace"))
         parts.append(f"The failed step's whole output is in `{file}`.")

@@ -103,7 +103,7 @@ class Popups:
         def answer(index: int | None) -> None:
             self._controller.answer(offer, None if index is None else index == 0)
 
-        kept = "Your choice is kept in your settings, for this repository. Esc puts it off."
+        kept = "Your choice is kept in your settings, for this repository. Esc refuses for now."
         dialog = ChoiceDialog(offer.question, f"{offer.detail}\n\n{kept}", offer.answers)
         if offer not in self._offered:
             self._offered.add(offer)

@@ -1,6 +1,5 @@
 """The run's screen. It hands the view to its widgets, and turns keys into commands."""
 
-from asyncio import shield
 from collections.abc import Awaitable, Collection
 from pathlib import Path
 
@@ -400,7 +399,7 @@ class RunScreen(Screen[None]):
             self.notify("" if await is_needed else f"The branch has all of {base} already.")
 
         self.notify(f"Fetching {base}…")
-        self.run_worker(tell(shield(self.controller.update())))
+        self.run_worker(tell(self.controller.update()))
         self.visit(None)
 
     def action_rerun(self) -> None:

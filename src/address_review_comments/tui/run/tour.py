@@ -54,5 +54,5 @@ def _at_checkpoint(shown: Checkpoint) -> str:
     if shown.declined:
         return "Bots' noise, declined. One Enter covers them; m takes one out."
     if shown.members:
-        return "One point, made several times. Enter shows all, and then approves."
+        return "One point, made several times. Read each reply, and Enter approves all."
     return "Enter approves this change and reply, e edits the reply, and u undoes."
