@@ -147,7 +147,8 @@ class Opening:
         recover(context)
         note_rounds(git, store, review)
         store.apply_all(lambda known: reconcile(known, items, review, run, resumes=resumes))
-        store.apply_all(lambda known: news_for(review, run, known))
+        if earlier:  # otherwise every record has just been made from this review
+            store.apply_all(lambda known: news_for(review, run, known))
         store.apply_unless_moved(store.records, needed_update(context, review, store.records))
         if store.run.rounds.own_commits:  # the new items may be on their lines
             note_rounds(git, store, review)
