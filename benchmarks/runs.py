@@ -194,13 +194,14 @@ def _when_stored(world, terminal):
     return time.time()
 
 
-def _own_peak_mb(pid):
+def _own_peak_mb(pid, parents_words=None):
     """The peaks of the process and of those below it that are ours, added up. Needs Linux."""
     process, total = Path("/proc", str(pid)), 0.0
     with suppress(OSError):  # a git that has just ended
         words = (process / "cmdline").read_text().split("\0")
-        if PROGRAM in words or "address_review_comments" in words:
+        # A child that has yet to start its program has its parent's words and memory.
+        if words != parents_words and (PROGRAM in words or "address_review_comments" in words):
             total += int((process / "status").read_text().split("VmHWM:")[1].split()[0]) / 1024
         for listing in process.glob("task/*/children"):
-            total += sum(map(_own_peak_mb, listing.read_text().split()))
+            total += sum(_own_peak_mb(child, words) for child in listing.read_text().split())
     return total
