@@ -26,6 +26,7 @@ from address_review_comments.run.draft.updates import asked_update
 from address_review_comments.run.draft.worker import Worker
 from address_review_comments.run.live import Approval, Live
 from address_review_comments.run.looking import Looking
+from address_review_comments.run.replay import has_all_of_base
 from address_review_comments.run.setting_offers import SettingOffer
 from address_review_comments.run.tasks import JobQueue
 from address_review_comments.run.view import View, view_of
@@ -238,21 +239,21 @@ class Controller:
         self._change_run(run_events.RewrittenBranchChosen(is_sent))
         self.commands.add(partial(in_thread, move_base, self._context))
 
-    def update(self) -> asyncio.Future[bool]:
-        """Bring the base branch in, as GitHub has it now. Becomes False if it is in already."""
-        is_needed = asyncio.Future[bool]()
+    def update(self) -> asyncio.Future[str]:
+        """Bring the base branch in, as GitHub has it now. The result says why not, or is empty."""
+        why_not = asyncio.Future[str]()
 
         async def errand() -> None:
             await self._looking.look_again()
-            run = self._store.run
-            tips = run.pull_request.base_tip, run.base.commit
-            is_in_already = await in_thread(self._context.git.is_ancestor, *tips)
-            if not is_in_already:
+            run, git = self._store.run, self._context.git
+            if await in_thread(git.is_ancestor, run.pull_request.base_tip, run.base.commit):
+                why_not.set_result(self._live.last_look.failure or has_all_of_base(run))
+            else:
                 self._command(lambda records: list(asked_update(run, records)))
-            is_needed.set_result(not is_in_already)
+                why_not.set_result("")
 
         self._looking.errands.add(errand)
-        return is_needed
+        return why_not
 
     def ask_to_merge(self) -> None:
         """Have the view's `merge_offer` worked out anew."""

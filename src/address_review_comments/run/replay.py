@@ -62,8 +62,11 @@ def with_code_edits(git: Git, record: Record, tree: str) -> str:
 
 def up_to_date(run: Run) -> list[events.RecordEvent]:
     """For an update that is not needed."""
-    has = f"The branch has all of {one_line(run.pull_request.base_branch)} already."
-    return [events.Decided(Decision("skip", is_delivered=True)), events.Noted(has)]
+    return [events.Decided(Decision("skip", is_delivered=True)), events.Noted(has_all_of_base(run))]
+
+
+def has_all_of_base(run: Run) -> str:
+    return f"The branch has all of {one_line(run.pull_request.base_branch)} already."
 
 
 def _apply_if_current(context: Context, run: Run, seen: Records, happened: Happened) -> None:

@@ -64,7 +64,9 @@ async def test_with_no_conflict_only_the_key_asks_and_no_agent_is_needed(project
         assert remote(project, "log", "-1", "--format=%P", "feature") == f"{theirs} {tip}"
         files = remote(project, "ls-tree", "--name-only", "feature").split()
         assert {"one.txt", "two.txt", "theirs.txt"} < {*files}
-        assert not await run.done(run.controller.update())
+        assert "has all of main" in await run.done(run.controller.update())
+        project.github.is_token_expired = True
+        assert "was not checked" in await run.done(run.controller.update())
         assert run.record(UPDATE).state == "resolved"
 
 

@@ -1,6 +1,6 @@
 """The run's screen. It hands the view to its widgets, and turns keys into commands."""
 
-from collections.abc import Awaitable, Collection
+from collections.abc import Collection
 from pathlib import Path
 
 from textual.app import ComposeResult
@@ -393,13 +393,9 @@ class RunScreen(Screen[None]):
         return None
 
     def action_update(self) -> None:
-        base = one_line(self.view.run.pull_request.base_branch)
-
-        async def tell(is_needed: Awaitable[bool]) -> None:
-            self.notify("" if await is_needed else f"The branch has all of {base} already.")
-
-        self.notify(f"Fetching {base}…")
-        self.run_worker(tell(self.controller.update()))
+        why_not = self.controller.update()
+        why_not.add_done_callback(lambda _: self.notify(why_not.result()))
+        self.notify(f"Fetching {one_line(self.view.run.pull_request.base_branch)}…")
         self.visit(None)
 
     def action_rerun(self) -> None:
