@@ -262,7 +262,8 @@ class Round:
         screen = self._still_screen(terminal)
         if "What goes out as" not in screen or "Committing and" in screen or "·······" in screen:
             return
-        if "nothing for GitHub" in screen or self.sends >= _MOST_SENDS:
+        is_pointless = "nothing for GitHub" in screen or "is not checked out" in screen
+        if is_pointless or self.sends >= _MOST_SENDS:
             self.sends = _MOST_SENDS
             terminal.press("Escape")
             return

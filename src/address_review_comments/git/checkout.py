@@ -85,7 +85,7 @@ def require_checked_out(git: Git, branch: str) -> Git:
     if (folder := _worktree_with(git, branch)) is None:
         raise Problem(
             f"Nothing can be written, since {branch} is not checked out.",
-            "Switch to it, then send again.",
+            "Switch to it, then open “What goes out” anew.",
         )
     return folder
 

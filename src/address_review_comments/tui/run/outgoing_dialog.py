@@ -207,7 +207,7 @@ class OutgoingDialog(ModalScreen[Then]):
             self._pane.scroll_to_unseen()
             self._offer()
         elif outgoing is None or not outgoing.is_ready:
-            self.notify("It cannot be sent until its commits are made.")
+            self.notify("It cannot be sent yet.")
         elif self._view.outgoing is None:
             self._is_enter_waiting = True
         elif choice is None:
