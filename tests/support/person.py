@@ -12,7 +12,7 @@ from address_review_comments.tui.run.flows import Standalone, show_session
 from address_review_comments.tui.run.screen import RunScreen
 from tests.support.basics import eventually
 from tests.support.runs import open_session
-from tests.support.showing import Clock
+from tests.support.showing import Clock, at_rest
 
 
 class Person:
@@ -38,10 +38,10 @@ class Person:
             screen = self.text
             return all(text in screen for text in texts)
 
-        await eventually(is_there, lambda: f"no {texts} in\n{self.text}", every=0.1)
+        await at_rest(self.app, is_there, lambda: f"no {texts} in\n{self.text}", every=0.1)
 
     async def until(self, condition):
-        return await eventually(condition, lambda: self.text)
+        return await at_rest(self.app, condition, lambda: self.text)
 
     async def press(self, *keys):
         for key in keys:
@@ -72,7 +72,7 @@ class Person:
             shown = isinstance(screen, RunScreen) and screen.stage.checkpoint
             return shown and shown.record.id == getattr(thread, "id", thread)
 
-        await eventually(is_open, lambda: self.text)
+        await self.until(is_open)
 
     async def sees_what_goes_out(self, *texts):
         """Its commits are made and checked by then."""

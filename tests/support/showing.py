@@ -4,6 +4,7 @@ from textual._xterm_parser import XTermParser
 from textual.geometry import Region
 
 from address_review_comments.tui.base import BaseApp
+from tests.support.basics import eventually
 
 
 class Showing(BaseApp):
@@ -13,6 +14,28 @@ class Showing(BaseApp):
 
     def compose(self):
         yield self.widget
+
+
+def is_at_rest(app):
+    """Whether every message has been handled and the screen laid out.
+
+    Until then new text stands in old places, and a test would assert on half a frame.
+    """
+    if not app.is_running or not app.screen_stack:
+        return True
+    widgets = app.screen.walk_children(with_self=True)
+    is_due = any(each._layout_required or each.message_queue_size for each in widgets)
+    return not (is_due or app.message_queue_size)
+
+
+async def at_rest(app, condition=lambda: True, *describe, every=0.02):
+    """Wait until the condition holds of a whole frame, and give its value."""
+
+    def holds():
+        # Drawing the screen for the condition can itself ask for another layout.
+        return is_at_rest(app) and (result := condition()) and is_at_rest(app) and result
+
+    return await eventually(holds, *describe, every=every)
 
 
 def lines_of(widget):
