@@ -1,13 +1,16 @@
 """Questions about commits: what they hold and say, and whose lines a change touches."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, wraps
+from typing import NamedTuple, ParamSpec, TypeVar, cast
 
 from address_review_comments.errors import Problem
 from address_review_comments.git.diff import FileDiff
-from address_review_comments.git.runner import Git
+from address_review_comments.git.runner import Git, failure
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ \d+", re.MULTILINE)
 _BLAME_OPTIONS = ("--porcelain", "--no-textconv", "--ignore-revs-file=")
@@ -33,8 +36,15 @@ class GitCommit(NamedTuple):
 
 def read_commits(git: Git, *selection: str) -> list[GitCommit]:
     """The commits that `rev-list` selects. There are none if git does not know a revision."""
+    try:
+        return _listed(git, *selection)
+    except Problem:
+        return []
+
+
+def _listed(git: Git, *selection: str) -> list[GitCommit]:
     form = "--format=%H%n%T%n%P%n%ae %at%n%B%x00"
-    listed = git.with_env(GIT_LITERAL_PATHSPECS="1").attempt(
+    listed = git.with_env(GIT_LITERAL_PATHSPECS="1").run(
         "rev-list", "--no-commit-header", "--encoding=UTF-8", form, *selection
     )
     entries = listed.stdout.decode(errors="replace").split("\0\n")[:-1]
@@ -44,31 +54,56 @@ def read_commits(git: Git, *selection: str) -> list[GitCommit]:
     ]
 
 
-@lru_cache(maxsize=1024)
+def _cached(most: int, if_missing: object) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """For a question about commits that are given by their full ids, whose answer never changes.
+
+    Where git fails, the answer is `if_missing`. That is not kept: the commit may yet be fetched.
+    """
+
+    def decorate(ask: Callable[P, T]) -> Callable[P, T]:
+        remembered = cast(Callable[P, T], lru_cache(most)(ask))
+
+        @wraps(ask)
+        def answer(*args: P.args, **kwargs: P.kwargs) -> T:
+            try:
+                return remembered(*args, **kwargs)
+            except Problem:
+                return cast(T, if_missing)
+
+        return answer
+
+    return decorate
+
+
+@_cached(1024, if_missing=False)
 def is_in(git: Git, commit_id: str, tip_id: str) -> bool:
-    """Whether the history of one commit holds another. Both are full ids, so this is cached."""
-    return commit_id == tip_id or git.is_ancestor(commit_id, tip_id)
+    """Whether the history of one commit holds another."""
+    if commit_id == tip_id:
+        return True
+    found = git.attempt("merge-base", "--is-ancestor", "--end-of-options", commit_id, tip_id)
+    if found.status not in (0, 1):
+        raise failure("merge-base", found)
+    return found.ok
 
 
+@_cached(16, if_missing=())
+def commits_by_id(git: Git, *selection: str) -> Sequence[GitCommit]:
+    """As `read_commits`, for a selection that names no ref."""
+    return _listed(git, *selection)
+
+
+@_cached(16, if_missing=None)
 def lines_changed(git: Git, base_id: str, tip_id: str) -> int | None:
-    """Added and removed since the two commits parted. None if the clone lacks one of them."""
-    try:
-        return _lines_changed(git, base_id, tip_id)
-    except Problem:  # which is not cached, since the commit may yet be fetched
-        return None
-
-
-@lru_cache(maxsize=16)
-def _lines_changed(git: Git, base_id: str, tip_id: str) -> int:
+    """Added and removed since the two commits parted."""
     parted_at = git.run("merge-base", "--end-of-options", base_id, tip_id).text
     stats = git.run("diff-tree", "-r", "-M", "--numstat", parted_at, tip_id).text
     return sum(int(n) for pair in re.findall(r"(?m)^(\d+)\t(\d+)\t", stats) for n in pair)
 
 
-@lru_cache(maxsize=64)
-def blame_file(git: Git, tip_id: str, path: str) -> list[str]:
+@_cached(64, if_missing=())
+def blame_file(git: Git, tip_id: str, path: str) -> Sequence[str]:
     """For each line, the commit that last changed it."""
-    return _BLAMED.findall(git.ask("blame", *_BLAME_OPTIONS, tip_id, "--", path) or "")
+    return _BLAMED.findall(git.run("blame", *_BLAME_OPTIONS, tip_id, "--", path).text)
 
 
 def fixup_subject(git: Git, files: Iterable[FileDiff], base: str, tip: str) -> str | None:

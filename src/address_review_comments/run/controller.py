@@ -8,6 +8,7 @@ from pathlib import Path
 
 from address_review_comments.blocking import in_thread
 from address_review_comments.errors import Problem
+from address_review_comments.git.history import is_in
 from address_review_comments.journal.store import Planner
 from address_review_comments.journal.unsent import Box, save_unsent
 from address_review_comments.model import events, run_events
@@ -246,7 +247,7 @@ class Controller:
         async def errand() -> None:
             await self._looking.look_again()
             run, git = self._store.run, self._context.git
-            if await in_thread(git.is_ancestor, run.pull_request.base_tip, run.base.commit):
+            if await in_thread(is_in, git, run.pull_request.base_tip, run.base.commit):
                 why_not.set_result(self._live.last_look.failure or has_all_of_base(run))
             else:
                 self._command(lambda records: list(asked_update(run, records)))

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 
-from address_review_comments.git.history import blame_file, lines_changed, read_commits
+from address_review_comments.git.history import blame_file, commits_by_id, lines_changed
 from address_review_comments.git.runner import Git
 from address_review_comments.git.trees import paths_between
 from address_review_comments.journal.store import Store
@@ -16,9 +15,6 @@ from address_review_comments.model.review import Review, ReviewThread
 from address_review_comments.model.run import Rounds, Run
 from address_review_comments.text import count
 from address_review_comments.triage.findings import gist_of
-
-# Every look at GitHub asks about the same commits, by their ids.
-_commits = lru_cache(maxsize=16)(read_commits)
 
 
 def note_rounds(git: Git, store: Store, review: Review) -> None:
@@ -117,13 +113,13 @@ def _times_answered_back(review: Review) -> int:
 def _own_commits(git: Git, run: Run, records: Records) -> tuple[str, ...]:
     """The run keeps them, since a record forgets its commit when its thread comes back."""
     ids = {r.commit for r in records.by_id.values() if r.commit and r.item.takes_reply}
-    found = _commits(git, "--no-walk", "--ignore-missing", *sorted(ids), "--") if ids else []
+    found = commits_by_id(git, "--no-walk", "--ignore-missing", *sorted(ids), "--") if ids else []
     return tuple(sorted({*run.rounds.own_commits, *(commit.name for commit in found)}))
 
 
 def _on_lines_of(git: Git, own: tuple[str, ...], review: Review, records: Records) -> Iterator[str]:
     pull = review.pull_request
-    commits = _commits(git, "--no-merges", f"{pull.base_sha}..{pull.head_sha}", "--")
+    commits = commits_by_id(git, "--no-merges", f"{pull.base_sha}..{pull.head_sha}", "--")
     ours = {commit.id: commit for commit in commits if commit.name in own and commit.parents}
     paths = {path for c in ours.values() for path in paths_between(git, c.parents[0], c.id)}
     for record in records:
