@@ -80,6 +80,7 @@ async def test_markers_that_are_left_cannot_be_approved_and_a_new_head_is_merged
         for _ in range(2):
             shown = await run.decide(UPDATE, "feedback", "Resolve it.")
             assert "markers are still in app.py" in shown.objection_to("resolve")
+            assert not (shown.is_preselected or shown.doubts)  # it is said once
         assert (await run.decide(UPDATE, "resolve")).is_preselected
         shown = await run.outgoing()
         theirs = colleague_pushes(project, {"app.py": "def total(prices):\n    return -1\n"})

@@ -144,14 +144,12 @@ def build_checkpoint(
     done = None if files else record.committed
     by_agent = placed and files and lead.draft.source == "agent"
     doubts = [*warnings.about_secrets(texts), _why_not_landing(run, record, lead.draft, whole)]
-    doubts += _unresolved(context, record.change)
-    doubts += warnings.about_conflict_markers(files)
+    if not (markers := _markers_left(record, whole)):
+        doubts += _unresolved(context, record.change) or warnings.about_conflict_markers(files)
     doubts.append(_about_size(run, record, files))
     return replace(
         lead,
-        objection=lead.objection
-        or warnings.about_token(texts, token)
-        or _markers_left(record, whole),
+        objection=lead.objection or warnings.about_token(texts, token) or markers,
         doubts=(*lead.doubts, *filter(None, doubts)),
         notices=(*lead.notices, *_about_check(run, check), *_about_conflicts(run, record)),
         placed=placed,
