@@ -112,6 +112,20 @@ async def test_checks_that_could_not_be_read_are_read_again(script):
         await watcher.until(lambda: watcher.row(42).entry.ci == "failing")
 
 
+async def test_a_refresh_that_fails_is_made_up_for_by_the_next_look(script):
+    github = script.project.github
+    async with watching(script, watch=False) as watcher:
+        await watcher.looks(1)
+        reviews_read = len(github.requests_about("Review"))
+        github.is_token_expired = True
+        await watcher.until(lambda: watcher.inbox.failure)
+        watcher.inbox.refresh()
+        await watcher.looks(3)
+        github.is_token_expired = False
+        await watcher.until(lambda: not watcher.inbox.failure)
+        assert len(github.requests_about("Review")) > reviews_read
+
+
 async def test_a_watch_drafts_what_arrives_tells_once_and_frees_the_lock(script):
     github = script.project.github
     async with watching(script) as watcher:

@@ -69,6 +69,8 @@ class Inbox:
         self._drafted: dict[str, object] = {}
         self._told: dict[str, str | None] = {}
         self._afresh_at = -math.inf
+        # True from when a reading of everything is due until one has succeeded.
+        self._is_stale = True
 
     @property
     def rows(self) -> list[InboxRow]:
@@ -128,15 +130,15 @@ class Inbox:
 
     async def _look(self, github: GitHub) -> float:
         """Read GitHub and the journal. Returns the pause that GitHub has asked for, if any."""
-        afresh, pause = time.monotonic() - self._afresh_at > AFRESH_SECONDS, 0.0
-        if afresh:
-            self._afresh_at = time.monotonic()
+        pause = 0.0
+        if time.monotonic() - self._afresh_at > AFRESH_SECONDS:
+            self._afresh_at, self._is_stale = time.monotonic(), True
             for key in self._problems:
                 self._drafted.pop(key, None)
             self._problems = {}
         try:
-            await self.listing.read(github, afresh=afresh or not self.is_current)
-            self.is_current, self.failure = True, None
+            await self.listing.read(github, afresh=self._is_stale)
+            self.is_current, self._is_stale, self.failure = True, False, None
         except Problem as problem:
             self.failure = str(problem)
             pause = problem.retry_at - time.time() if isinstance(problem, RateLimited) else 0
