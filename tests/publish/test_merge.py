@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from address_review_comments.run.offers import commands_for
+from address_review_comments.run.summary import summary_lines
 from address_review_comments_mock.github import checks, faults
 from address_review_comments_mock.github.state import Rules
 from tests.publish.support import colleague_pushes
@@ -95,6 +97,38 @@ async def test_a_failing_check_says_how_the_base_stands_and_is_run_again_once(pr
         await run.summary(lambda now: now.merging and now.merging.is_ready)
         assert not run.view.records.listed
     assert written(project) == ["rerun-failed-jobs"]
+
+
+async def test_a_rerun_that_github_lists_late_is_running_until_its_result_comes(project, script):
+    checks.add_check(project.pull, "test", "FAILURE", reruns_as="SUCCESS")
+    checks.add_check(project.pull, "lint", "FAILURE", workflow=None)
+    project.pull.add_review("", author="maria", state="APPROVED")
+    unlisted = []
+
+    def list_it_late(request, proceed):
+        response = proceed()
+        unlisted.append(project.pull.checks.pop())
+        return response
+
+    project.github.inject(list_it_late, on="rerun-failed-jobs")
+    async with running(script, agent="none") as run:
+        (item_id,) = await run.until(lambda: run.view.can_rerun)
+        run.controller.rerun(item_id)
+        await run.settle()
+        assert (run.view.summary.ci.failing, run.view.can_rerun) == (["lint"], set())
+        project.pull.checks[1].conclusion = "SUCCESS"
+        await run.summary(lambda now: now.ci.state == "running")
+        project.pull.checks += unlisted
+        await run.summary(lambda now: now.ci.state == "passing")
+
+
+async def test_in_one_of_githubs_stacks_the_summary_sends_the_user_to_its_page(project, script):
+    project.repository.add_stack(project.pull, project.repository.add_pull_request(43))
+    async with running(script, watch=True) as run:
+        assert "Do that on its page" in await merge_offer(run)
+        lines = [line.text for line in summary_lines(await run.summary())]
+        assert "Your move: ready to merge. Merge its stack on GitHub's page." in lines
+        assert "merge" not in commands_for(run.view, None)
 
 
 async def test_a_check_that_ends_in_the_middle_of_a_look_leaves_it_ready_to_merge(project, script):

@@ -129,6 +129,7 @@ class Publisher:
         try:
             for workflow_run in self._live.rerunning:
                 await sender.pacer.write(partial(sender.writes.rerun_failed_jobs, workflow_run))
+                await sender.looking.note_restart(workflow_run)
         except Problem as problem:
             verdict = "may not run" if isinstance(problem, NoAnswer) else "was not run"
             hint = "That needs write access, and every job of its workflow to have finished."

@@ -104,6 +104,10 @@ class Looking:
             known = live.ci.checks or Checks("", [], "GitHub did not answer.")
             live.ci = replace(live.ci, checks=replace(known, is_cut_off=True))
 
+    async def note_restart(self, workflow_run: int) -> None:
+        async with self._looking_at_ci:  # or a look that is under way would forget it
+            self._live.ci = self._live.ci.with_restarted(workflow_run)
+
     async def read_merge_facts(self) -> MergeFacts:
         run = self._store.run
         overview = await read_overview(self._github, run.repository, run.pull_request.number)

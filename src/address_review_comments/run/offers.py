@@ -45,17 +45,20 @@ def commands_for(view: View, record: Record | None) -> list[str]:
     run, summary = view.run, view.summary
     can_draft = not run.host and (view.workers or not run.has_agent)
     is_all_sent = summary and not view.records.count(*UNSENT)
+    can_merge = summary and is_all_sent and run.is_open and not summary.is_in_stack
+    is_only_listed = record and record.state in NOT_TAKEN_UP
     is_updating = any(record.state not in DONE for record in view.records.those(is_update))
     to_undo = decision_to_undo(view, record)
     return (_item_commands(view, record) if record else []) + _those(
         send=view.has_something_to_send and not view.is_sending,
         undo=to_undo and to_undo.can_undo,
-        reopen=items_to_reopen(view, record),
+        take_up=is_only_listed,
+        reopen=not is_only_listed and items_to_reopen(view, record),
         take_arrivals=summary and summary.new_threads,
         ask_again=is_all_sent and reviewers_to_ask(run, view.records),
         update=not (is_updating or run.options.no_commit or run.obstacle_to_changes),
         give_task=run.has_agent and run.is_open,
-        merge=is_all_sent and run.is_open and not (view.is_sending or view.is_merging),
+        merge=can_merge and not (view.is_sending or view.is_merging),
         watch=summary and can_draft and not view.is_watching and run.is_open,
     )
 

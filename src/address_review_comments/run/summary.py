@@ -66,6 +66,8 @@ class Summary(Model):
     is_final: bool = Field(default=True, exclude=True)
     # Whether the last Send stopped before its end.
     is_partly_sent: bool = Field(default=False, exclude=True)
+    # Whether it is in one of GitHub's own stacks, which `M` does not merge.
+    is_in_stack: bool = Field(default=False, exclude=True)
     threads: list[ThreadOutcome]
     unpushed_commits: list[Commit]
     pushed_commits: int
@@ -121,6 +123,7 @@ def summary_of(run: Run, records: Records, live: Live, workers: int, *, is_final
         ],
         is_final=is_final,
         is_partly_sent=live.send_news is not None,
+        is_in_stack=look.is_in_stack,
         unpushed_commits=[] if run.options.no_commit else _unpushed(run, records),
         pushed_commits=live.pushed,
         author_only=run.author_only,
@@ -263,7 +266,8 @@ def _closing_lines(summary: Summary) -> Iterator[Line]:
     if merging := summary.merging:
         kinds = [] if summary.is_final else [blocker.kind for blocker in merging.blockers]
         keys = [_KEYS[kind] for kind in kinds if kind in _KEYS][:1]
-        keys += ["M merges it."] if merging.is_ready and not summary.is_final else []
+        how = "Merge its stack on GitHub's page." if summary.is_in_stack else "M merges it."
+        keys += [how] if merging.is_ready and not summary.is_final else []
         is_good = merging.is_ready or merging.whose_move == "nobody"
         yield Line("good" if is_good else "plain", " ".join([merging.line, *keys]))
     for warning in summary.warnings:

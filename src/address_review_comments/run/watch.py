@@ -46,20 +46,15 @@ async def watch(
 async def follow_checks(store: Store, live: Live, looking: Looking, shortest_pause: float) -> None:
     """Keep the summary up to date until GitHub's last word on CI and merging has been read."""
 
-    has_had_checks = False
-
     def pause() -> float | None:
         """The shortest time before the next look, or None if none is due."""
-        nonlocal has_had_checks
         checks, facts = live.ci.checks, live.merge_facts
-        has_had_checks = has_had_checks or bool(checks and checks.all)
         if store.records.remaining or live.sending or not checks:
             return None
         if live.ci.is_behind(store.run) or (facts and not facts.is_known_for(facts.head)):
             return shortest_pause / 3  # GitHub usually catches up in a second or two
-        # After a push, GitHub lists no checks until the first of them has been queued.
-        are_coming = checks.that_are("running") or (has_had_checks and checks.state == "none")
-        is_running = are_coming and store.run.is_open and not live.is_watching  # a watch sees them
+        # A watch sees them end by itself.
+        is_running = live.ci.are_checks_coming and store.run.is_open and not live.is_watching
         return shortest_pause if is_running or checks.is_cut_off else None
 
     while await live.updates.until(pause):

@@ -28,6 +28,30 @@ class CiFacts:
     causes: Mapping[str, list[Failure]] = field(default_factory=dict)
     # The base branch's checks, read only when some fail here.
     on_base: Checks | None = None
+    # Whether any head of this run has had a check.
+    has_had_checks: bool = False
+    # The URLs of the failed jobs that GitHub has agreed to run again. A new attempt has a new URL.
+    restarted: frozenset[str | None] = frozenset()
+
+    @property
+    def are_checks_coming(self) -> bool:
+        """After a push, GitHub lists no checks until the first of them has been queued."""
+        if self.checks is None:
+            return False
+        is_awaited = self.has_had_checks and self.checks.state == "none"
+        return is_awaited or bool(self.checks.that_are("running"))
+
+    def with_checks(self, checks: Checks) -> "CiFacts":
+        """GitHub can go on listing a job as failed for a while after it has been restarted."""
+        running = {"conclusion": None}
+        now = [c.model_copy(update=running) if c.url in self.restarted else c for c in checks.all]
+        has_had_checks = self.has_had_checks or bool(now)
+        return replace(self, checks=replace(checks, all=now), has_had_checks=has_had_checks)
+
+    def with_restarted(self, workflow_run: int) -> "CiFacts":
+        failing = self.checks.that_are("failing") if self.checks else []
+        urls = {check.url for check in failing if check.workflow_run == workflow_run}
+        return replace(self, restarted=self.restarted | urls)
 
     def is_behind(self, run: Run) -> bool:
         """Whether all that has been read is of an earlier head."""
@@ -43,19 +67,23 @@ class CiFacts:
 async def read_ci(github: GitHub, run: Run, known: CiFacts, *, with_causes: bool) -> CiFacts:
     """Logs are read again only when other jobs fail than before."""
     repository, number = run.repository, run.pull_request.number
-    checks = await read_checks(github, repository, number)
+    now = known.with_checks(await read_checks(github, repository, number))
+    checks = now.checks
+    assert checks is not None
     failing = {(check.name, check.url) for check in checks.that_are("failing")}
     earlier = {(f.check.name, f.check.url) for jobs in known.causes.values() for f in jobs}
     is_same = known.checks and known.checks.head_sha == checks.head_sha and failing == earlier
     if is_same or not with_causes or checks.state == "unavailable":
-        return replace(known, checks=checks)
+        return now
     if not failing:
-        return CiFacts(checks)
+        return replace(now, causes={}, on_base=None)
     found, on_base = await both(
         diagnose(github, repository, number), read_checks(github, repository, number, "BaseChecks")
     )
-    causes = {f"CHECK_{number}_{key}": jobs for key, jobs in found.causes.items()}
-    return CiFacts(found.checks, causes, on_base)
+    failures = [each for each in found.failures if each.check.url not in known.restarted]
+    by_key = replace(found, failures=failures).causes
+    causes = {f"CHECK_{number}_{key}": jobs for key, jobs in by_key.items()}
+    return replace(now.with_checks(found.checks), causes=causes, on_base=on_base)
 
 
 def new_failures(ci: CiFacts, run: Run, records: Records) -> list[ReviewThread]:

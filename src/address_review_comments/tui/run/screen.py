@@ -338,6 +338,8 @@ class RunScreen(Screen[None]):
         self.controller.reopen(offers.items_to_reopen(self.view, self.stage.record))
         self.visit(None)
 
+    action_take_up = action_reopen
+
     def action_undo(self) -> None:
         async def turn_to(item_id: str, undone: Done) -> None:
             if await undone:
@@ -401,6 +403,7 @@ class RunScreen(Screen[None]):
     def action_rerun(self) -> None:
         if record := self.stage.record:
             self.controller.rerun(record.id)
+            self.notify("Asking GitHub to run the check again.")
             self.visit(None)
 
     def action_merge(self) -> None:
