@@ -5,6 +5,7 @@ Set `pull.remote`, and each request first looks whether the branch has moved the
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -89,9 +90,13 @@ def merged_tree(remote: Path, base: str, head: str) -> str | None:
     """None if they conflict. `git merge-tree` would do, but only from git 2.38."""
     if run_git(remote, "merge-base", base, head) == base:
         return f"{head}^{{tree}}"
+    # Not in a worktree of the remote: a push fails while one of those is being made.
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary, "merge")
-        run_git(remote, "worktree", "add", "--detach", str(folder), base)
+        folder = Path(temporary)
+        run_git(folder, "init", "--template=")
+        shutil.rmtree(folder / ".git/objects")
+        (folder / ".git/objects").symlink_to(remote.absolute() / "objects")
+        run_git(folder, "checkout", "--detach", base)
         try:
             run_git(folder, *_AS_GITHUB, "merge", "--no-commit", head)
             return run_git(folder, "write-tree")
@@ -99,8 +104,6 @@ def merged_tree(remote: Path, base: str, head: str) -> str | None:
             if failed.returncode != 1:
                 raise
             return None
-        finally:
-            run_git(remote, "worktree", "remove", "--force", str(folder))
 
 
 def _merge_commit(pull: PullRequest, remote: Path, base: str, method: str) -> str:

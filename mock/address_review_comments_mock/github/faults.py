@@ -203,7 +203,7 @@ class LandLate:
 
     def __call__(self, request: Request, proceed: Proceed) -> Response:
         self._waiting.append(proceed)
-        _call_later(self._seconds, self.land)
+        _call_later(request, self._seconds, self.land)
         passed = itertools.count()
 
         def land_if_due(later: Request) -> None:
@@ -252,12 +252,22 @@ class ShowLate:
         for node in request.created:
             node.visible = False
         self._hidden += request.created
-        _call_later(self._seconds, self.show)
+        _call_later(request, self._seconds, self.show)
         return http_error()(request, proceed)
 
 
-def _call_later(seconds: float | None, action: Callable[[], None]) -> None:
-    if seconds is not None:
-        timer = threading.Timer(seconds, action)
-        timer.daemon = True
-        timer.start()
+def _call_later(request: Request, seconds: float | None, action: Callable[[], None]) -> None:
+    """A timer can be late on a busy machine, so any request that comes in time calls it too."""
+    if seconds is None:
+        return
+    due, waiting = time.monotonic() + seconds, [action]
+
+    def call_if_due(*_: object) -> None:
+        with request.site.lock:
+            if waiting and time.monotonic() >= due:
+                waiting.pop()()
+
+    request.site.on_request.append(call_if_due)
+    timer = threading.Timer(seconds, call_if_due)
+    timer.daemon = True
+    timer.start()
