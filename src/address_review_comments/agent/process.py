@@ -13,6 +13,7 @@ from address_review_comments.agent.presets import AgentCommand
 from address_review_comments.errors import Problem
 from address_review_comments.watchdog import Watchdog, signal_group
 
+_EXITING_SECONDS = 2
 _GRACE_SECONDS = 2
 _LINE_LIMIT_BYTES = 64 * 2**20
 # A stray log line does no harm; this many in a row is not an agent that speaks ACP.
@@ -88,7 +89,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
         if fd == 1:
             self._take_line(bytes(self._unfinished_line))
             # Usually it is exiting, and a signal now would hide its own exit status.
-            asyncio.get_running_loop().call_later(0.5, self.stop, "closed its output")
+            asyncio.get_running_loop().call_later(_EXITING_SECONDS, self.stop, "closed its output")
 
     def process_exited(self) -> None:
         self.stop()
