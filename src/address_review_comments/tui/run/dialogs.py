@@ -16,6 +16,7 @@ from address_review_comments.journal.unsent import Box
 from address_review_comments.launcher.editor import open_in_editor
 from address_review_comments.run.controller import Controller
 from address_review_comments.text import one_line, visible
+from address_review_comments.tui.widgets.arming import TOO_EARLY
 from address_review_comments.tui.widgets.key_bar import KeyBar
 from address_review_comments.tui.widgets.notice_line import NoticeLine
 from address_review_comments.tui.widgets.picker import Choice, Picker
@@ -66,7 +67,8 @@ class ChoiceDialog(ModalScreen[int | None]):
     def action_answer(self, key: str) -> None:
         selected = self.picker.selected
         index = self._choices.index(selected) if key == "enter" and selected else None
-        self.picker.when_meant(key, lambda: self.close(index))
+        if not self.picker.when_meant(key, lambda: self.close(index)):
+            self.notify(TOO_EARLY)
 
     def close(self, index: int | None = None) -> None:
         if self.is_active:
