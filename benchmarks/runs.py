@@ -197,7 +197,7 @@ def _when_stored(world, terminal):
 def _own_peak_mb(pid, parents_words=None):
     """The peaks of the process and of those below it that are ours, added up. Needs Linux."""
     process, total = Path("/proc", str(pid)), 0.0
-    with suppress(OSError):  # a git that has just ended
+    with suppress(OSError, IndexError):  # a process that has just ended
         words = (process / "cmdline").read_text().split("\0")
         # A child that has yet to start its program has its parent's words and memory.
         if words != parents_words and (PROGRAM in words or "address_review_comments" in words):

@@ -24,7 +24,7 @@ def tmux():
 def give_verdict(terminal, key):
     terminal.press(key)
     terminal.wait_for("Esc  Back")
-    time.sleep(2 * REST_SECONDS)  # another process's clock: Enter counts only after a rest
+    time.sleep(4 * REST_SECONDS)  # another process's clock: Enter counts only after a rest
     terminal.press("Enter")
 
 

@@ -44,6 +44,7 @@ class Picker:
         try:
             self._pipe.send((function, arguments))
         except ConnectionError:
+            self.process.join()
             raise Died from None
         return self._answer()
 

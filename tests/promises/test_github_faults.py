@@ -99,7 +99,7 @@ async def test_a_rate_limit_holds_the_send_and_says_when_to_return(script, githu
         summary = await run.finish()
     assert summary.threads[0].outcome == "not posted yet"
     assert any("Sending waits until" in warning for warning in summary.warnings)
-    assert github.requests[-1].operation == "StartReview" and github.writes == []
+    assert len(github.requests_about("mutation")) == 1 and github.writes == []
 
 
 async def test_a_short_rate_limit_counts_down_on_screen_and_then_the_reply_goes(script, github):

@@ -63,3 +63,9 @@ class Clock:
 
     def __call__(self):
         return time.monotonic() + self.skipped
+
+
+async def resize(pilot, width, height):
+    """Textual passes a new size on through a timer, which `pilot` does not wait for."""
+    await pilot.resize_terminal(width, height)
+    await at_rest(pilot.app, lambda: pilot.app.screen.size == (width, height))

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from tests.support.basics import wait_until
 
-# A little over the 250 ms for which a checkpoint must have been showing.
-READING_SECONDS = 0.35
+# A checkpoint must have been showing for 250 ms, which a busy program starts to count late.
+READING_SECONDS = 0.75
 
 
 class Terminal:

@@ -169,7 +169,7 @@ def test_with_a_desktop_and_no_terminal_the_user_reviews_in_a_browser(shop, tmp_
         tab.page.keyboard.type("Add a test.\n")
         tab.wait_for("1 comment")
         tab.then("Approve?", tab.page.keyboard.press, "A")
-        time.sleep(2 * REST_SECONDS)  # another process's clock: Enter counts only after a rest
+        time.sleep(4 * REST_SECONDS)  # another process's clock: Enter counts only after a rest
         tab.page.keyboard.press("Enter")
         printed, said = agent.communicate(timeout=PATIENCE_SECONDS)
 

@@ -39,7 +39,9 @@ async def test_two_agents_draft_at_once_and_you_decide_in_any_order(script, proj
 
 async def test_a_revision_goes_to_the_agent_that_drafted(script, tmp_path):
     own, other = tmp_path / "own", tmp_path / "other"
-    thread = script.thread([propose()], [{"run": "pwd"}, propose("Edited: {instructions}")])
+    # The wait keeps its agent from taking the second item too.
+    first_turn = [{"wait_for": f"{other}.reached"}, propose()]
+    thread = script.thread(first_turn, [{"run": "pwd"}, propose("Edited: {instructions}")])
     script.thread([*held(other), propose()])
     script.thread([{"run": "pwd"}, *held(own), propose()])
     queued = script.thread()

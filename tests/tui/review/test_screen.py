@@ -12,7 +12,7 @@ from address_review_comments.local_review.rounds import open_review
 from address_review_comments.tui.review.app import ReviewApp
 from address_review_comments.tui.review.verdict import VerdictDialog
 from tests.support.basics import eventually, git, new_repository, write
-from tests.support.showing import Clock, lines_of, send, text_of
+from tests.support.showing import Clock, lines_of, resize, send, text_of
 
 
 def opened(shop, **options):
@@ -160,9 +160,9 @@ async def test_a_screen_too_small_for_the_change_says_so_and_approves_nothing(sh
     async with app.run_test(size=(40, 10)) as pilot:
         await pilot.press("A")
         assert "too small" in text_of(app.screen.too_small)
-        await pilot.resize_terminal(80, 24)
+        await resize(pilot, 80, 24)
         await ask_for_verdict(pilot, "A")
-        await pilot.resize_terminal(40, 10)
+        await resize(pilot, 40, 10)
         await pilot.press("enter")
         assert "too small" in text_of(app.screen.too_small)
     assert local_reviews.load(review.id).state == "open"

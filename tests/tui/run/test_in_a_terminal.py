@@ -42,7 +42,7 @@ def test_the_mock_runs_to_its_summary_with_no_token_and_no_git_identity(tmp_path
     git(tmp_path, "init")
     with Terminal(own_command("mock"), tmp_path, size=(80, 24)) as terminal:
         terminal.choose("resolve ★", "Enter")
-        terminal.choose("The bot is wrong", "2", "Enter")
+        terminal.choose("No change to the code", "2", "Enter")
         terminal.choose(READY_TO_SEND, "Enter")
         terminal.wait_for("1 resolved, 1 posted")
         terminal.press("q")

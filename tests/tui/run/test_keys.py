@@ -301,8 +301,10 @@ async def test_an_enter_that_came_just_after_the_item_changed_says_so(script, pr
     thread = script.thread()
     async with on_screen(script) as person:
         await person.at_checkpoint(thread)
-        # From outside, so that the screen learns of it only with the key.
+        await person.rest()
+        # From outside, and with no step of the app's before the key is handled.
         Store(latest_run(project.clone).key).apply(thread.id, Doubted("Mind this."))
-        await person.press("enter")
+        with person.app._context():
+            person.screen.action_confirm()
         await person.sees("The item had just changed", "Mind this.")
     assert project.github.writes == []

@@ -88,6 +88,16 @@ def _is_all_drafted(app, number=7):
     return controller and len(controller.view().checkpoints) == number
 
 
+async def _approves_next(person):
+    """The screen on which Enter was pressed."""
+    left = person.screen.view.records.remaining
+    await person.sees(f"{left} remaining", "❯")
+    screen = person.text
+    await person.press("enter")
+    await person.until(lambda: person.screen.view.records.remaining < left)
+    return screen
+
+
 async def test_the_tour_is_finished_by_doing_what_it_says(tmp_path, monkeypatch):
     with in_demo("tour", tmp_path, monkeypatch) as demo:
         (pull,), (number,) = demo.world.repository.pull_requests, demo.world.arguments
@@ -109,11 +119,11 @@ async def test_the_tour_is_finished_by_doing_what_it_says(tmp_path, monkeypatch)
                 await person.type("It is so.")
                 await person.press("enter")
             await person.until(lambda: _is_all_drafted(app, 5))
-            await person.sees("One Enter covers them", "3 bots' findings, declined")
-            await person.press("enter")
-            for remaining in (2, 1):
-                await person.sees(f"{remaining} remaining", "Enter approves this change", "❯")
-                await person.press("enter")
+            # Which comes first depends on whether a revision was ready at the last Enter.
+            screens = [await _approves_next(person) for _ in range(3)]
+            assert sum("Enter approves this change" in each for each in screens) == 2
+            (shared,) = (each for each in screens if "One Enter covers them" in each)
+            assert "3 bots' findings, declined" in shared
             await person.sees("What goes out", "Enter sends all of this", "Check passed")
             assert not demo.github.writes
             await person.press("enter")

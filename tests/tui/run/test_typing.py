@@ -9,6 +9,7 @@ from address_review_comments.journal.database import journal_file
 from tests.support.basics import commit
 from tests.support.person import on_screen
 from tests.support.script import FOOTER, fix, propose, replies
+from tests.support.showing import resize
 
 
 async def test_feedback_takes_a_paste_and_more_lines(script):
@@ -83,7 +84,7 @@ async def test_a_screen_too_small_for_the_change_approves_nothing(script, size):
         await person.at_checkpoint(thread)
         await person.sees("too small")
         await person.press("enter")
-        await person.pilot.resize_terminal(80, 24)
+        await resize(person.pilot, 80, 24)
         await person.sees("+ fixed", "1 remaining")
         assert person.screen.view.decisions == 0
 

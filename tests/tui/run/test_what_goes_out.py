@@ -8,6 +8,7 @@ from tests.support.basics import commit, git, write
 from tests.support.person import on_screen
 from tests.support.runs import running
 from tests.support.script import fix, propose, replies
+from tests.support.showing import resize
 
 
 async def approve(person, *threads):
@@ -63,7 +64,7 @@ async def test_fourteen_answers_take_a_line_each_and_one_enter_sends_them(script
         assert person.text.count("  **Done**, see: - this - that") == 14
         assert "more line" not in person.text
         await person.sends("14 resolved")
-        await person.pilot.resize_terminal(80, 20)
+        await resize(person.pilot, 80, 20)
         await person.sees("14 resolved", "CI: no check has")
         assert person.text.index("CI: no check has") < person.text.index("app.py:1 ")
     assert all(thread.is_resolved for thread in threads)
@@ -129,7 +130,14 @@ async def test_it_opens_again_when_the_send_finds_a_colleagues_push(script, proj
         await approve(person, thread)
         await person.sees_what_goes_out()
         theirs = commit(tmp_path / "theirs", {"theirs.txt": "theirs\n"})
-        git(tmp_path / "theirs", "push")
+        controller, before = person.screen.controller, project.remote_head()
+
+        def push_after_the_key():
+            """Any sooner, a look that is still under way could find it first."""
+            if controller.view().is_sending and project.remote_head() == before:
+                git(tmp_path / "theirs", "push")
+
+        project.github.inject(faults.before(push_after_the_key), on="Review", times=None)
         await person.press("enter")
         await person.sees("What goes out", "someone has pushed meanwhile")
         assert project.github.writes == []

@@ -9,7 +9,7 @@ from address_review_comments.tui.widgets.diff_view import DiffView
 from address_review_comments.tui.widgets.hunk import hunk_lines
 from address_review_comments.tui.widgets.lines import part, wrap_points
 from tests.support.basics import commit, git, new_repository
-from tests.support.showing import Showing, lines_of, text_of
+from tests.support.showing import Showing, lines_of, resize, text_of
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ async def test_paging_through_a_diff_skips_no_line_and_a_narrower_window_cuts_no
             await pilot.press("pagedown")
             seen += text_of(view)
         assert [line for line in code if line not in seen] == []
-        await pilot.resize_terminal(40, 24)
+        await resize(pilot, 40, 24)
         await pilot.press("end")
         assert "".join(line[6:] for line in lines_of(view)[-2:]) == code[-1]
 

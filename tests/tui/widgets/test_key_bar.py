@@ -2,7 +2,7 @@ from textual.binding import Binding
 
 from address_review_comments.tui.widgets.key_bar import KeyBar
 from tests.support.basics import eventually
-from tests.support.showing import Showing, text_of
+from tests.support.showing import Showing, resize, text_of
 
 
 class Keys(Showing):
@@ -27,5 +27,5 @@ async def test_a_click_presses_the_key_and_the_bar_follows_what_applies_and_fits
         assert text_of(app.widget) == " a Add  ? Help"
         await pilot.click(app.widget, (4, 0))
         await eventually(lambda: text_of(app.widget) == " a Add  r Remove the last  ? Help")
-        await pilot.resize_terminal(20, 5)
+        await resize(pilot, 20, 5)
         assert text_of(app.widget) == " a Add  ? Help"
