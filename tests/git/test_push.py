@@ -93,7 +93,7 @@ def test_a_submodules_commit_must_be_pushed_first(clone, remote, head, tmp_path)
     new_repository(tmp_path / "library", {"a.txt": "a\n"})
     clone.sh(
         "git clone -q ../library lib; git -C lib commit -q --allow-empty -m Local;"
-        "git add lib; git commit -qm 'Move lib'"
+        "git add lib; git commit -qm 'Move lib'; echo later >app.py; git commit -qam Later"
     )
     with pytest.raises(Problem, match="“Move lib” points lib at"):
         push_head(clone, head)

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
@@ -62,6 +62,14 @@ class FileDiff(ChangedPath):
 
 def changed_paths(git: Git, old: str, new: str) -> list[ChangedPath]:
     return _parse_raw(git.run(*_DIFF_TREE, "--no-renames", old, new).stdout)
+
+
+@lru_cache(maxsize=16)
+def changed_by(git: Git, *commit_ids: str) -> Sequence[ChangedPath]:
+    """What each commit changes, one after the other, from one process however many there are."""
+    listed = "".join(f"{commit_id}\n" for commit_id in commit_ids).encode()
+    arguments = (*_DIFF_TREE, "--no-renames", "--no-commit-id", "--stdin")
+    return _parse_raw(git.run(*arguments, stdin=listed).stdout)
 
 
 def diff_trees(

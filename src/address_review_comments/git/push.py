@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from address_review_comments.errors import Problem
 from address_review_comments.git.base import tracking_refs
+from address_review_comments.git.diff import changed_by
 from address_review_comments.git.history import is_in, read_commits
 from address_review_comments.git.hooks import HookWatch, run_with_hooks
 from address_review_comments.git.remotes import read_remotes, same_repository
 from address_review_comments.git.runner import FETCH, Git, Result
-from address_review_comments.git.trees import SUBMODULE_MODE, differences
+from address_review_comments.git.trees import SUBMODULE_MODE
 from address_review_comments.model.review import PullRequest, Repository
 from address_review_comments.model.run import Run
 from address_review_comments.text import one_line
@@ -59,14 +60,15 @@ def remote_head(git: Git, run: Run) -> str | None:
 
 def _require_pushed_submodules(git: Git, head: str, tip: str) -> None:
     """Nobody could check out a commit that names a submodule's commit which only we have."""
-    for commit in read_commits(git, "--first-parent", "--no-merges", f"{head}..{tip}", "--"):
-        for entry in differences(git, commit.parents[0], commit.id) if commit.parents else ():
-            if entry.new_mode == SUBMODULE_MODE and not _is_pushed(git, entry.path, entry.new_blob):
-                raise Problem(
-                    f"Nothing was pushed: “{one_line(commit.subject)}” points {entry.path} at "
-                    f"{entry.new_blob[:7]}, which that submodule's remote does not have.",
-                    "Push it there first, or leave the submodule out of the change.",
-                )
+    commits = read_commits(git, "--first-parent", "--no-merges", f"{head}..{tip}", "--")
+    for entry in changed_by(git, *(commit.id for commit in commits)):
+        if entry.new_mode == SUBMODULE_MODE and not _is_pushed(git, entry.path, entry.new_blob):
+            subject = next(each.subject for each in commits if entry in changed_by(git, each.id))
+            raise Problem(
+                f"Nothing was pushed: “{one_line(subject)}” points {entry.path} at "
+                f"{entry.new_blob[:7]}, which that submodule's remote does not have.",
+                "Push it there first, or leave the submodule out of the change.",
+            )
 
 
 def _is_pushed(git: Git, path: str, commit: str) -> bool:

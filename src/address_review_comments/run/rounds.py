@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from address_review_comments.git.diff import changed_by
 from address_review_comments.git.history import blame_file, commits_by_id, lines_changed
 from address_review_comments.git.runner import Git
-from address_review_comments.git.trees import paths_between
 from address_review_comments.journal.store import Store
 from address_review_comments.model import events, run_events
 from address_review_comments.model.groups import Happened
@@ -120,8 +120,8 @@ def _own_commits(git: Git, run: Run, records: Records) -> tuple[str, ...]:
 def _on_lines_of(git: Git, own: tuple[str, ...], review: Review, records: Records) -> Iterator[str]:
     pull = review.pull_request
     commits = commits_by_id(git, "--no-merges", f"{pull.base_sha}..{pull.head_sha}", "--")
-    ours = {commit.id: commit for commit in commits if commit.name in own and commit.parents}
-    paths = {path for c in ours.values() for path in paths_between(git, c.parents[0], c.id)}
+    ours = {commit.id for commit in commits if commit.name in own}
+    paths = {entry.path for entry in changed_by(git, *sorted(ours))}
     for record in records:
         item, is_open = record.item, record.state not in DONE | NOT_TAKEN_UP
         # In a thread that we have answered, the lines are ours because it asked for them.
@@ -129,5 +129,5 @@ def _on_lines_of(git: Git, own: tuple[str, ...], review: Review, records: Record
         is_placed = item.current_end_line and item.diff_side == "RIGHT"
         if is_new and is_placed and item.path and item.path in paths and item.lines:
             first, last = item.lines
-            if ours.keys() & blame_file(git, pull.head_sha, item.path)[first - 1 : last]:
+            if ours.intersection(blame_file(git, pull.head_sha, item.path)[first - 1 : last]):
                 yield item.id
