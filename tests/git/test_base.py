@@ -58,6 +58,27 @@ def test_a_commit_that_was_removed_from_the_pull_request_is_not_brought_back(
     assert base.note.endswith(f"git rebase --onto {head[:12]} {removed[:12]}")
 
 
+@pytest.mark.parametrize(
+    "fetch",
+    [
+        "git fetch -q {0} theirs:fork",
+        "git fetch -q {0} refs/pull/42/head:fork",
+        "git branch fork main; git fetch -q {0} theirs:fork",
+        "git switch -qc fork main; git pull -q --ff-only {0} theirs",
+        "git switch -qc fork main; git fetch -q {0} theirs; git merge -q --ff-only FETCH_HEAD",
+        "git switch -qc fork main; git fetch -q {0} theirs; git reset -q --hard FETCH_HEAD",
+        "git fetch -q {0} theirs; git switch -qc fork FETCH_HEAD",
+    ],
+)
+def test_nor_is_it_where_no_ref_keeps_track_of_the_head_branch(clone, remote, fetch):
+    head, removed = clone.git("rev-parse", "main"), clone.head
+    clone.git("push", str(remote), "HEAD:refs/heads/theirs", "HEAD:refs/pull/42/head")
+    clone.sh(f"git update-ref -d {TRACKING}; {fetch.format(remote)}; git switch -q fork")
+    mine = commit(clone, "Mine")
+    assert "1 commit that the pull request no longer has" in base_on(clone, head, (), "fork").note
+    assert base_on(clone, removed, (), "fork") == Base(removed, mine, ((mine, "Mine"),))
+
+
 def test_the_stamp_changes_when_the_branch_moves(clone):
     before = branch_stamp(clone.runner, "feature")
     assert branch_stamp(clone.runner, "feature") == before

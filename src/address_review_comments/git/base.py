@@ -14,6 +14,11 @@ from address_review_comments.model.review import PullRequest, Repository
 from address_review_comments.text import count
 
 _REFLOG_ENTRIES = 200
+# How a reflog words a move to a commit that has just been fetched. A merge names FETCH_HEAD by id.
+_FETCHED = (
+    "^(fetch|pull).*: (storing (head|ref)|fast-forward|forced-update)$"
+    "|^(reset|branch): .* FETCH_HEAD$|^merge [0-9a-f]{40,}: fast-forward$"
+)
 
 
 def find_base(
@@ -27,7 +32,8 @@ def find_base(
     if tip is None or pull.state != "open" or is_in(git, tip, head):
         return Base(head, head)
     added = read_commits(git, "--reverse", "--topo-order", f"{head}..{tip}", "--")
-    once_pushed = "".join(f"^{each}\n" for each in (*earlier_heads, *_tracked_heads(git, pull)))
+    seen = _tracked_heads(git, pull) or _fetched_tips(git, branch)
+    once_pushed = "".join(f"^{each}\n" for each in (*earlier_heads, *seen))
     never_pushed = git.run(
         *("rev-list", "--ignore-missing", "--stdin", f"{head}..{tip}"), stdin=once_pushed.encode()
     ).text.split()
@@ -102,6 +108,14 @@ def _tracked_heads(git: Git, pull: PullRequest) -> list[str]:
                 heads += found.split()
                 break
     return heads
+
+
+def _fetched_tips(git: Git, branch: str) -> list[str]:
+    """What was fetched straight into the branch, as for a fork, of which no ref keeps track."""
+    matching = ("--extended-regexp", "--regexp-ignore-case", f"--grep-reflog={_FETCHED}")
+    return git.run(
+        "rev-list", "--walk-reflogs", *matching, f"refs/heads/{branch}", "--"
+    ).text.split()
 
 
 def local_branch(git: Git, repository: Repository, pull: PullRequest) -> str:
