@@ -4,7 +4,7 @@ import pytest
 
 from address_review_comments.triage.answers import answer_body
 from address_review_comments.triage.changes import is_work_again
-from address_review_comments.triage.threads import new_requests
+from address_review_comments.triage.threads import is_agreed, new_requests
 from tests.triage.reviews import ids, reviewed, said, thread, work
 
 BEFORE, AFTER = "2025-01-01T00:00:00Z", "2027-01-01T00:00:00Z"
@@ -67,3 +67,10 @@ def test_a_request_that_lands_as_we_resolve_with_no_reply_is_work(body, author, 
     now = seen.but(comments=[*seen.comments, late], is_resolved=True, resolved_by="me")
     assert new_requests(seen, now.comments, "me") == [late] * is_request
     assert ids(work([now], resolved_here={seen.id: seen})) == [seen.id] * is_request
+
+
+@pytest.mark.parametrize(("speakers", "is_over"), [(["sam"], False), (["ana", "sam"], True)])
+@pytest.mark.parametrize("words", ["> It will deadlock.\n\n+1", "@ana good catch", "Confirmed."])
+def test_only_the_person_who_asked_can_agree_that_a_thread_is_over(words, speakers, is_over):
+    later = [said("Thanks!" if who == "ana" else words, who) for who in speakers]
+    assert is_agreed(thread(said("It will deadlock.", "ana"), our_reply(), *later), "me") == is_over

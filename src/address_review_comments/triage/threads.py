@@ -37,7 +37,11 @@ def is_agreed(thread: ReviewThread, login: str) -> bool:
     # To agree to an offer or a promise is to wait for it.
     ours = next(c for c in reversed(thread.comments) if c.author.lower() == login.lower())
     is_settled = ours.had_footer and not (asks.promises(ours.body) or asks.offers(ours.body))
-    return is_settled and not any(map(_asks_again, said))
+    # Another person's "good catch" or "+1" may well side with the one who asked.
+    people = (c for c in thread.comments if not c.author_is_bot and c.author != ours.author)
+    asker = next(people).author
+    has_asker_spoken = any(comment.author == asker for comment in said)
+    return is_settled and has_asker_spoken and not any(map(_asks_again, said))
 
 
 def new_requests(seen: ReviewThread, comments: list[Comment], login: str) -> list[Comment]:
