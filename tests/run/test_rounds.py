@@ -75,6 +75,18 @@ def test_a_reply_that_may_rest_on_a_change_is_not_repeated_unasked():
         assert [key for key, _ in repeats_declined(records)] == repeated
 
 
+def test_another_finding_under_the_same_title_is_no_repeat():
+    def finding(key, text):
+        comment = ITEM.comments[0].but(author_is_bot=True, body=f"**Potential bug**\n\n{text}")
+        return ITEM.but(id=key, comments=[comment])
+
+    draft = Draft(PROPOSAL, Turn("agent"))
+    old = Record(finding("old", "Add a lock."), 0, State.RESOLVED, is_listed=False, draft=draft)
+    new = [finding("same", "Add a\r\nlock. "), finding("other", "It can be None.")]
+    records = Records({"old": old} | {item.id: Record(item, 1) for item in new})
+    assert [key for key, _ in repeats_declined(records)] == ["same"]
+
+
 async def test_an_answer_in_the_second_of_our_review_makes_one_round_only(script):
     at = "2030-01-01T00:00:00Z"
     for thread in (script.thread(author="maria") for _ in range(2)):

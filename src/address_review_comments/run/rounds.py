@@ -14,7 +14,6 @@ from address_review_comments.model.records import Records
 from address_review_comments.model.review import Review, ReviewThread
 from address_review_comments.model.run import Rounds, Run
 from address_review_comments.text import count
-from address_review_comments.triage.findings import gist_of
 
 
 def note_rounds(git: Git, store: Store, review: Review) -> None:
@@ -84,9 +83,12 @@ def repeats_declined(records: Records) -> Happened:
 
 
 def _point(item: ReviewThread) -> object:
-    """Who says what about which line of code, wherever that line has moved to."""
-    author, title = gist_of(item.comments[0])
-    return title and (author, title, item.path, item.diff_hunk.rpartition("\n")[2][1:].strip())
+    """Who says what about which line of code, wherever that line has moved to.
+
+    Not the title alone, which some bots give to many findings. A reworded repeat goes to the agent.
+    """
+    said, line = item.comments[0], item.diff_hunk.rpartition("\n")[2][1:].strip()
+    return said.body and (said.author.lower(), *said.body.split(), item.path, line)
 
 
 def _times_answered_back(review: Review) -> int:
