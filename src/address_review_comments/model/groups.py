@@ -145,7 +145,9 @@ def _regrouped(
         # A change that is shared makes a group. Without one, a bot's finding is simply declined.
         is_declined = answer.declined_because or (lead.is_declined and item.is_by_bots)
         why = answer.declined_because or draft.proposal.analysis
-        action = "resolve" if is_declined and item.is_by_bots else answer.recommended_action
+        action = answer.recommended_action
+        if is_declined:  # a person may want to answer back
+            action = "post" if answer.reply and not item.is_by_bots else "resolve"
         proposal = Proposal(why if is_declined else "", answer.reply, action, "")
         turn = draft.turn and replace(draft.turn, submitted=proposal, commands=(), in_host=None)
         if is_declined:

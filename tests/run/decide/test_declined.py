@@ -156,3 +156,12 @@ async def test_a_reviewer_who_agrees_leaves_a_resolve_that_needs_no_agent(script
         assert await run.send() is None
     assert agreed.is_resolved and len(agreed.comments) == 3
     assert [each["thread_id"] for each in script.seen("prompt")] == [asks.id, by_hand.id]
+
+
+async def test_a_persons_thread_that_is_declined_in_passing_stays_open(script):
+    lead, other = script.thread(author="maria"), script.thread(author="sam")
+    answer = {"draft_reply": "No.", "recommended_action": "resolve", "declined_because": "Wrong."}
+    script.turns(lead.id, fix(also_answers=[{"thread_id": other.id, **answer}]))
+    async with running(script) as run:
+        await run.checkpoint(lead)
+        assert (await run.checkpoint(other)).recommended == "post"
