@@ -117,6 +117,27 @@ async def test_links_lead_to_the_same_place_in_the_workspace_or_outside(repo, ws
     assert (ws.path / "deps/far").resolve() == tmp_path / "x"
 
 
+async def test_what_an_ignored_link_leads_to_outside_is_copied_in_its_place(repo, ws, tmp_path):
+    mine = tmp_path / "mine"
+    write(mine, {"shop.env": "KEY=2\n", "other.env": "KEY=3\n", "modules/pad/index.js": "mine\n"})
+    (mine / "modules/run").symlink_to("pad/index.js")
+    (repo / ".env").unlink()
+    (repo / ".env").symlink_to(mine / "shop.env")
+    (repo / "node_modules").symlink_to(mine / "modules")
+    with untouched(repo, mine):
+        await ws.prepare(FIX, "HEAD")
+        assert shell(ws, "cat .env node_modules/run").stdout == "KEY=2\nmine\n"
+        shell(ws, "echo edited | tee .env node_modules/run")
+        assert ws.edited_ignored() == [".env", "node_modules/pad/index.js"]
+        assert changes(repo, ws.read()) == []
+        await ws.prepare(FIX, "HEAD")
+        assert shell(ws, "cat .env node_modules/run").stdout == "KEY=2\nmine\n"
+    (repo / ".env").unlink()
+    (repo / ".env").symlink_to(mine / "other.env")
+    await ws.prepare(FIX, "HEAD")
+    assert (ws.path / ".env").read_text() == "KEY=3\n"
+
+
 async def test_copied_build_output_is_older_than_the_sources(repo, ws):
     await ws.prepare(FIX, "HEAD")
     write(repo, {"deps/app.o": ""})

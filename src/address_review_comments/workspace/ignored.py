@@ -43,6 +43,8 @@ class IgnoredFiles:
         self._slot, self._relocation, self._tell = slot, relocation, tell
         self._left_out: defaultdict[str, list[str]] = defaultdict(list)
         self.named: set[str] = set()
+        # For each chosen link that leads outside, what is copied in its place.
+        self.linked: dict[str, Path] = {}
 
     def choose(self, repositories: list[TrackedFiles], untracked: Container[str]) -> list[str]:
         """What is to be copied. A folder stands for all that is in it."""
@@ -76,6 +78,8 @@ class IgnoredFiles:
             elif source.is_dir() and not source.is_symlink():
                 pending += [f"{path}/{child.name}" for child in source.iterdir()]
         found = [path for path in found if is_reachable(self._slot.path / path)]
+        behind = {path: self._relocation.leads_outside(checkout / path) for path in found}
+        self.linked = {path: target for path, target in behind.items() if target}
         return [*found, *self._relocation.outside]
 
     def copy(self, paths: list[str]) -> dict[str, str]:
@@ -85,14 +89,17 @@ class IgnoredFiles:
             loose[file.parent] += file.lstat().st_size
         for path in paths:
             source = outside[path].resolve() if path in outside else self._slot.checkout / path
-            copy = Path(os.path.normpath(self._slot.path / path))
+            copy, relocation = Path(os.path.normpath(self._slot.path / path)), self._relocation
             is_dependency = path in outside or holds_dependencies(source)
+            if path in self.linked:
+                source = self.linked[path]
+                relocation = relocation.with_move(source, copy)
             limit = MOST_GB_OF_DEPENDENCIES if is_dependency else MOST_GB
             most = float("inf") if is_within(path, self.named) else limit * 10**9
             if source.is_file() and loose[source.parent] > most:
                 # Of a folder's loose files that are too much together, only the small ones come.
                 most = 10**6
-            wanted = list_files(source, most, is_sibling=path in outside)
+            wanted = list_files(source, most, is_sibling=path in outside or path in self.linked)
             name = str(source) if path in outside else path
             for below, reason in wanted.skipped.items():
                 if not (name + below).endswith("__pycache__"):
@@ -102,7 +109,7 @@ class IgnoredFiles:
                 self._left_out[f"over {limit} GB{cure}"].append(name)
             if wanted.files and wanted.size <= most:
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                self._mirror(name, str(source), str(copy), wanted, is_dependency)
+                self._mirror(relocation, name, str(source), str(copy), wanted, is_dependency)
                 copied[path] = str(source)
             elif not is_tagged_cache(copy):
                 remove(copy)
@@ -116,7 +123,13 @@ class IgnoredFiles:
         ]
 
     def _mirror(
-        self, name: str, source: str, copy: str, wanted: Listing, keeps_dates: bool
+        self,
+        relocation: Relocation,
+        name: str,
+        source: str,
+        copy: str,
+        wanted: Listing,
+        keeps_dates: bool,
     ) -> None:
         """Write only what differs in kind, size or time stamp."""
         present = list_files(Path(copy))
@@ -136,7 +149,7 @@ class IgnoredFiles:
                 os.mkdir(copy + path)  # noqa: PTH102 (a Path for each would be slow)
                 continue
             try:
-                self._relocation.copy(source + path, copy + path, mode, size)
+                relocation.copy(source + path, copy + path, mode, size)
                 os.utime(copy + path, ns=(time, time), follow_symlinks=False)
             except (FileNotFoundError, PermissionError):
                 self._left_out[UNREADABLE].append(name + path)

@@ -158,7 +158,7 @@ class Preparation:
         untracked = {path for files in repositories for path in files.untracked()}
         ignored = IgnoredFiles(slot, self.relocation, self.on_progress)
         chosen = ignored.choose(repositories, untracked) if self.recipe.with_ignored else []
-        key = _digest(chosen, sorted(ignored.named))
+        key = _digest(chosen, sorted(ignored.named), ignored.linked)
         theirs, ours = ([], []) if self.is_as_copied else edits.written_since_copying(slot, state)
         made, not_tracked = state.setup_made, {*untracked, *self.relocation.outside}
         all_made = not self.needs_setup and all(is_within(path, not_tracked) for path in made)

@@ -8,7 +8,7 @@ import shlex
 import stat
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property
+from copy import copy as shallow_copy
 from pathlib import Path
 
 from address_review_comments.workspace.copying import copy_file, is_environment
@@ -63,6 +63,21 @@ class Relocation:
         }
         return self._replace(command, self.moves | short)
 
+    def leads_outside(self, link: Path) -> Path | None:
+        """The file or folder behind a link, if a write through its copy would reach the user's."""
+        # Bazel points its own links at the workspace's output when it is first run there.
+        if not link.is_symlink() or link.name.startswith("bazel-"):
+            return None
+        target = Path(os.path.realpath(link))
+        holds_ours = any(p.is_relative_to(target) for p in (self._slot.checkout, self._slot.folder))
+        is_apart = self.text(str(target)) == str(target) and not holds_ours
+        return target if is_apart and (target.is_file() or target.is_dir()) else None
+
+    def with_move(self, old: Path, new: Path) -> "Relocation":
+        other = shallow_copy(self)
+        other.moves = self.moves | {str(old): str(new)}
+        return other
+
     def _content(self, file: str, data: bytes) -> bytes:
         if b"\0" in data:
             return data
@@ -82,8 +97,8 @@ class Relocation:
             wanted = self.text(os.path.normpath(Path(source).parent / target))
             leads_there = os.path.normpath(Path(copy).parent / target) == wanted
             Path(copy).symlink_to(target if leads_there else wanted)
-        elif size < 2**20 and (_holds_paths(source) or "/.git/hooks/" in copy):
-            Path(copy).write_bytes(self._content(source, Path(source).read_bytes()))
+        elif size < 2**20 and (_holds_paths(copy) or "/.git/hooks/" in copy):
+            Path(copy).write_bytes(self._content(copy, Path(source).read_bytes()))
             Path(copy).chmod(stat.S_IMODE(mode))
         else:
             copy_file(source, copy, mode)
@@ -111,7 +126,7 @@ class Relocation:
             "PIP_REQUIRE_VIRTUALENV": "1",
         }
 
-    @cached_property
+    @property
     def _import_moves(self) -> dict[str, str]:
         moves = {str(folder): str(self._slot.path) for folder in self.checkouts} | self.moves
         return moves | {Path(old).as_uri(): Path(new).as_uri() for old, new in moves.items()}
