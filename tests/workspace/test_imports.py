@@ -11,7 +11,7 @@ from address_review_comments.workspace.workspace import Recipe
 from tests.support.basics import commit, git, require, write
 from tests.workspace import projects
 from tests.workspace.real_run import a_run_tells_bad_from_good
-from tests.workspace.support import FIX, leased, script, tells_bad_from_good
+from tests.workspace.support import FIX, leased, script, shell, tells_bad_from_good
 
 
 def use(project, monkeypatch):
@@ -140,6 +140,35 @@ async def test_node_modules_that_lead_to_the_main_worktree_are_not_checked(repo,
         await ws.prepare(FIX, "HEAD")
         why = (await ws.check(FIX, "true", 60)).not_checked
     assert why.startswith("Node loads calc from") and "a node_modules of its own" in why
+
+
+@pytest.mark.parametrize(
+    ("changed", "check", "stale"),
+    [
+        ("calc/src/add.ts", "cat calc/dist/add.js web/dist/page.js", "calc/dist"),
+        ("native/add.c", "cat native/add.so", "native/add.so"),
+        ("calc/src/add.ts", "cp calc/src/add.ts calc/dist/add.js && cat calc/dist/*", None),
+        ("calc/src/add.ts", "cat calc/src/add.ts web/dist/page.js native/add.so", None),
+        ("calc/src/add.test.ts", "cat calc/dist/add.js", None),
+    ],
+)
+async def test_a_pass_on_the_users_build_of_changed_sources_is_not_checked(
+    repo, ws, changed, check, stale
+):
+    sources = ("calc/src/add.ts", "calc/src/add.test.ts", "web/page.ts", "native/add.c")
+    files = dict.fromkeys((*sources, "calc/package.json", "web/package.json"), "{}")
+    commit(repo, {**files, ".gitignore": "dist/\n*.so\n"})
+    built = ("calc/dist/add.js", "calc/dist/more.js", "web/dist/page.js", "native/add.so")
+    write(repo, dict.fromkeys(built, "built"))
+    os.utime(probe := repo / "calc/dist/more.js", (1, 1))
+    if probe.read_text() and probe.stat().st_atime == 1:
+        pytest.skip("this file system keeps no access times")
+    await ws.prepare(FIX, "HEAD")
+    write(ws.path, {changed: "changed"})
+    shell(ws, "cat calc/dist/* native/*")  # what was read before the check does not count
+    ran = await ws.check(FIX, check, 60)
+    why = f"It passed on {stale}, which was built from other code than this."
+    assert (ran.status, ran.not_checked and ran.not_checked[: len(why)]) == (0, stale and why)
 
 
 def test_the_environment_is_right_before_the_workspace_is_made(repo, ws):

@@ -25,6 +25,7 @@ from address_review_comments.errors import Problem, as_problem
 from address_review_comments.git.runner import Git
 from address_review_comments.guard.standalone import guarded_environment
 from address_review_comments.text import name_some
+from address_review_comments.workspace.built import BuiltFiles
 from address_review_comments.workspace.copying import holds_dependencies, is_within, list_files
 from address_review_comments.workspace.edits import is_edit, written_since_copying
 from address_review_comments.workspace.ignored import ignored_by
@@ -193,8 +194,12 @@ class Workspace:
                 )
                 if fault:
                     return CheckRun(None, "", fault)
+                built = await in_thread(BuiltFiles, self._slot, state.excluded)
                 async with _entered(TrackedFiles(self._slot).restoring(set(state.excluded))):
                     ran = await run_shell(command, self.path, with_python_path(env, path), timeout)
+            if ran.passed and (old := await in_thread(built.stale)):
+                why = f"It passed on {name_some(old)}, which was built from other code than this."
+                return CheckRun(0, ran.output, f"{why} Begin the check with your build command.")
         # `uv run` installs what its lock file says.
         syncs = "uv run" in command and "--no-sync" not in command
         stale = [path for path in state.stale if not (syncs and path.endswith("uv.lock"))]
