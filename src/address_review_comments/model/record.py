@@ -202,6 +202,8 @@ class Revision:
 
     kind: Literal["edit", "feedback", "again", "instructions", "check", "group"]
     text: str
+    # About the draft that is being revised. They return unless the turn can have settled them.
+    doubts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from address_review_comments.model.record import (
 from address_review_comments.model.review import ReviewThread
 
 _NOT_HERE = "Its change is no longer in this clone."
+_WORDING_KEPT = "Your wording is kept."
 
 
 class MovedOn(Problem):
@@ -92,7 +93,11 @@ def _while_drafting(r: Record, event: e.DraftEvent) -> Record | None:
             r = replace(_moved(r, State.QUEUED), is_cleared=True, user_is=None)
             return _instructed(r, Revision("feedback" if r.draft else "instructions", text))
         case e.TurnStarted(turn) if r.state == State.QUEUED and not (r.turn or r.user_is):
-            return replace(_moved(r, State.DRAFTING, r.message), turn=turn, cautions=(), doubts=())
+            r = replace(_moved(r, State.DRAFTING, r.message), turn=turn, cautions=())
+            revision = r.revision and replace(
+                r.revision, doubts=_with(r.revision.doubts, *r.doubts)
+            )
+            return replace(r, revision=revision, doubts=())
         case e.TurnUpdated(turn) if r.turn:
             return replace(r, turn=turn)
         case e.Submitted(proposal) if r.turn:
@@ -102,7 +107,8 @@ def _while_drafting(r: Record, event: e.DraftEvent) -> Record | None:
         ):
             return replace(r, turn=None)  # the user has decided meanwhile
         case e.TurnEnded(change, grounds, failure, commands) if r.turn:
-            turn, r = replace(r.turn, commands=commands), _with_change(r, change)
+            turn = replace(r.turn, commands=commands)
+            r = _with_change(_with_standing_doubts(r, change, turn.submitted), change)
             if turn.submitted is None:
                 return replace(_moved(r, State.STALLED, failure), turn=None)
             r = _with_draft(replace(r, turn=None, grounds=grounds), Draft(turn.submitted, turn))
@@ -278,6 +284,18 @@ def _instructed(r: Record, revision: Revision) -> Record:
     return replace(r, revision=revision, applies_suggestion=None)
 
 
+def _with_standing_doubts(r: Record, change: Change | None, proposal: Proposal | None) -> Record:
+    """Rewording, mending a failed check or answering a question settles no doubt."""
+    if not (r.revision and r.draft):
+        return r
+    reply = proposal.reply if proposal and r.typed_reply is None else r.draft.proposal.reply
+    is_same = (change, reply) == (r.change, r.draft.proposal.reply)
+    if r.revision.kind in ("edit", "check") or (r.revision.kind == "feedback" and is_same):
+        standing = (each for each in r.revision.doubts if not each.startswith(_WORDING_KEPT))
+        return replace(r, doubts=_with((*standing,), *r.doubts))
+    return r
+
+
 def _after_proposal(r: Record) -> Record:
     """An answer to the user joins the exchange. A bot that is declined has its thread resolved."""
     assert r.draft is not None
@@ -316,7 +334,7 @@ def _with_draft(r: Record, draft: Draft | None) -> Record:
     if draft:
         proposal = draft.proposal
         if draft.turn and r.typed_reply is not None and r.typed_reply != proposal.reply:
-            kept = f"Your wording is kept. The agent's new reply was: {proposal.reply or 'none'}"
+            kept = f"{_WORDING_KEPT} The agent's new reply was: {proposal.reply or 'none'}"
             r = replace(r, doubts=_with(r.doubts, kept))
         reply = proposal.reply if r.typed_reply is None else r.typed_reply
         message = r.typed_message or proposal.commit_message

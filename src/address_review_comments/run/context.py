@@ -1,6 +1,6 @@
 """What every stage of a run works with: the user's repository, the journal and the workspaces."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +12,7 @@ from address_review_comments.git.runner import Git
 from address_review_comments.journal.locks import hold
 from address_review_comments.journal.store import Store
 from address_review_comments.model import run_events
+from address_review_comments.workspace.env_files import secrets_in_env_files
 from address_review_comments.workspace.pool import Pool
 from address_review_comments.workspace.workspace import Recipe, Workspace
 
@@ -33,6 +34,10 @@ class Context:
     @cached_property
     def pool(self) -> Pool:
         return Pool(self.git)
+
+    @cached_property
+    def env_secrets(self) -> Mapping[str, str]:
+        return secrets_in_env_files(self.git)
 
     @property
     def host_pool(self) -> Pool:

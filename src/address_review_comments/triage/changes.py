@@ -48,7 +48,7 @@ def news_since_approval(
         source = seen.comments[0]
         if is_answered(seen, answered_references(comments, login)):
             return News("You have answered it on GitHub since", seen)
-        if source.author_is_bot or source.review_state:
+        if source.author_is_bot or seen.kind == "finding":
             return None  # the item may be one part of its text, which cannot be compared
         comments = [comment for comment in comments if comment.id == source.id]
     return news_in(seen, comments, is_resolved=is_resolved)

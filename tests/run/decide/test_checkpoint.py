@@ -3,9 +3,9 @@
 import pytest
 
 from address_review_comments.run.decide import warnings
-from tests.run.draft.support import checkpoint_where, paths
+from tests.run.draft.support import checkpoint_where, paths, push_lines
 from tests.support.basics import git, new_repository, write
-from tests.support.runs import running
+from tests.support.runs import drafted, running
 from tests.support.script import fix, propose
 
 AWS_KEY = "AKIA" + "A1" * 8
@@ -126,3 +126,62 @@ async def test_a_fix_that_no_change_can_hold_or_hidden_text_withdraws_it(script,
             shown = await run.checkpoint(thread)
             assert doubt in " ".join(shown.doubts) and not shown.is_preselected
         assert (await run.checkpoint(sound)).is_preselected
+
+
+async def test_a_request_edited_into_a_persons_review_stops_its_answer(script, project):
+    review = project.pull.add_review("Rename total.", author="maria", state="CHANGES_REQUESTED")
+    async with drafted(script) as run:
+        (record,) = run.view.records
+        await run.decide(record, "post")
+        shown = await run.outgoing()
+        review.edit("Rename total.\n\nAnd please add a test.")
+        await run.send(shown)
+        shown = await run.checkpoint(record)
+    assert "add a test" in shown.record.item.comments[0].body and not shown.is_preselected
+    assert project.github.writes == []
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "is_settled"),
+    [("edit", "Fixed.", False), ("feedback", "See above.", False), ("feedback", "No.", True)],
+)
+async def test_a_doubt_outlasts_a_rewording_and_a_question(script, asked, reply, is_settled):
+    fixed = script.thread(fix("app.py", "fixed\n"))
+    again = [propose(reply, analysis="Once more.")]
+    citing = script.thread([propose("See above.", relies_on=[fixed.id])], again)
+    async with running(script) as run:
+        await run.checkpoint(citing)
+        await run.decide(fixed, "skip")
+        doubts = (await checkpoint_where(run, citing, lambda shown: shown.doubts)).doubts
+        await run.decide(citing, asked, "Is that so?")
+        shown = await run.checkpoint(citing)
+    assert shown.draft.proposal.analysis == "Once more."
+    assert (shown.doubts, shown.is_preselected) == (() if is_settled else doubts, is_settled)
+
+
+async def test_a_doubt_outlasts_the_turn_that_mends_a_failed_check(script, project):
+    push_lines(project, **{".gitignore": "*.local\n"})
+    first = [{"write": "a.local", "text": "b"}, *fix(text="bad\n")]
+    thread = script.thread(first, fix(text="good\n"))
+    async with running(script, check="grep good fix.txt") as run:
+        shown = await run.checkpoint(thread)
+    assert shown.check.has_passed and not shown.is_preselected
+    assert "The agent edited a.local" in shown.doubts[0]
+
+
+@pytest.mark.parametrize(("bom", "line_end"), [("", "\n"), ("\ufeff", "\r\n")])
+async def test_a_secret_from_your_env_file_withdraws_it(script, project, bom, line_end):
+    push_lines(project, **{".gitignore": ".env*\n", "settings.txt": "key = development-only\n"})
+    lines = ["DB_PASSWORD=Tr0ub4dor&3 # mine", "export Secret_Key = 'a b#c d e'"]
+    lines += ["APP_KEY=development-only", "HOST=localhost.test", ""]
+    write(project.clone, {"api/.env.local": bom + line_end.join(lines)})
+    in_change = script.thread(fix("a.txt", "password: Tr0ub4dor&3\n"))
+    in_reply = script.thread(fix("b.txt", reply="It is a b#c d e now."))
+    harmless = script.thread(fix("c.txt", "development-only on localhost.test\n"))
+    async with running(script) as run:
+        doubts = [(await run.checkpoint(each)).doubts for each in (in_change, in_reply, harmless)]
+    assert doubts == [
+        ("The change holds the value of DB_PASSWORD in your api/.env.local.",),
+        ("The reply holds the value of Secret_Key in your api/.env.local.",),
+        (),
+    ]

@@ -23,6 +23,7 @@ from address_review_comments.run.draft.check import MOST_FAILURES
 from address_review_comments.run.draft.suggestions import is_the_suggestion
 from address_review_comments.run.layout import Placed
 from address_review_comments.text import name_some, one_line
+from address_review_comments.workspace.env_files import is_committed
 
 # More declined findings than this at one checkpoint would no longer be read.
 MOST_DECLINED = 20
@@ -147,6 +148,8 @@ def build_checkpoint(
     if not (markers := _markers_left(record, whole)):
         doubts += _unresolved(context, record.change) or warnings.about_conflict_markers(files)
     doubts.append(_about_size(run, record, files))
+    for said in (texts, *(warnings.texts_of(each.draft.proposal) for each in (lead, *others))):
+        doubts += _about_env_secrets(context, said)
     return replace(
         lead,
         objection=lead.objection or warnings.about_token(texts, token) or markers,
@@ -201,6 +204,15 @@ def _why_not_landing(run: Run, record: Record, draft: Draft, files: list[FileDif
     if record.code_edits and draft.source != "person":
         return "Nothing is left of its change, and the reply may still speak of one."
     return None
+
+
+def _about_env_secrets(context: Context, texts: Mapping[str, str]) -> list[str]:
+    return [
+        f"{what} holds the value of {one_line(name)}."
+        for what, text in texts.items()
+        for value, name in context.env_secrets.items()
+        if value in text and not is_committed(context.git, value, context.store.run.base.head)
+    ]
 
 
 def _about_size(run: Run, record: Record, files: list[FileDiff]) -> str | None:
