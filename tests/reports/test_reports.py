@@ -13,7 +13,7 @@ from address_review_comments_mock.github.exchange import Refusal
 from address_review_comments_mock.github.state import timestamp
 from address_review_comments_mock.github.timeline import add_event, merge
 from tests.reports.support import report, run
-from tests.support.basics import git
+from tests.support.basics import commit, git
 
 REPORTS = ["status", "triage", "ci", "activity", "descriptions"]
 
@@ -313,6 +313,20 @@ def test_it_has_not_settled_while_a_bot_or_a_check_is_at_work(project, stir, rea
     found = report("activity", 42)
     assert found["settled"] is False
     assert reason in found["next_steps"][0]
+
+
+def test_an_old_commit_that_has_just_been_pushed_is_listed_and_is_not_settled(
+    project, clone, tmp_path, monkeypatch
+):
+    git(tmp_path, "clone", clone[0], "theirs")
+    git(tmp_path, "clone", "--bare", clone[0], "shop.git")
+    project.pull.remote = tmp_path / "shop.git"
+    monkeypatch.setenv("GIT_COMMITTER_DATE", minutes_ago(90))
+    commit(tmp_path / "theirs", {"a.txt": "a"}, "Made long ago")
+    git(tmp_path / "theirs", "push", project.pull.remote, "feature")
+    found = report("activity", 42)
+    assert [(one["kind"], one["detail"]) for one in found["events"]] == [("push", "Made long ago")]
+    assert found["settled"] is False and "me pushed to #42" in found["next_steps"][0]
 
 
 def test_late_finds_what_is_open_on_my_recently_merged_pull_requests(project):

@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 from address_review_comments_mock.github import timeline
@@ -56,6 +57,11 @@ def follow(pull: PullRequest) -> None:
         path: run_git(pull.remote, "diff", "-U0", "--text", before, head, "--", f":(literal){path}")
         for path in {thread.path for thread in pull.threads}.intersection(changed)
     }
+    pull.pushed_at = timestamp()
+    added = run_git(pull.remote, "log", "--reverse", "--format=%cI %s", f"{before}..{head}")
+    for date, _, headline in (line.partition(" ") for line in added.splitlines()):
+        at = datetime.fromisoformat(date).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        timeline.add_event(pull, "PullRequestCommit", headline, created_at=at)
     for thread in pull.threads:
         _move(thread, diffs.get(thread.path, ""))
     if pull.on_push:

@@ -26,6 +26,8 @@ class Request:
     body: bytes = field(repr=False)
     # This server's own address, for redirects.
     origin: str = ""
+    # Those of the URL.
+    parameters: dict[str, str] = field(default_factory=dict)
     query: str = field(default="", repr=False)
     variables: dict[str, Any] = field(default_factory=dict)
     operation: str | None = None

@@ -59,6 +59,21 @@ def pull_request(request: Request, repository: str, number: str) -> Response:
     return json_response({"number": pull.number, "title": pull.title, "body": pull.body})
 
 
+@route("GET", r"/repos/([^/]+/[^/]+)/activity")
+def pushes(request: Request, repository: str) -> Response:
+    """Only the last push to the branch that `ref` names."""
+    branch = request.parameters.get("ref", "").removeprefix("refs/heads/")
+    return json_response(
+        [
+            {"timestamp": pull.pushed_at, "activity_type": "push", "actor": {"login": pull.author}}
+            for each in request.site.repositories
+            for pull in each.pull_requests
+            if pull.pushed_at and pull.head_ref_name == branch
+            if pull.head_repository and pull.head_repository.name_with_owner == repository
+        ]
+    )
+
+
 @route("POST", r"/repos/([^/]+/[^/]+)/pulls/(\d+)/comments/(\d+)/replies")
 def reply(request: Request, repository: str, number: str, root: str) -> Response:
     pull = _find_pull(request, repository, number)

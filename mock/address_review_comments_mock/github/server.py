@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from functools import partial
 from typing import Self, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from address_review_comments_mock.github import branch, execution, merging, rest
 from address_review_comments_mock.github.exchange import Request, Response, json_response
@@ -88,6 +88,7 @@ class MockGitHub(Site):
         # The target is a whole URL when the mock is used as a proxy.
         path = urlsplit(target).path.removeprefix("/api").removeprefix("/v3")
         request = Request(self, method, path, headers, body, origin=self.url)
+        request.parameters = dict(parse_qsl(urlsplit(target).query))
         with self.lock:
             proceed = partial(self._locked, self._route(request))
             fault = self._next_fault(request)

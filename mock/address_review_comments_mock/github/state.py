@@ -193,6 +193,7 @@ class PullRequest(Authored):
     # What REST serves as the pull request's diff.
     diff: str = ""
     stack: "PullRequestStack | None" = None
+    pushed_at: str | None = None
     threads: list[PullRequestReviewThread] = field(default_factory=list)
     reviews: list[PullRequestReview] = field(default_factory=list)
     comments: list[IssueComment] = field(default_factory=list)

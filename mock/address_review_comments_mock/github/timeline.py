@@ -54,6 +54,13 @@ def closing_issues(parent: PullRequest, _: Request, **page: Any) -> Json:
     return connection(parent.linked_issues, **page)
 
 
+@resolves("Repository.pushedAt")
+def pushed_at(parent: Repository, request: Request) -> str | None:
+    pulls = (pull for each in request.site.repositories for pull in each.pull_requests)
+    times = (pull.pushed_at for pull in pulls if pull.head_repository is parent)
+    return max(filter(None, times), default=None)
+
+
 @resolves("Repository.pullRequestTemplates")
 def templates(parent: Repository, _: Request) -> list[Json]:
     return [{"body": body} for body in parent.templates]

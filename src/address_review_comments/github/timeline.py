@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from urllib.parse import urlencode
 
-from pydantic import AliasChoices, AliasPath, Field
+from pydantic import AliasChoices, AliasPath, Field, TypeAdapter, ValidationError
 
+from address_review_comments.errors import Problem
 from address_review_comments.github.client import ApiAnswer, GitHub, PageSize
+from address_review_comments.github.failures import NotFound
 from address_review_comments.github.paging import read_all
 from address_review_comments.github.reports import PULL_REQUEST, ask, problem_of
 from address_review_comments.github.shapes import GHOST, Actor, Page, Shape
@@ -77,11 +80,27 @@ class _Asked(Shape):
 class _PullRequest(Shape):
     url: str
     review_requests: Page[_Asked] | None
+    head_ref_name: str
+    # None once a fork has been deleted.
+    head_repository: str | None = Field(
+        None, validation_alias=AliasPath("headRepository", "nameWithOwner")
+    )
+    # The last push to any of that repository's branches.
+    pushed_at: datetime | None = Field(
+        None, validation_alias=AliasPath("headRepository", "pushedAt")
+    )
+
+
+class _Push(Shape):
+    timestamp: datetime
+    login: str = Field(GHOST, validation_alias=AliasPath("actor", "login"))
+    activity_type: str = Field(alias="activity_type")
 
 
 async def read_timeline(
-    github: GitHub, repository: Repository, number: int, bot_logins: Iterable[str]
+    github: GitHub, repository: Repository, number: int, bot_logins: Iterable[str], since: datetime
 ) -> Timeline:
+    """A push after `since` is given at its own time, and not only at its commits'."""
     size, answers, bots = PageSize(), list[ApiAnswer](), set(map(plain_login, bot_logins))
 
     async def read(cursor: str | None) -> Page[_Item]:
@@ -111,10 +130,35 @@ async def read_timeline(
         is_written = event.kind in ("review", "comment")
         if "push" in event.kind or (is_written and item.actor and is_bot(item.actor)):
             pushes_and_bots.append(event.but(at=item.last_edited_at or event.at))
+    problem = next(filter(None, map(problem_of, answers)), None)
+    try:
+        if pull and pull.pushed_at and pull.pushed_at > since:
+            pushes_and_bots += await _last_push(github, pull, number)
+    except NotFound:  # an older Enterprise Server does not list pushes
+        pass
+    except Problem as refusal:
+        problem = problem or refusal.cause
     asked = pull.review_requests.nodes if pull and pull.review_requests else []
     return Timeline(
         events=events,
         pushes_and_bots=pushes_and_bots,
         awaited_bots=[reviewer.login for reviewer in asked if is_bot(reviewer)],
-        problem=next(filter(None, map(problem_of, answers)), None),
+        problem=problem,
     )
+
+
+async def _last_push(github: GitHub, pull: _PullRequest, number: int) -> list[Event]:
+    """The timeline has only the dates of commits, which may be pushed long after."""
+    query = urlencode({"ref": f"refs/heads/{pull.head_ref_name}", "per_page": 1})
+    async with github.stream(f"repos/{pull.head_repository}/activity?{query}") as response:
+        body = await response.aread()
+    try:
+        pushes = TypeAdapter(list[_Push]).validate_json(body)
+    except ValidationError:
+        raise Problem("GitHub's list of pushes could not be read.", "Try again.") from None
+    about = {"pull_request": number, "kind": "push", "detail": "", "url": pull.url}
+    return [
+        Event.model_validate(about | {"at": each.timestamp, "actor": each.login})
+        for each in pushes
+        if each.activity_type != "branch_deletion"
+    ]

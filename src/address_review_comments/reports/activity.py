@@ -20,10 +20,11 @@ class Activity(Report):
 
 
 async def activity(request: Request) -> Activity:
+    since = datetime.now(UTC) - timedelta(minutes=QUIET_MINUTES)
     async with open_scope(request) as scope:
         numbers = await scope.numbers()
         timelines, checks = await both(
-            scope.each(numbers, read_timeline, scope.settings.bot_logins),
+            scope.each(numbers, read_timeline, scope.settings.bot_logins, since),
             scope.each(numbers, read_checks),
         )
     reasons = [reason for each in timelines.items() for reason in _why_not_settled(*each)] + [
