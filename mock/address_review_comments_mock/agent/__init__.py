@@ -14,8 +14,8 @@ It uses the standard library alone, so that it starts quickly.
     }
 
 `threads` maps the id in a prompt's `Thread ID:` line to a list of turns; `TASK` is for the user's
-tasks, and `*` for any other prompt. Each prompt about a thread plays its next turn, and the last
-turn repeats. A turn is a list of steps.
+tasks, `CHECK` for failing checks, and `*` for any other prompt. Each prompt about a thread plays
+its next turn, and the last turn repeats. A turn is a list of steps.
 In every string, `{thread_id}` stands for the id, and `{instructions}` for the text
 between the prompt's lines `<instructions>` and `</instructions>`. A prompt with such lines and a
 draft plays the turns of `ID revised`, where the script has that key.

@@ -18,8 +18,8 @@ class Script:
 
     def next_turn(self, thread_id: str, *, is_revision: bool) -> list[Step]:
         threads = self.get("threads", {})
-        if thread_id.startswith("TASK_") and "TASK" in threads:
-            thread_id = "TASK"
+        if thread_id not in threads and (kind := thread_id.partition("_")[0]) in threads:
+            thread_id = kind
         if is_revision and f"{thread_id} revised" in threads:
             thread_id = f"{thread_id} revised"
         turns: list[list[Step]] = threads.get(thread_id) or threads.get("*") or [[]]

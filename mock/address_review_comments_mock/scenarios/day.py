@@ -75,9 +75,8 @@ def _flaky_check(world: World) -> None:
     add_check(pull, "test", "FAILURE", log=log, reruns_as="SUCCESS")
     add_check(pull, "test", "SUCCESS", on_base=True)
     pull.on_push = _pass_tests
-    # A failing check's id is made from its log, so this is the turn for any other item.
     analysis = "A download failed, and the code is not at fault. C runs the check again."
-    world.turns["*"] = [[propose(analysis=analysis, draft_reply="")]]
+    world.turns["CHECK"] = [[propose(analysis=analysis, draft_reply="")]]
 
 
 def _pass_tests(pull: PullRequest) -> None:
