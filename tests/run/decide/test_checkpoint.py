@@ -3,7 +3,7 @@
 import pytest
 
 from address_review_comments.run.decide import warnings
-from tests.run.draft.support import checkpoint_where, paths, push_lines
+from tests.run.draft.support import also, checkpoint_where, paths, push_lines
 from tests.support.basics import git, new_repository, write
 from tests.support.runs import drafted, running
 from tests.support.script import fix, propose
@@ -185,3 +185,16 @@ async def test_a_secret_from_your_env_file_withdraws_it(script, project, bom, li
         ("The reply holds the value of Secret_Key in your api/.env.local.",),
         (),
     ]
+
+
+async def test_leaving_out_the_file_that_a_grouped_item_is_about_withdraws_it(script):
+    lead, other = script.thread(path="a.txt"), script.thread(path="b.txt", line=7)
+    files = [{"write": name, "text": "x\n"} for name in ("a.txt", "b.txt", "junk.txt")]
+    script.turns(lead.id, [*files, propose(also_answers=also(other))])
+    async with running(script) as run:
+        run.controller.leave_out(await run.checkpoint(lead), ["junk.txt"])
+        shown = await checkpoint_where(run, lead, lambda shown: len(shown.files) == 2)
+        assert not any("Nothing is left" in doubt for doubt in shown.doubts)
+        run.controller.leave_out(shown, ["b.txt"])
+        shown = await checkpoint_where(run, lead, lambda shown: len(shown.files) == 1)
+    assert shown.doubts == ("Nothing is left of the change for b.txt:7.",)

@@ -147,6 +147,7 @@ def build_checkpoint(
     doubts = [*warnings.about_secrets(texts), _why_not_landing(run, record, lead.draft, whole)]
     if not (markers := _markers_left(record, whole)):
         doubts += _unresolved(context, record.change) or warnings.about_conflict_markers(files)
+    doubts += _about_files_left_out(context, record, members, whole)
     doubts.append(_about_size(run, record, files))
     for said in (texts, *(warnings.texts_of(each.draft.proposal) for each in (lead, *others))):
         doubts += _about_env_secrets(context, said)
@@ -204,6 +205,18 @@ def _why_not_landing(run: Run, record: Record, draft: Draft, files: list[FileDif
     if record.code_edits and draft.source != "person":
         return "Nothing is left of its change, and the reply may still speak of one."
     return None
+
+
+def _about_files_left_out(
+    context: Context, lead: Record, members: list[Record], files: list[FileDiff]
+) -> list[str]:
+    """The user has taken out the very file that an item is about, whose answer still stands."""
+    if not (files and lead.draft and lead.draft.source != "person"):
+        return []
+    edited = {path for e in lead.code_edits for path in paths_between(context.git, e.old, e.new)}
+    gone = edited - {path for file in files for path in (file.path, file.old_path)}
+    items = (record.item for record in (lead, *members) if record.item.path in gone)
+    return [f"Nothing is left of the change for {one_line(item.location)}." for item in items]
 
 
 def _about_env_secrets(context: Context, texts: Mapping[str, str]) -> list[str]:
