@@ -150,7 +150,8 @@ def resting():
 
 
 @pytest.mark.parametrize(
-    ("event", "said"), [(SKIP, "is gone"), (e.CodeEdited(OTHER_CHANGE, CHANGE), "has changed")]
+    ("event", "said"),
+    [(SKIP, "was taken back"), (e.CodeEdited(OTHER_CHANGE, CHANGE), "has changed")],
 )
 def test_an_answer_comes_back_once_when_the_change_beneath_it_moves(resting, event, said):
     records = after(resting, ("A", event))

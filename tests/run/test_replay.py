@@ -30,7 +30,9 @@ async def test_above_a_skipped_draft_only_those_that_rest_on_it_come_back(script
         await run.decide(beneath, "skip")
         for thread in (relying, found_fixed):
             shown = await run.checkpoint(thread)
-            assert "lines.txt:5, which is gone" in shown.doubts[0] and not shown.is_preselected
+            assert (
+                "lines.txt:5, which was taken back" in shown.doubts[0] and not shown.is_preselected
+            )
         assert await run.send() is None
     assert pushed(project, "lines.txt") + "\n" == LINES.replace("line 25.", "far")
     assert [each.is_resolved for each in (apart, relying, found_fixed)] == [True, False, False]

@@ -118,7 +118,7 @@ def _after_grounds_moved(record: Record, now: Mapping[str, Record]) -> Iterator[
             continue
         drafts.append((item_id, other.version))
         if other.version != version:
-            what = "has changed" if other.version else "is gone"
+            what = "has changed" if other.version else "was taken back"
             where = other.item.location
             if version:  # otherwise it has only come back, and its going has been said
                 yield e.Doubted(f"This answer may rest on the change for {where}, which {what}.")

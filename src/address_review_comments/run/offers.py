@@ -55,7 +55,7 @@ def commands_for(view: View, record: Record | None) -> list[str]:
         take_up=is_only_listed,
         reopen=not is_only_listed and items_to_reopen(view, record),
         take_arrivals=summary and summary.new_threads,
-        ask_again=is_all_sent and reviewers_to_ask(run, view.records),
+        ask_again=is_all_sent and run.is_open and reviewers_to_ask(run, view.records),
         update=not (is_updating or run.options.no_commit or run.obstacle_to_changes),
         give_task=run.has_agent and run.is_open,
         merge=can_merge and not (view.is_sending or view.is_merging),

@@ -24,6 +24,7 @@ ItemOutcome = Literal[
 Tone = Literal["heading", "good", "plain", "quiet", "warning"]
 
 OUTCOME_UNKNOWN = "Whether its reply arrived is not known until GitHub can be read again."
+_CUT_OFF = "Sending was cut off. The next run looks at what has arrived, and offers the rest."
 _KEYS = dict.fromkeys(("conflict", "behind"), "U brings the base branch in.")
 _MOST_LISTED = 40
 _WAIT_WORTH_TELLING = 20
@@ -106,7 +107,8 @@ class Summaries(Model):
 def summary_of(run: Run, records: Records, live: Live, workers: int, *, is_final: bool) -> Summary:
     hold = live.hold.reason if live.hold and is_final and not live.hold.is_over else None
     look, watched = live.last_look, live.watch_news if is_final else None
-    news = [live.send_news, live.checkout_news, run.base.note, hold, look.failure, watched]
+    sent = _CUT_OFF if is_final and live.sending else live.send_news
+    news = [sent, live.checkout_news, run.base.note, hold, look.failure, watched]
     news.append(live.setting_news)
     waiting = (
         {each.record.id: each.reason for each in live.outgoing.waiting} if live.outgoing else {}

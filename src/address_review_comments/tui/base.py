@@ -45,6 +45,8 @@ def has_terminal() -> bool:
 
 def require_terminal(hint: str = "Run it in a terminal.") -> None:
     if not has_terminal():
+        if os.isatty(0):
+            hint = "Its screen is drawn on stderr, so redirect only stdout."
         raise Problem("This command needs a terminal, and has none.", hint)
 
 

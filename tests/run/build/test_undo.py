@@ -35,7 +35,7 @@ async def test_an_answer_that_cites_an_undone_fix_waits_and_then_comes_back(scri
         assert not shown.answers and "which is not decided" in shown.waiting[0].reason
         await run.decide(fixed, "skip")
         back = await run.checkpoint(citing)
-        assert "which is gone" in str(back.doubts) and not back.is_preselected
+        assert "which was taken back" in str(back.doubts) and not back.is_preselected
         assert not (await run.outgoing()).answers
 
 

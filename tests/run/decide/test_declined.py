@@ -84,7 +84,7 @@ async def test_also_answers_declines_an_item_which_then_names_no_commit(script):
         await run.decide(other, "resolve")
         await run.decide(beside, "resolve")
         await run.decide(lead, "skip")
-        assert "which is gone" in (await run.checkpoint(beside)).doubts[0]
+        assert "which was taken back" in (await run.checkpoint(beside)).doubts[0]
         assert await run.send() is None
     assert replies(other) == ["No." + FOOTER] and len(script.prompts) == 1
 

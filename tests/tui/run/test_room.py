@@ -64,3 +64,14 @@ async def test_narrowing_shows_the_first_match_so_enter_approves_nothing_else(sc
         await person.sees("Retry here.", "Approved, and not sent")
         records = person.screen.view.records
     assert (records[other.id].state, records[match.id].state) == ("proposed", "approved")
+
+
+async def test_the_selected_choice_shows_beside_the_list_and_help_has_only_those_offered(script):
+    script.thread()
+    async with on_screen(script, size=(80, 24), agent="none", drafts="Done.") as person:
+        await person.sees("❯ 1 resolve")
+        await person.press("question_mark")
+        await person.sees("Keys", "leave the thread open")
+        assert "reworded" not in person.text
+        await person.press("escape", "t", "6")
+        await person.sees("1 ★  2  5❯ 6 abort")

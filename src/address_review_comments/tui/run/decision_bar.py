@@ -100,10 +100,12 @@ class DecisionBar(Picker):
 
     def _cell(self, choice: Choice) -> Content:
         is_selected = choice == self.selected
+        # Beside the list on a small screen, there is room to name only the selected one.
+        name = f" {choice.name}" if is_selected or not 0 < self.size.width < 60 else ""
         cell = Content.assemble(
             "❯ " if is_selected else "  ",
             (choice.key, "" if is_selected else MUTED),
-            (f" {choice.name}{' ★' * (choice.name == self._recommended)}", "bold" * is_selected),
+            (f"{name}{' ★' * (choice.name == self._recommended)}", "bold" * is_selected),
             " " * (self.size.width >= 66),
         )
         return cell.stylize_before("$text-primary on $primary-muted") if is_selected else cell

@@ -117,6 +117,8 @@ class RunScreen(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "step":
             return "select" in self._actions and self.focused in (None, self.stage.picker)
+        if action == "select" and not any(c.key in parameters for c in self.stage.picker.choices):
+            return False
         return action in self._actions
 
     def _actions_now(self) -> Collection[str]:
@@ -386,6 +388,8 @@ class RunScreen(Screen[None]):
         people = dict(reviewers_to_ask(self.view.run, self.view.records))
 
         def ask(logins: list[str] | None) -> None:
+            if logins == []:
+                self.notify("Nobody was marked, so nobody is asked.")
             self.controller.request_reviews([(login, people[login]) for login in logins or ()])
 
         marked = people.keys() - self.view.approved_by
@@ -403,7 +407,8 @@ class RunScreen(Screen[None]):
     def action_rerun(self) -> None:
         if record := self.stage.record:
             self.controller.rerun(record.id)
-            self.notify("Asking GitHub to run the check again.")
+            if record.state in UNDECIDED:  # its checkpoint stays, so nothing else would show it
+                self.notify("GitHub is asked to run the check again.")
             self.visit(None)
 
     def action_merge(self) -> None:
