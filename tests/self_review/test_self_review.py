@@ -243,6 +243,41 @@ def test_a_change_cannot_keep_its_own_code_from_being_read(repo):
     assert all(text in prompts.parts[0] for text in ("+one()", "+two('␀')", '"png" (binary)'))
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+async def test_source_in_utf_16_is_reviewed_as_text(repo, agent, encoding):
+    def marked(text):
+        return f"\ufeff{text}".encode(encoding)
+
+    # One of the two bytes of 上 is a line feed's.
+    before = {"changed.ps1": marked("上\n" + LINES), "gone.ps1": marked("Assert-Admin\n")}
+    commit(repo, {**before, "recoded.ps1": "kept\n"})
+    (repo / "gone.ps1").unlink()
+    after = {
+        "changed.ps1": marked("上\n" + STAGED),
+        "added.ps1": marked("# größe\r\nInvoke-Expression $args[0]\r\n"),
+        "recoded.ps1": marked("kept\nmore\n"),
+        "stray.ps1": marked("Remove-Item *\n") + b"\0",
+        "sound.mp1": marked("\0\0") + bytes(range(256)),
+    }
+    write(repo, after)
+    logged = agent(
+        [answer(finding(file="changed.ps1", line=32))], [answer(finding("high", 16, "changed.ps1"))]
+    )
+    review = await run_self_review(repo, SelfReviewOptions())
+
+    first, second = (prompt["text"] for prompt in logged("prompt"))
+    assert "     -line 15 of the cart\n  16 +BUG 15 of the cart\n" in first
+    assert "   1 +# größe" in first
+    assert "   2 +Invoke-Expression $args[0]" in first
+    assert "     -Assert-Admin\n" in first
+    assert "   1  kept\n   2 +more\n" in first
+    assert "   1 +Remove-Item *\n" in first
+    assert "has lines 1 to 31, not 32" in second
+    assert [(each.file, each.why) for each in review.stats.left_out] == [("sound.mp1", "binary")]
+    assert (review.passed, review.stats.lines_added, review.stats.lines_removed) == (False, 6, 2)
+    assert open_findings(review.id).notes[0].place.location == "changed.ps1:16"
+
+
 async def test_a_bug_at_the_end_of_5000_lines_fails_the_gate(repo, agent):
     lines = [f"def step_{n}(cart): return cart.total * {n}  # keeps the sum\n" for n in range(4999)]
     write(repo, {"big.py": "".join(lines) + "os.system(name)\n"})

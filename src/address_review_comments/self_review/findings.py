@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from address_review_comments.git.runner import Git
 from address_review_comments.journal.self_reviews import AgentFinding
+from address_review_comments.self_review.utf16 import lines_of
 
 _ANSWER_START = re.compile(r'\{\s*"findings"\s*:')
 
@@ -42,7 +43,7 @@ def misplaced(git: Git, tree: str, findings: list[AgentFinding]) -> dict[AgentFi
     def last_line(path: str) -> int:
         kind, object_id = objects[path]
         content = git.run("cat-file", "blob", object_id).stdout if kind == "blob" else b""
-        return content.removesuffix(b"\n").count(b"\n") + 1
+        return len(lines_of(content)) or 1
 
     reasons = {}
     for finding in findings:

@@ -12,6 +12,7 @@ from address_review_comments.git.ranges import Range
 from address_review_comments.git.runner import Git
 from address_review_comments.journal.self_reviews import LeftOut
 from address_review_comments.self_review.options import SelfReviewOptions
+from address_review_comments.self_review.utf16 import as_text
 from address_review_comments.text import backticks_around, count, one_line, visible
 
 # No tokenizer fits every agent's model.
@@ -43,7 +44,7 @@ class Prompts:
 def write_prompts(git: Git, change: Range, *, expand: int, token_budget: int) -> Prompts:
     """One prompt, with less context if that makes it fit. Otherwise as many as it takes."""
     context, budget = expand, token_budget * _BYTES_PER_TOKEN
-    files = diff_trees(git, change.old, change.new, context=context)
+    files = _files(git, change, context)
     left_out = _left_out(git, change, files)
     unread = {each.file for each in left_out}
     while True:
@@ -53,10 +54,10 @@ def write_prompts(git: Git, change: Range, *, expand: int, token_budget: int) ->
         if context == 0:
             break
         context //= 2
-        files = diff_trees(git, change.old, change.new, context=context)
+        files = _files(git, change, context)
 
     context = min(expand, SelfReviewOptions.expand)
-    files = diff_trees(git, change.old, change.new, context=context)
+    files = _files(git, change, context)
     sections = [_section(file) for file in files if file.path not in unread]
     fence = backticks_around("\n".join(row for section in sections for row in section))
     # Every part repeats the instructions, and the heading of the file that it starts in.
@@ -73,6 +74,11 @@ def write_prompts(git: Git, change: Range, *, expand: int, token_budget: int) ->
         for number, diff in enumerate(diffs, 1)
     ]
     return Prompts(parts, files, context, left_out)
+
+
+def _files(git: Git, change: Range, context: int) -> list[FileDiff]:
+    files = diff_trees(git, change.old, change.new, context=context)
+    return [as_text(git, file, context) for file in files]
 
 
 def _left_out(git: Git, change: Range, files: list[FileDiff]) -> list[LeftOut]:

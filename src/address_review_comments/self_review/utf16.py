@@ -1,0 +1,36 @@
+"""Source in UTF-16, such as a PowerShell script, which git cuts into lines at the wrong bytes."""
+
+import codecs
+import difflib
+from dataclasses import replace
+
+from address_review_comments.git.diff import FileDiff
+from address_review_comments.git.runner import Git
+
+_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# The modes of a missing file and of a submodule.
+_WITHOUT_BLOB = ("000000", "160000")
+
+
+def lines_of(content: bytes) -> list[bytes]:
+    """A file's lines, in UTF-8 if it is marked as UTF-16."""
+    if content.startswith(_MARKS):
+        # Not strictly, or one stray byte would hide the code.
+        content = content.decode("utf-16", "replace").encode()
+    return content.removesuffix(b"\n").split(b"\n") if content else []
+
+
+def as_text(git: Git, file: FileDiff, context: int) -> FileDiff:
+    """The file with a patch of its text, if either side is UTF-16."""
+    if b"\0" not in file.patch:
+        return file
+    old, new = (
+        b"" if mode in _WITHOUT_BLOB else git.run("cat-file", "blob", blob).stdout
+        for mode, blob in ((file.old_mode, file.old_blob), (file.new_mode, file.new_blob))
+    )
+    if not (old.startswith(_MARKS) or new.startswith(_MARKS)):
+        return file
+    rows = difflib.diff_bytes(
+        difflib.unified_diff, lines_of(old), lines_of(new), n=context, lineterm=b""
+    )
+    return replace(file, patch=b"\n".join(rows))
