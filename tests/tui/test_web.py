@@ -121,7 +121,10 @@ def browser():
     require(chromium, "Chromium is not installed")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=chromium, args=QUIET, chromium_sandbox=os.geteuid() != 0
+            executable_path=chromium,
+            args=QUIET,
+            ignore_default_args=["--hide-scrollbars"],
+            chromium_sandbox=os.geteuid() != 0,
         )
         yield browser
         browser.close()
@@ -353,6 +356,8 @@ def test_at_520_pixels_the_key_bar_has_both_verdicts(shop, tab):
         tab.wait_for("Request changes")
         tab.wait_for("Approve")
         tab.then("Request changes?", tab.page.mouse.click, *tab.at(45, -2))
+        # No scroll bar of the browser's takes a part of the width.
+        assert tab.page.evaluate("document.querySelector('.xterm-viewport').clientWidth") == 520
 
 
 def test_an_address_works_once_and_nothing_that_an_agent_reads_opens_the_page(shop, browser, tab):
