@@ -1,10 +1,12 @@
 """A saved self-review, as comments for the user to keep or drop."""
 
+import os
 import time
 from pathlib import Path
 
 from address_review_comments.git.diff import DiffLine
 from address_review_comments.git.runner import Git
+from address_review_comments.git.utf16 import lines_of
 from address_review_comments.journal import local_reviews, reviewed_code
 from address_review_comments.journal.local_reviews import LocalReview, Note, NotePlace, ReviewTarget
 from address_review_comments.journal.self_reviews import AgentFinding, load_self_review
@@ -54,9 +56,9 @@ def open_findings(findings_id: str) -> LocalReview:
 
 def _place(git: Git, tree: str, finding: AgentFinding) -> NotePlace:
     blob = git.ask("rev-parse", "-q", "--verify", f"{tree}:{one_line(finding.file)}") or ""
-    lines = git.attempt("cat-file", "blob", blob).text.split("\n") if blob else []
+    lines = lines_of(git.attempt("cat-file", "blob", blob).stdout) if blob else []
     is_there = 1 <= finding.line <= len(lines)
-    code = quote([DiffLine("context", lines[finding.line - 1])]) if is_there else []
+    code = quote([DiffLine("context", os.fsdecode(lines[finding.line - 1]))]) if is_there else []
     return NotePlace(
         checkout=git.root,
         path=one_line(finding.file),

@@ -9,8 +9,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from address_review_comments.git.runner import Git
+from address_review_comments.git.utf16 import lines_of
 from address_review_comments.journal.self_reviews import AgentFinding
-from address_review_comments.self_review.utf16 import lines_of
 
 _ANSWER_START = re.compile(r'\{\s*"findings"\s*:')
 

@@ -10,9 +10,9 @@ from address_review_comments.errors import Problem
 from address_review_comments.git.diff import FileDiff, diff_trees, mark_generated, parse_hunks
 from address_review_comments.git.ranges import Range
 from address_review_comments.git.runner import Git
+from address_review_comments.git.utf16 import as_text
 from address_review_comments.journal.self_reviews import LeftOut
 from address_review_comments.self_review.options import SelfReviewOptions
-from address_review_comments.self_review.utf16 import as_text
 from address_review_comments.text import backticks_around, count, one_line, visible
 
 # No tokenizer fits every agent's model.
