@@ -71,12 +71,18 @@ def test_a_commit_that_was_removed_from_the_pull_request_is_not_brought_back(
     ],
 )
 def test_nor_is_it_where_no_ref_keeps_track_of_the_head_branch(clone, remote, fetch):
+    clone.git("-c", "committer.email=maria@example.com", "commit", "--amend", "--no-edit")
     head, removed = clone.git("rev-parse", "main"), clone.head
     clone.git("push", str(remote), "HEAD:refs/heads/theirs", "HEAD:refs/pull/42/head")
     clone.sh(f"git update-ref -d {TRACKING}; {fetch.format(remote)}; git switch -q fork")
     mine = commit(clone, "Mine")
     assert "1 commit that the pull request no longer has" in base_on(clone, head, (), "fork").note
     assert base_on(clone, removed, (), "fork") == Base(removed, mine, ((mine, "Mine"),))
+
+
+def test_the_users_own_commits_count_however_they_came_into_the_branch(clone, remote):
+    clone.sh(f"git update-ref -d {TRACKING}; git fetch -q . feature:fork")
+    assert base_on(clone, clone.git("rev-parse", "main"), (), "fork").commit == clone.head
 
 
 def test_the_stamp_changes_when_the_branch_moves(clone):

@@ -111,11 +111,14 @@ def _tracked_heads(git: Git, pull: PullRequest) -> list[str]:
 
 
 def _fetched_tips(git: Git, branch: str) -> list[str]:
-    """What was fetched straight into the branch, as for a fork, of which no ref keeps track."""
+    """Other people's commits that were fetched straight into the branch, as for a fork."""
     matching = ("--extended-regexp", "--regexp-ignore-case", f"--grep-reflog={_FETCHED}")
-    return git.run(
-        "rev-list", "--walk-reflogs", *matching, f"refs/heads/{branch}", "--"
-    ).text.split()
+    form = ("--no-commit-header", "--format=%H %ce")
+    found = git.run("rev-list", "--walk-reflogs", *matching, *form, f"refs/heads/{branch}", "--")
+    tips = [line.lower().partition(" ") for line in found.text.splitlines()]
+    # The user's own may have come from another branch or machine, and never have been pushed.
+    user = (git.ask("var", "GIT_COMMITTER_IDENT") or "").lower() if tips else ""
+    return [commit for commit, _, address in tips if f"<{address}>" not in user]
 
 
 def local_branch(git: Git, repository: Repository, pull: PullRequest) -> str:
