@@ -1,11 +1,11 @@
 """Source in UTF-16, such as a PowerShell script, which git cuts into lines at the wrong bytes."""
 
 import codecs
-import difflib
 from dataclasses import replace
 
-from address_review_comments.git.diff import FileDiff
+from address_review_comments.git.diff import FileDiff, diff_trees
 from address_review_comments.git.runner import Git
+from address_review_comments.git.trees import tree_of_texts
 
 _MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # The modes of a missing file and of a submodule.
@@ -30,7 +30,7 @@ def as_text(git: Git, file: FileDiff, context: int) -> FileDiff:
     )
     if not (old.startswith(_MARKS) or new.startswith(_MARKS)):
         return file
-    rows = difflib.diff_bytes(
-        difflib.unified_diff, lines_of(old), lines_of(new), n=context, lineterm=b""
-    )
-    return replace(file, patch=b"\n".join(rows))
+    texts = (b"\n".join(lines_of(side)).decode(errors="replace") for side in (old, new))
+    before, after = (tree_of_texts(git, {"text": text}) for text in texts)
+    decoded = diff_trees(git, before, after, context=context)
+    return replace(file, patch=b"".join(each.patch for each in decoded))
