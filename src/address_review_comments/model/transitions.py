@@ -289,8 +289,9 @@ def _with_standing_doubts(r: Record, change: Change | None, proposal: Proposal |
     if not (r.revision and r.draft):
         return r
     reply = proposal.reply if proposal and r.typed_reply is None else r.draft.proposal.reply
+    is_reworded = r.revision.kind == "edit" and change == r.change
     is_same = (change, reply) == (r.change, r.draft.proposal.reply)
-    if r.revision.kind in ("edit", "check") or (r.revision.kind == "feedback" and is_same):
+    if r.revision.kind == "check" or is_reworded or (r.revision.kind == "feedback" and is_same):
         standing = (each for each in r.revision.doubts if not each.startswith(_WORDING_KEPT))
         return replace(r, doubts=_with((*standing,), *r.doubts))
     return r

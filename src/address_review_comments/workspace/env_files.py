@@ -10,9 +10,11 @@ from address_review_comments.workspace.ignored import ignored_by
 _ENV_FILE = re.compile(r"(^|/)\.env[^/]*$|\.env$")
 # A shorter value could be part of any text by chance.
 _SECRET = re.compile(
-    r"(?im)^[ \t]*(?:export +)?(\w*(?:pass|secret|token|key|credential|salt|dsn)\w*) *= *"
+    r"(?im)^[ \t]*(?:export +)?"
+    r"(\w*(?:pass(?:word|phrase|wd)?|secret|token|key|credentials?|salt|dsn)(?:_\w*)?) *= *"
     r"""(?:"([^"\n]{8,})"|'([^'\n]{8,})'|([^\s"']\S{7,}))"""
 )
+_PLAIN_WORD = re.compile(r"[a-z]{8,15}")
 
 
 def secrets_in_env_files(checkout: Git) -> Mapping[str, str]:
@@ -23,7 +25,7 @@ def secrets_in_env_files(checkout: Git) -> Mapping[str, str]:
             if (file := checkout.root / path).is_file():
                 for name, *value in _SECRET.findall(file.read_text("utf-8-sig", "replace")):
                     found["".join(value)] = f"{name} in your {path}"
-    return found
+    return {value: name for value, name in found.items() if not _PLAIN_WORD.fullmatch(value)}
 
 
 def is_committed(git: Git, value: str, commit: str) -> bool:

@@ -173,11 +173,11 @@ async def test_a_doubt_outlasts_the_turn_that_mends_a_failed_check(script, proje
 async def test_a_secret_from_your_env_file_withdraws_it(script, project, bom, line_end):
     push_lines(project, **{".gitignore": ".env*\n", "settings.txt": "key = development-only\n"})
     lines = ["DB_PASSWORD=Tr0ub4dor&3 # mine", "export Secret_Key = 'a b#c d e'"]
-    lines += ["APP_KEY=development-only", "HOST=localhost.test", ""]
+    lines += ["APP_KEY=development-only", "KEYCLOAK_HOST=localhost.test", "NO_KEY=disabled", ""]
     write(project.clone, {"api/.env.local": bom + line_end.join(lines)})
     in_change = script.thread(fix("a.txt", "password: Tr0ub4dor&3\n"))
     in_reply = script.thread(fix("b.txt", reply="It is a b#c d e now."))
-    harmless = script.thread(fix("c.txt", "development-only on localhost.test\n"))
+    harmless = script.thread(fix("c.txt", "development-only disabled on localhost.test\n"))
     async with running(script) as run:
         doubts = [(await run.checkpoint(each)).doubts for each in (in_change, in_reply, harmless)]
     assert doubts == [
