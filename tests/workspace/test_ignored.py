@@ -138,6 +138,18 @@ async def test_what_an_ignored_link_leads_to_outside_is_copied_in_its_place(repo
     assert (ws.path / ".env").read_text() == "KEY=3\n"
 
 
+async def test_a_link_to_a_program_a_package_or_too_much_data_stays_one(repo, ws, tmp_path):
+    commit(repo, {".gitignore": "tool\nshared\ndata\n"})
+    write(tmp_path, {"mine/shared/package.json": "{}", "mine/data/large": ""})
+    script(tmp_path / "mine/tool", "true")
+    os.truncate(tmp_path / "mine/data/large", 2 * 10**9)
+    for name in (links := ("tool", "shared", "data")):
+        (repo / name).symlink_to(tmp_path / "mine" / name)
+    notices = await ws.prepare(FIX, "HEAD")
+    assert notices == ("Not copied to the workspace (still a link to your own files): data.",)
+    assert [(ws.path / name).resolve().parent for name in links] == [tmp_path / "mine"] * 3
+
+
 async def test_copied_build_output_is_older_than_the_sources(repo, ws):
     await ws.prepare(FIX, "HEAD")
     write(repo, {"deps/app.o": ""})

@@ -11,7 +11,7 @@ from address_review_comments.workspace.workspace import Recipe
 from tests.support.basics import commit, git, require, write
 from tests.workspace import projects
 from tests.workspace.real_run import a_run_tells_bad_from_good
-from tests.workspace.support import FIX, leased, script, shell, tells_bad_from_good
+from tests.workspace.support import FIX, leased, script, tells_bad_from_good
 
 
 def use(project, monkeypatch):
@@ -149,6 +149,8 @@ async def test_node_modules_that_lead_to_the_main_worktree_are_not_checked(repo,
         ("native/add.c", "cat native/add.so", "native/add.so"),
         ("calc/src/add.ts", "cp calc/src/add.ts calc/dist/add.js && cat calc/dist/*", None),
         ("calc/src/add.ts", "cat calc/src/add.ts web/dist/page.js native/add.so", None),
+        ("calc/src/add.ts", "mkdir -p calc/dist && cp calc/src/add.ts calc/dist/add.js", None),
+        ("calc/src/add.ts", "find calc -type f -exec cat {} +", None),
         ("calc/src/add.test.ts", "cat calc/dist/add.js", None),
     ],
 )
@@ -160,15 +162,13 @@ async def test_a_pass_on_the_users_build_of_changed_sources_is_not_checked(
     commit(repo, {**files, ".gitignore": "dist/\n*.so\n"})
     built = ("calc/dist/add.js", "calc/dist/more.js", "web/dist/page.js", "native/add.so")
     write(repo, dict.fromkeys(built, "built"))
-    os.utime(probe := repo / "calc/dist/more.js", (1, 1))
-    if probe.read_text() and probe.stat().st_atime == 1:
-        pytest.skip("this file system keeps no access times")
     await ws.prepare(FIX, "HEAD")
     write(ws.path, {changed: "changed"})
-    shell(ws, "cat calc/dist/* native/*")  # what was read before the check does not count
     ran = await ws.check(FIX, check, 60)
-    why = f"It passed on {stale}, which was built from other code than this."
+    why = f"It passes only with {stale}, built from other code than this."
     assert (ran.status, ran.not_checked and ran.not_checked[: len(why)]) == (0, stale and why)
+    assert (ws.path / "calc/dist/more.js").read_text() == "built"
+    assert (await ws.check(FIX, f"{check} && exit 3", 60)).status == 3
 
 
 def test_the_environment_is_right_before_the_workspace_is_made(repo, ws):

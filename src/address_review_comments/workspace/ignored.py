@@ -91,15 +91,18 @@ class IgnoredFiles:
             source = outside[path].resolve() if path in outside else self._slot.checkout / path
             copy, relocation = Path(os.path.normpath(self._slot.path / path)), self._relocation
             is_dependency = path in outside or holds_dependencies(source)
-            if path in self.linked:
-                source = self.linked[path]
-                relocation = relocation.with_move(source, copy)
             limit = MOST_GB_OF_DEPENDENCIES if is_dependency else MOST_GB
             most = float("inf") if is_within(path, self.named) else limit * 10**9
             if source.is_file() and loose[source.parent] > most:
                 # Of a folder's loose files that are too much together, only the small ones come.
                 most = 10**6
-            wanted = list_files(source, most, is_sibling=path in outside or path in self.linked)
+            wanted = list_files(source, most, is_sibling=path in outside)
+            if target := self.linked.get(path):
+                behind = list_files(target, limit * 10**9, is_sibling=True)
+                if behind.files and behind.size <= limit * 10**9:
+                    source, wanted, relocation = target, behind, relocation.with_move(target, copy)
+                else:
+                    self._left_out["still a link to your own files"].append(path)
             name = str(source) if path in outside else path
             for below, reason in wanted.skipped.items():
                 if not (name + below).endswith("__pycache__"):

@@ -71,7 +71,12 @@ class Relocation:
         target = Path(os.path.realpath(link))
         holds_ours = any(p.is_relative_to(target) for p in (self._slot.checkout, self._slot.folder))
         is_apart = self.text(str(target)) == str(target) and not holds_ours
-        return target if is_apart and (target.is_file() or target.is_dir()) else None
+        # A program or a package needs what lies around it.
+        if target.is_dir():
+            stands_alone = not any((target / name).exists() for name in MANIFESTS)
+        else:
+            stands_alone = target.is_file() and not os.access(target, os.X_OK)
+        return target if is_apart and stands_alone else None
 
     def with_move(self, old: Path, new: Path) -> "Relocation":
         other = shallow_copy(self)

@@ -25,7 +25,7 @@ from address_review_comments.errors import Problem, as_problem
 from address_review_comments.git.runner import Git
 from address_review_comments.guard.standalone import guarded_environment
 from address_review_comments.text import name_some
-from address_review_comments.workspace.built import BuiltFiles
+from address_review_comments.workspace.built import StaleOutputs
 from address_review_comments.workspace.copying import holds_dependencies, is_within, list_files
 from address_review_comments.workspace.edits import is_edit, written_since_copying
 from address_review_comments.workspace.ignored import ignored_by
@@ -194,19 +194,35 @@ class Workspace:
                 )
                 if fault:
                     return CheckRun(None, "", fault)
-                built = await in_thread(BuiltFiles, self._slot, state.excluded)
-                async with _entered(TrackedFiles(self._slot).restoring(set(state.excluded))):
-                    ran = await run_shell(command, self.path, with_python_path(env, path), timeout)
-            if ran.passed and (old := await in_thread(built.stale)):
-                why = f"It passed on {name_some(old)}, which was built from other code than this."
-                return CheckRun(0, ran.output, f"{why} Begin the check with your build command.")
+                ran = await self._run_check(state, command, with_python_path(env, path), timeout)
         # `uv run` installs what its lock file says.
         syncs = "uv run" in command and "--no-sync" not in command
         stale = [path for path in state.stale if not (syncs and path.endswith("uv.lock"))]
-        if ran.passed and stale:
+        if ran.status == 0 and stale:
             why = f"It passed on your checkout's dependencies, but {name_some(stale)} differs here."
             return CheckRun(0, ran.output, f"{why} Set worktree_setup to your install command.")
-        return CheckRun(ran.status, ran.output)
+        return ran
+
+    async def _run_check(
+        self, state: SlotState, command: str, env: Mapping[str, str], timeout: float
+    ) -> CheckRun:
+        """First without stale build output. Only if it fails so, again with that."""
+
+        async def run() -> CheckRun:
+            async with _entered(TrackedFiles(self._slot).restoring(set(state.excluded))):
+                ran = await run_shell(command, self.path, env, timeout)
+            return CheckRun(ran.status, ran.output)
+
+        outputs = await in_thread(StaleOutputs, self._slot, state.excluded)
+        if outputs.files:
+            async with _entered(outputs.set_aside()):
+                if not (ran := await run()).status:  # it has passed, or timed out
+                    return ran
+        ran = await run()
+        if ran.status == 0 and (old := await in_thread(outputs.not_rebuilt)):
+            why = f"It passes only with {name_some(old)}, built from other code than this."
+            return CheckRun(0, ran.output, f"{why} Begin the check with your build command.")
+        return ran
 
     @cached_property
     def _relocation(self) -> Relocation:
