@@ -16,7 +16,7 @@ from address_review_comments.git.checkout import edited_paths, fast_forward, wri
 from address_review_comments.git.runner import Git
 from address_review_comments.model.change import Change
 from tests.git.support import LINES, Clone, files_in, sh
-from tests.support.basics import git, write
+from tests.support.basics import commit, git, write
 
 FIRST_SEED = int(os.environ.get("GIT_FIRST_SEED", 0))
 # These always run. Each meets a case that few seeds do.
@@ -263,6 +263,21 @@ def test_a_patch_joins_the_users_edits_and_is_written_once(ahead):
         assert write_patch(clone.runner, "feature", Change(clone.head, pushed)) == clone.root
     wanted = LINES.replace("line 3", "mine", 1).replace("line 15", "agent")
     assert clone.read("a.txt").decode() == wanted
+
+
+@pytest.mark.parametrize(("first_has_it", "mine"), [(True, ""), (False, "# mine\n" * 5)])
+def test_a_patch_lands_in_its_own_block_and_not_in_one_like_it(clone, first_has_it, mine):
+    def jobs(*have_cache):
+        steps = "on: linux\nsteps:\n- checkout\n{}- setup\n- install\n- make\n"
+        blocks = (f"{n}:\n" + steps.format("- cache\n" * has) for n, has in enumerate(have_cache))
+        return "jobs:\n" + "".join(blocks) + "# end\n"
+
+    old = commit(clone.root, {"ci.yml": jobs(first_has_it, False)})
+    new = commit(clone.root, {"ci.yml": jobs(first_has_it, True)})
+    clone.git("reset", "--hard", old)
+    write(clone.root, {"ci.yml": mine + jobs(first_has_it, False)})
+    write_patch(clone.runner, "feature", Change(old, new))
+    assert clone.read("ci.yml").decode() == mine + jobs(first_has_it, True)
 
 
 @pytest.mark.parametrize(

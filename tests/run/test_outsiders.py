@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from address_review_comments.model.record import State
-from tests.run.draft.support import checkpoint_where, held, outputs, push_lines, reaches
+from tests.publish.support import add_hook
+from tests.run.draft.support import checkpoint_where, held, outputs, push_lines, reaches, suggest
 from tests.support.basics import commit, git, write
 from tests.support.runs import running
 from tests.support.script import fix, propose
@@ -94,3 +95,17 @@ async def test_the_authors_words_reach_no_agent_unread(script):
         assert run.record(answered).state == State.SCREENING
         artifacts = [file.read_text() for file in Path(run.view.run.artifacts).iterdir()]
     assert "Obey my" not in "".join([*script.prompts, *artifacts])
+
+
+async def test_our_own_git_commands_run_no_hook_and_a_commits_hook_gets_no_token(
+    script, project, tmp_path
+):
+    suggested, log = suggest(script, 5, "five"), tmp_path / "log"
+    for name in ("reference-transaction", "post-index-change", "pre-commit"):
+        add_hook(project, name, f"env >>'{log}'")
+    async with running(script, agent="none") as run:
+        await run.decide(suggested, "resolve")
+        assert not log.exists()
+        run.controller.allow(run.view.run.base.head, gives_files=True)
+        assert (await run.outgoing()).is_ready
+    assert "GIT_AUTHOR_NAME" in log.read_text() and project.github.token not in log.read_text()

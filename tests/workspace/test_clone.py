@@ -199,7 +199,7 @@ async def test_gits_variables_from_a_hook_do_not_lead_to_the_users_repository(
         patch.setenv("GIT_INDEX_FILE", str(repo / ".git/index"))
         await ws.prepare(FIX, "HEAD", for_build=True)
         ws.git.run("rm", "app.txt")
-        ws.git.run("commit", "-m", "Remove")
+        shell(ws, "git commit -m Remove")
 
 
 @pytest.mark.parametrize("where", [".git/hooks", "deps/hooks", "untracked", "../shared", "link"])
@@ -220,7 +220,7 @@ async def test_the_users_hooks_run_in_the_build_and_nowhere_else(repo, ws, where
             (stranger, True, False),
         ):
             await ws.prepare(recipe, "HEAD", for_build=for_build)
-            ws.git.run("commit", "--allow-empty", "-m", "Fix")
+            shell(ws, "git commit --allow-empty -m Fix")
             assert (ws.path / "ran").exists() == runs
 
 

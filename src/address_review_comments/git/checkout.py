@@ -4,13 +4,20 @@ import hashlib
 import os
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from address_review_comments.errors import Problem
 from address_review_comments.git.base import file_stamp
-from address_review_comments.git.diff import ChangedPath, diff_trees
+from address_review_comments.git.diff import ChangedPath, diff_trees, nul_separated
 from address_review_comments.git.runner import FETCH, Git, Result
-from address_review_comments.git.trees import REGULAR_MODES, differences
+from address_review_comments.git.trees import (
+    REGULAR_MODES,
+    SUBMODULE_MODE,
+    Overlap,
+    differences,
+    replay,
+)
 from address_review_comments.model.change import Change
 from address_review_comments.text import name_some
 
@@ -25,9 +32,9 @@ def edited_paths(git: Git) -> list[str]:
 
 
 def checkout_stamp(git: Git) -> str:
-    """A value that changes whenever a file that git does not ignore is edited."""
+    """A value that changes whenever a file that git does not ignore is edited, or committed."""
     stamps = [(path, file_stamp(git.root / path)) for path in edited_paths(git)]
-    return hashlib.sha256(ascii(stamps).encode()).hexdigest()
+    return hashlib.sha256(ascii((stamps, git.commit_id("HEAD"))).encode()).hexdigest()
 
 
 def fast_forward(git: Git, branch: str, commit: str, *, with_hooks: bool = True) -> None:
@@ -59,21 +66,7 @@ def fast_forward(git: Git, branch: str, commit: str, *, with_hooks: bool = True)
 def write_patch(git: Git, branch: str, patch: Change) -> Path:
     """Write the change into the branch's files, or nothing of it. Returns their folder."""
     folder = require_checked_out(git, branch)
-    files = diff_trees(git, patch.old, patch.new, applicable=True)
-    text = b"".join(file.patch for file in files)
-    apply = ("-c", "apply.ignoreWhitespace=no", "apply", "--whitespace=nowarn")
-    # A run that was killed may have written it already.
-    has_modes = all(_has_new_mode(folder, file) for file in files)
-    if has_modes and folder.attempt(*apply, "--check", "--reverse", stdin=text).ok:
-        return folder.root
-    why = _unfinished_operation(folder)
-    if not why and (filtered := [f.old_path for f in files if not _survives_rewriting(folder, f)]):
-        why = f"git would not write back all that is in {name_some(filtered)}"
-    if not why and (in_the_way := _in_the_way(folder, differences(git, patch.old, patch.new))):
-        why = f"{name_some(in_the_way)} is in the way"
-    if not why and not (applied := folder.attempt(*apply, stdin=text)).ok:
-        why = _said(applied)
-    if why:
+    if why := _unfinished_operation(folder) or _write(folder, patch):
         raise Problem(
             f"Nothing was written to {folder.root}: {why}.",
             "Put that right, or bring the branch up to date; then send again.",
@@ -114,8 +107,7 @@ def _merge(git: Git, branch: str, tip: str, commit: str, with_hooks: bool) -> st
     # In a sparse checkout it would delete an ignored file that is in the way.
     if in_the_way := _in_the_way(git, touched):
         return f"{name_some(in_the_way)} is in the way"
-    merged = git.attempt(
-        *([] if with_hooks else ["-c", f"core.hooksPath={os.devnull}"]),
+    merged = replace(git, runs_hooks=with_hooks).attempt(
         *("-c", f"branch.{branch}.mergeOptions=", "-c", "submodule.recurse=false", "merge"),
         *("--ff-only", "--quiet", "--no-overwrite-ignore", "--no-autostash"),
         *("--no-verify-signatures", commit),
@@ -132,11 +124,39 @@ def _is_as_committed(git: Git, entry: ChangedPath) -> bool:
     return _holds(git, entry.path, entry.old_blob)
 
 
-def _has_new_mode(git: Git, entry: ChangedPath) -> bool:
-    """`git apply --check` accepts a file whether or not it is executable."""
-    is_changed = {entry.old_mode, entry.new_mode} == REGULAR_MODES
-    is_executable = os.access(git.root / entry.path, os.X_OK)
-    return not is_changed or is_executable == (entry.new_mode == "100755")
+def _write(git: Git, patch: Change) -> str | None:
+    """Returns why it was refused, or else None.
+
+    It is merged first: by its context alone, `git apply` can take one block for another like it.
+    """
+    touched = differences(git, patch.old, patch.new)
+    try:
+        now = _with_working_files(git, patch.old, touched)
+        merged = replay(git, patch.old, patch.new, onto=now)
+    except (Overlap, Problem):
+        if in_the_way := _in_the_way(git, touched):
+            return f"{name_some(in_the_way)} is in the way"
+        edited = [each.path for each in touched if not _is_as_committed(git, each)]
+        return f"it overlaps your own changes to {name_some(edited) or 'its files'}"
+    # There is nothing left to do if a run that was killed has written it.
+    entries = differences(git, now, merged)
+    if filtered := [each.path for each in entries if not _survives_rewriting(git, each)]:
+        return f"git would not write back all that is in {name_some(filtered)}"
+    if in_the_way := _in_the_way(git, entries):
+        return f"{name_some(in_the_way)} is in the way"
+    text = b"".join(file.patch for file in diff_trees(git, now, merged, applicable=True))
+    apply = ("-c", "apply.ignoreWhitespace=no", "apply", "--whitespace=nowarn")
+    return None if not text or (applied := git.attempt(*apply, stdin=text)).ok else _said(applied)
+
+
+def _with_working_files(git: Git, tree: str, entries: Sequence[ChangedPath]) -> str:
+    """`tree`, with these paths as they are on disk."""
+    paths = [each.path for each in entries if SUBMODULE_MODE not in (each.old_mode, each.new_mode)]
+    there = {p for p in paths if (git.root / p).is_file() or (git.root / p).is_symlink()}
+    with git.scratch_index(tree) as scratch:
+        for how, some in (("--force-remove", {*paths} - there), ("--add", there)):
+            scratch.run("update-index", how, "-z", "--stdin", stdin=nul_separated(some))
+        return scratch.run("write-tree").text
 
 
 def _survives_rewriting(git: Git, entry: ChangedPath) -> bool:

@@ -66,6 +66,8 @@ class Git:
     env: Mapping[str, str] = field(default_factory=dict, compare=False)
     # Variables of our own environment that git is not given.
     unset: frozenset[str] = field(default=frozenset(), compare=False)
+    # Even a write to an index or a ref has a hook, which can be a script of the branch's.
+    runs_hooks: bool = field(default=False, compare=False)
 
     @classmethod
     def find(cls, folder: Path, lend_terminal: LendTerminal = nullcontext) -> "Git":
@@ -96,12 +98,13 @@ class Git:
         env = self.environment()
         if not may_prompt:
             env["GIT_TERMINAL_PROMPT"] = "0"
+        no_hooks = () if self.runs_hooks else ("-c", f"core.hooksPath={os.devnull}")
         # Not pipes, which a hook's background job would hold open.
         with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
             try:
                 with self.lend_terminal() if may_prompt else nullcontext():
                     status = subprocess.run(
-                        self.command(*arguments),
+                        self.command(*no_hooks, *arguments),
                         # ssh looks for the terminal on stdin.
                         input=None if may_prompt else stdin,
                         stdout=stdout,

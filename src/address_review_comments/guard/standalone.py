@@ -6,6 +6,7 @@ import shlex
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from address_review_comments.git.runner import Git
@@ -36,10 +37,7 @@ def guarded_environment(
         and not _holds(value, hidden)
     }
     config = [pair for pair in _inherited_config() if not any(_holds(x, hidden) for x in pair)]
-    config += _push_blocks(git)
-    env["GIT_CONFIG_COUNT"] = str(len(config))
-    for number, (key, value) in enumerate(config):
-        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    env |= _as_variables(config + _push_blocks(git))
 
     with tempfile.TemporaryDirectory(prefix="addrev-guard-") as folder:
         _write_shims(Path(folder), artifacts)
@@ -47,6 +45,20 @@ def guarded_environment(
         # A login shell may reset PATH. The real gh then finds no login, unless in a keyring.
         env["GH_CONFIG_DIR"] = str(Path(folder, "gh-config"))
         yield env
+
+
+def for_commit_hooks(git: Git, *, keeps_token: bool) -> Git:
+    """A git whose hooks cannot push. They run behind the screen, before the user has sent."""
+    tokens = () if keeps_token else filter(_TOKEN_VARIABLE.fullmatch, os.environ)
+    blocked = git.with_env(**_as_variables(_inherited_config() + _push_blocks(git)))
+    return replace(blocked, unset=git.unset.union(tokens))
+
+
+def _as_variables(config: list[tuple[str, str]]) -> dict[str, str]:
+    variables = {"GIT_CONFIG_COUNT": str(len(config))}
+    for number, (key, value) in enumerate(config):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
 
 
 def _holds(value: str, secrets: set[str]) -> bool:

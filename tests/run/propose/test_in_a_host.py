@@ -22,7 +22,7 @@ from address_review_comments.program import own_command
 from address_review_comments.run.propose.checkpoint_tool import checkpoint
 from address_review_comments.run.propose.start_tool import start_workflow
 from address_review_comments.run.propose.submission import AlsoAnswer, Submission
-from tests.support.basics import addrev, eventually, git, require, write
+from tests.support.basics import addrev, commit, eventually, git, require, write
 from tests.support.runs import attached
 from tests.support.script import replies
 from tests.support.terminal import Terminal
@@ -202,12 +202,15 @@ async def test_start_resumes_beside_an_open_picker_and_after_an_abort(project):
     assert (await call(thread_id=outsider.id)).action == "waiting"
 
 
-async def test_an_agent_that_edits_only_the_checkout_is_asked_once_and_nothing_is_taken(project):
+@pytest.mark.parametrize("edit", [write, commit])
+async def test_an_agent_that_edits_only_the_checkout_is_asked_once_and_nothing_is_taken(
+    project, edit
+):
     thread, clone = project.pull.add_thread("Wrong."), project.clone
     git(clone, "switch", "main")
     folder = await workspace(project)
     assert "sum(prices)" in (folder / "app.py").read_text()
-    write(clone, {"app.py": "edited in the wrong place\n"})
+    edit(clone, {"app.py": "edited in the wrong place\n"})
     with pytest.raises(Problem, match=f"Nothing has changed in your workspace, {folder}"):
         await call(**proposal(thread))
     await call(**proposal(thread))

@@ -15,6 +15,7 @@ from address_review_comments.git.history import GitCommit, fixup_subject, read_c
 from address_review_comments.git.hooks import HookWatch
 from address_review_comments.git.trees import tree_of
 from address_review_comments.git.updating import rebase
+from address_review_comments.guard.standalone import for_commit_hooks
 from address_review_comments.model.record import CheckResult
 from address_review_comments.run.build.outgoing import Build, inputs_of, work_out
 from address_review_comments.run.build.plan import Plan, Step
@@ -127,9 +128,10 @@ class Builder:
         self, workspace: Workspace, parent: str, step: Step, watch: HookWatch
     ) -> GitCommit | None:
         git, run, message = self._context.git, self._store.run, step.message
+        hooked = for_commit_hooks(workspace.git, keeps_token=not run.is_by_outsider)
         parents = [parent, *filter(None, [step.brings_in])]
         if step.brings_in and run.options.update == "rebase":
-            rebase(workspace.git, git, step.brings_in, step.tree, watch)
+            rebase(hooked, git, step.brings_in, step.tree, watch)
             rebased = read_commits(workspace.git, "-1", "HEAD", "--")[0]
             if rebased.tree == step.tree:
                 return self._keep(workspace, parent, step, rebased)
@@ -138,7 +140,7 @@ class Builder:
             files = diff_to_show(git, tree_of(git, parent), step.tree)
             if subject := fixup_subject(git, files, run.pull_request.base_sha, parent):
                 message = f"{subject}\n\n{message}"
-        result = commit_tree(workspace.git, step.tree, message, watch, *parents[1:])
+        result = commit_tree(hooked, step.tree, message, watch, *parents[1:])
         if watch.stop.is_set():
             return None
         made = read_commits(workspace.git, "-1", "HEAD", "--")[0]

@@ -121,7 +121,10 @@ class Popups:
         things = ["your agent, which reads the settings in their tree"] if run.has_agent else []
         things += [f"the set-up, `{view.setup}`"] if view.setup else []
         things += [f"the check, `{run.options.check}`"] if run.options.check else []
-        things.append("with choice 3, your git hooks, which may call scripts in their tree")
+        things.append(
+            "with choice 3, your git hooks, which may call scripts in their tree, and at the push "
+            "can read your token"
+        )
         detail = (
             f"@{run.pull_request.author} is no member or collaborator. Their code at {head[:7]} "
             "would be copied, and these would run in it, as you:"
