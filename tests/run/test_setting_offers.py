@@ -6,7 +6,7 @@ from address_review_comments.paths import user_settings_file
 from address_review_comments.run.offers import choices_for, commands_for
 from address_review_comments.run.setting_offers import usual_test_command
 from tests.run.decide.test_declined import noise
-from tests.support.basics import commit
+from tests.support.basics import commit, write
 from tests.support.github import BASE_FILES, new_project
 from tests.support.runs import running
 from tests.support.script import FOOTER, Script, fix, propose, replies
@@ -85,3 +85,22 @@ async def test_with_own_words_the_agents_never_reach_a_person(github, tmp_path):
     assert replies(bots) == ["Not needed." + FOOTER]
     assert "in their own words" in script.prompts[-1]
     assert 'draft_replies = "bots"' in user_settings_file().read_text()
+
+
+async def test_the_offered_pytest_is_that_of_a_venv_which_is_not_active(github, tmp_path):
+    project = new_project(github, tmp_path, BASE_FILES | {"pytest.ini": ""})
+    write(project.clone, {".venv/bin/python": ""})
+    script = Script(project)
+    script.thread()
+    async with running(script, agent="none") as run:
+        (offer,) = await run.until(lambda: run.view.offers)
+    assert offer.if_accepted == ".venv/bin/python -m pytest"
+
+
+async def test_a_persons_request_is_not_resolved_in_silence_with_no_change(script):
+    thread = script.thread([propose("The caller handles it.", "resolve")], author="maria")
+    async with running(script, draft_replies="bots") as run:
+        shown = await run.checkpoint(thread)
+    assert shown.doubts == (
+        "Nothing changes, so this may need a reply, which is yours to write: press e.",
+    )

@@ -13,6 +13,7 @@ from address_review_comments.model.run import Run
 from address_review_comments.model.run_events import OptionChosen
 from address_review_comments.settings import load_settings
 from address_review_comments.text import one_line
+from address_review_comments.workspace.relocation import VENV_NAMES
 
 _POLICY = re.compile(
     r"(?:\.github/|docs?/)?(?:(?:gen(?:erative)?[-_]?)?ai|llm)[-_]?"
@@ -76,6 +77,12 @@ def _offers(git: Git, run: Run) -> tuple[SettingOffer, ...]:
         command = usual_test_command(
             paths, lambda path: git.ask("cat-file", "blob", f"{base}:{path}") or ""
         )
+        # It need not be activated, and pytest is seldom installed anywhere else.
+        venv = next(
+            (name for name in VENV_NAMES if (git.root / name / "bin/python").exists()), None
+        )
+        if command and venv:
+            command = re.sub("^python3 ", f"{venv}/bin/python ", command)
         offers += [_offer_to_check(command, pull.base_branch)] if command else []
     return tuple(offers)
 

@@ -12,6 +12,7 @@ from address_review_comments.model.record import (
     CheckResult,
     DescriptionEdit,
     Draft,
+    Grounds,
     Record,
 )
 from address_review_comments.model.review import ReviewThread
@@ -27,6 +28,8 @@ from address_review_comments.workspace.env_files import is_committed
 
 # More declined findings than this at one checkpoint would no longer be read.
 MOST_DECLINED = 20
+
+_YOURS = "which is yours to write: press e."
 
 # A shell's exit status.
 _COMMAND_NOT_FOUND = 127
@@ -181,9 +184,11 @@ def reply_checkpoint(run: Run, record: Record, token: str, has_commit: bool) -> 
     notices = []
     if reply.issue and record.issue_number is None:
         notices.append(f"It also opens the issue “{reply.issue.title}”, shown under the reply.")
-    has_advised_a_reply = record.draft.proposal.recommended_action == "post"
-    if has_advised_a_reply and not reply.text and run.is_users_to_write(record.item):
-        doubts.append("The agent thinks that this needs a reply, which is yours to write: press e.")
+    if not reply.text and run.is_users_to_write(record.item):
+        if record.draft.proposal.recommended_action == "post":
+            doubts.append(f"The agent thinks that this needs a reply, {_YOURS}")
+        elif record.draft.source == "agent" and not has_commit and record.grounds == Grounds():
+            doubts.append(f"Nothing changes, so this may need a reply, {_YOURS}")
     return Checkpoint(
         record,
         record.draft,
