@@ -44,7 +44,9 @@ def read_style(git: Git, head: str, *, requires_sign_off: bool) -> CommitStyle:
 
 def own_subject(style: CommitStyle, subject: str) -> str:
     """A subject that we word, in the style of the repository's log."""
-    return f"fix: {subject[0].lower()}{subject[1:]}" if style.is_conventional else subject
+    is_acronym = subject[:2].isupper()
+    lowered = subject if is_acronym else subject[0].lower() + subject[1:]
+    return f"fix: {lowered}" if style.is_conventional else subject
 
 
 def with_trailers(message: str, trailers: Sequence[str | None]) -> str:

@@ -105,6 +105,8 @@ class Run:
     sends_rewritten_branch: bool = False
     # With `--commits one`, the message as the user has edited it.
     single_message: str | None = None
+    # The items whose changes that commit held when its message was edited.
+    single_message_for: tuple[str, ...] = ()
     # The name of the agent host, if a host's agent drafts.
     host: str | None = None
     # The folder in which that host lets its agent have a workspace, if it cannot be the usual one.

@@ -41,6 +41,7 @@ class RewrittenBranchChosen(BaseEvent):
 
 class SingleMessageEdited(BaseEvent):
     message: str | None
+    item_ids: tuple[str, ...] = ()
 
 
 class HostJoined(BaseEvent):
@@ -148,8 +149,8 @@ def next_run(run: Run, event: RunEvent) -> Run:
             return replace(run, leaves_local_commits_out=are_left_out)
         case RewrittenBranchChosen(is_sent):
             return replace(run, sends_rewritten_branch=is_sent)
-        case SingleMessageEdited(message):
-            return replace(run, single_message=message)
+        case SingleMessageEdited(message, item_ids):
+            return replace(run, single_message=message, single_message_for=item_ids)
         case HostJoined(host, root):
             return replace(run, host=host, host_root=root)
         case PickerLaunched(at):

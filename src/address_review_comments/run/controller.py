@@ -227,7 +227,7 @@ class Controller:
     def edit_message(self, item_ids: Sequence[str], message: str) -> None:
         """For the commit that holds these items' changes."""
         if len(item_ids) > 1:
-            self._change_run(run_events.SingleMessageEdited(tidy(message) or None))
+            self._change_run(run_events.SingleMessageEdited(tidy(message) or None, (*item_ids,)))
         else:
             self._command(partial(plans.edit_message, item_ids[0], message))
 

@@ -210,6 +210,7 @@ def _going_on_from(store: Store, run: Run) -> Run:
         leaves_local_commits_out=earlier.leaves_local_commits_out,
         sends_rewritten_branch=earlier.sends_rewritten_branch,
         single_message=earlier.single_message,
+        single_message_for=earlier.single_message_for,
         workspace_notes=earlier.workspace_notes,
     )
 

@@ -174,3 +174,31 @@ async def test_the_users_token_never_goes_out(script, project):
             run.controller.edit_message(item_ids, "Clean")
         assert await run.send() is None
     assert token not in git(project.remote, "log", "-p", "feature") + str(project.github.writes)
+
+
+async def test_a_hook_that_pushes_after_each_commit_sends_nothing(script, project, tmp_path):
+    add_hook(project, "post-commit", f"git push -q origin HEAD; touch '{tmp_path}/hooked'")
+    thread, before = script.thread(fix()), project.remote_head()
+    async with running(script) as run:
+        await approve(run, thread)
+        shown = await run.outgoing()
+        assert (tmp_path / "hooked").exists() and project.remote_head() == before
+        assert await run.send(shown) is None
+    assert "fix.txt" in pushed_files(project)
+
+
+async def test_a_change_approved_after_the_one_message_was_edited_keeps_its_trailers(
+    script, project
+):
+    first, second, later = (
+        script.thread(
+            fix(f"{n}.txt", commit_message=f"Add {n}\n\nCo-authored-by: {n} <{n}@x.test>")
+        )
+        for n in "abc"
+    )
+    async with running(script, commits="one") as run:
+        await approve(run, first, second)
+        run.controller.edit_message((await run.outgoing()).plan.steps[0].item_ids, "Mine")
+        await approve(run, later)
+        assert await run.send() is None
+    assert message_of(project) == "Mine\n\nCo-authored-by: c <c@x.test>"

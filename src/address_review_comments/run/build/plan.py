@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from address_review_comments.git.commits import single_message, with_trailers
+from address_review_comments.git.commits import single_message, trailers_of, with_trailers
 from address_review_comments.git.diff import FileDiff, diff_to_show, fingerprint
 from address_review_comments.git.runner import Git
 from address_review_comments.git.trees import Overlap, replay, tree_of
@@ -122,4 +122,7 @@ def _as_committed(run: Run, steps: list[Step]) -> tuple[Step, ...]:
         return tuple(steps)
     message = run.single_message or single_message(run.style, [step.message for step in steps])
     item_ids = tuple(item_id for step in steps for item_id in step.item_ids)
-    return (Step(item_ids, steps[-1].tree, with_trailers(message, [run.style.sign_off])),)
+    # A change that was approved after the message was edited still credits its authors.
+    later = (step for step in steps if step.item_ids[0] not in run.single_message_for)
+    trailers = [*(line for step in later for line in trailers_of(step.message)), run.style.sign_off]
+    return (Step(item_ids, steps[-1].tree, with_trailers(message, trailers)),)
