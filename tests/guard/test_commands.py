@@ -53,6 +53,37 @@ def test_going_round_the_picker_is_refused_with_what_to_use_instead(command, ins
 @pytest.mark.parametrize(
     "command",
     [
+        "gh pr edit 42 --body x",
+        "gh -R o/r pr edit 42 --add-reviewer maria",
+        "gh pr close 42 --comment x",
+        "gh pr update-branch 42",
+        "gh pr ready 42",
+        "gh pr create --fill",
+        "gh pr a-later-verb",
+        "gh issue create -t list -b y",
+        "gh issue --repo=o/r close 3",
+        "gh api repos/o/r/issues -f title=x",
+        "gh api repos/o/r/issues -Ftitle=x",
+        "gh api repos/o/r/issues --raw-field=title=x",
+        "gh api --field title=graphql repos/o/r/issues",
+        "gh api repos/o/r/issues --input issue.json",
+        "gh api repos/o/r/issues -f title=x --jq -XGET",
+        "gh api -X PATCH repos/o/r/issues/42 -f body=x",
+        "gh api -X PUT repos/o/r/contents/graphql -f branch=feature",
+        "gh api -iXDELETE repos/o/r/git/refs/heads/x",
+        "gh api --method=post repos/o/r/forks",
+        'gh api --method "$HOW" repos/o/r/forks',
+        "gh api graphql -f query='mutation { createIssue }'",
+    ],
+)
+def test_a_write_with_gh_is_refused_with_the_ways_to_propose_it(command):
+    for instead in (TOOL, "pull_request_body", "follow_up_title"):
+        assert instead in refused(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
         "cd x && git push",
         "true || git push | tail",
         "(sleep 1; git push) &",
@@ -125,7 +156,12 @@ def test_a_command_is_found_however_the_shell_is_asked_to_run_it(command):
         "git checkout -- Makefile; git checkout a.py; git checkout HEAD src",
         "git stash list; git stash show -p; git clean -nd; git push --help",
         "gh pr checks; gh pr list; gh run view 7 --log; gh issue view 3; gh pr diff --help",
+        "gh pr; gh pr status; gh issue list --search create; gh issue create --help",
         "gh api repos/o/r/actions/runs",
+        "gh api -X GET search/issues -f q=DELETE",
+        "gh api repos/o/r/issues -F per_page=5 --method=get",
+        "gh api -i -H 'Accept: text/plain' repos/o/r/readme --jq -f",
+        "gh api -X POST /graphql -F n=1 -f query='query($n: Int) { viewer { login } }'",
         "gh api graphql -f query='{ viewer { login } }'",
         "curl localhost:4000/graphql -d @query.json",
         "curl https://raw.githubusercontent.com/o/r/main/README.md",

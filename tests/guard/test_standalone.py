@@ -64,12 +64,13 @@ def test_fetching_and_a_test_suite_s_own_pushes_still_work(clone):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("command", ["gh pr diff", "gh auth token"])
-def test_gh_refuses_and_names_the_artifacts(clone, command):
+@pytest.mark.parametrize("command", ["gh pr diff", "gh auth token", "gh issue create"])
+def test_gh_refuses_and_names_what_to_use_instead(clone, command):
     refused = as_agent(clone, command)
     assert (refused.returncode, refused.stdout) == (1, "")
     assert f"{ARTIFACTS}/authored.diff" in refused.stderr
-    assert "github_review_checkpoint" in refused.stderr
+    for instead in ("github_review_checkpoint", "pull_request_body", "follow_up_title"):
+        assert instead in refused.stderr
 
 
 def test_no_variable_holds_the_token_and_the_rest_stay(clone, monkeypatch):

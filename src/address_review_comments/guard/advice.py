@@ -12,6 +12,7 @@ class Offence(Enum):
     READS_THREADS = "reads threads"
     READS_DIFF = "reads the diff"
     SPEAKS = "speaks"
+    WRITES = "writes"
     MERGES = "merges"
     PUSHES = "pushes"
     UNREADABLE = "unreadable"
@@ -25,6 +26,11 @@ def advice(offence: Offence, artifacts: Path | None) -> str:
         Offence.READS_THREADS: f"The pull request and its review threads are in {threads}.",
         Offence.READS_DIFF: f"The pull request's diff is in {diff}.",
         Offence.SPEAKS: f"Propose each reply with {checkpoint}; the user decides what is posted.",
+        Offence.WRITES: (
+            f"The user decides what changes on GitHub. With {checkpoint}, propose a reply in "
+            "draft_reply, a new description in pull_request_body, or an issue in follow_up_title. "
+            "Ask for anything else in analysis."
+        ),
         Offence.MERGES: f"Merging is the user's step. Go on with {checkpoint}.",
         Offence.PUSHES: f"The user pushes what they approve. Go on with {checkpoint}.",
         Offence.UNREADABLE: "Write it as plain, separate shell commands.",

@@ -11,7 +11,10 @@ from address_review_comments.guard.shell import Command, Unreadable
 # What is refused, in words for the agent, and why.
 Violation = tuple[str, Offence]
 
-_GH = {
+# Every other verb of these commands is refused, so that one which gh adds later is too.
+_GH_ALLOWED = {"pr": {"checks", "list", "ls", "status"}, "issue": {"list", "ls", "status", "view"}}
+# The refused verbs for which there is closer advice than that for any write.
+_GH_OFFENCES = {
     "pr view": Offence.READS_THREADS,
     "pr diff": Offence.READS_DIFF,
     "pr comment": Offence.SPEAKS,
@@ -20,6 +23,13 @@ _GH = {
     "issue comment": Offence.SPEAKS,
     "pr merge": Offence.MERGES,
 }
+# An option of `gh api` that takes a value, and the value if it is in the same word.
+_API_OPTION = re.compile(
+    r"(?:-i*([XfFHpqt])=?"
+    r"|--(method|field|raw-field|input|header|preview|jq|template|cache|hostname)(?:=|$))(.*)",
+    re.DOTALL,
+)
+_API_BODY_OPTIONS = {"f", "F", "field", "raw-field", "input"}
 _HTTP_CLIENTS = {"curl", "wget", "http", "https", "xh"}
 _REST = re.compile(r"\bpulls/[^/\s]|\bissues/([^/\s]+/)?comments")
 _WEB_PAGE = re.compile(r"/pull/[\d$]")
@@ -67,10 +77,32 @@ def _judge_gh(command: Command) -> Violation | None:
         for before, word in pairwise(words)
         if not word.startswith("-") and before not in ("-R", "--repo")
     ]
-    if operands[:1] == ["api"]:
-        return _judge_request("gh api", command)
-    name = " ".join(operands[:2])
-    return (f"`gh {name}`", _GH[name]) if name in _GH else None
+    match operands:
+        case ["api", *_] if _api_writes(command):
+            return "a `gh api` call that writes", Offence.WRITES
+        case ["api", *_]:
+            return _judge_request("gh api", command)
+        case [noun, verb, *_] if noun in _GH_ALLOWED and verb not in _GH_ALLOWED[noun]:
+            return f"`gh {noun} {verb}`", _GH_OFFENCES.get(f"{noun} {verb}", Offence.WRITES)
+    return None
+
+
+def _api_writes(command: Command) -> bool:
+    method, has_body, is_graphql = "", False, False
+    words = iter(command.words)
+    for word in words:
+        if option := _API_OPTION.fullmatch(word):
+            name, value = option[1] or option[2], option[3] or next(words, "")
+            method = value.upper() if name in ("X", "method") else method
+            has_body |= name in _API_BODY_OPTIONS
+        else:
+            is_graphql |= bool(re.fullmatch(r"(/|https?://[^/]+/(api/)?)?graphql", word))
+    # Unless it is told otherwise, gh posts whenever it has something to send.
+    method = method or ("POST" if has_body else "GET")
+    if is_graphql and method == "POST":
+        # A query that only reads is posted too.
+        return any(re.search(r"\bmutation\b", text) for text in (*command.words, command.stdin))
+    return method not in ("GET", "HEAD")
 
 
 def _judge_request(client: str, command: Command) -> Violation | None:

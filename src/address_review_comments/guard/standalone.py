@@ -98,7 +98,8 @@ def _write_shims(folder: Path, artifacts: Path | None) -> None:
         return f"printf '%s\\n' {shlex.quote(refusal_text(what, artifacts, *offences))} >&2; exit 1"
 
     scripts = {
-        "gh": refuse("`gh`", Offence.READS_THREADS, Offence.READS_DIFF, Offence.SPEAKS),
+        # With no token, even what the hook lets `gh` read would fail.
+        "gh": refuse("`gh`", Offence.READS_THREADS, Offence.READS_DIFF, Offence.WRITES),
         f"git-remote-{_NO_PUSH}": refuse("`git push`", Offence.PUSHES),
         NAME: f'exec {shlex.join(own_command())} "$@"',
     }
