@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.run.draft.support import suggest
 from tests.support.basics import commit
 from tests.support.person import on_screen
@@ -33,6 +35,68 @@ async def test_a_second_round_at_80_by_24_shows_the_newest_comment_and_eight_cha
         assert person.text.split("\n")[:-1] == before[:-1]
         await person.press("pagedown")
         await person.sees("step_12", "Enter Confirm")
+
+
+OBJECTION = "That still reads the balance before it takes the lock."
+QUOTATION = "> It has a lock now.\n>\n> Fixed in abc1234.\n>\n> > Said by an agent.\n\n"
+BOT_SAYS = "Thanks, noted. " * 60 + "\n\nThe bot's last word."
+
+
+def crowded_thread(script, **first_comment):
+    """Its change alone would fill a small screen."""
+    commit(script.project.clone, {"feature.py": "pass\n" * 40})
+    script.project.push()
+    lines = "".join(f"step_{number} = {number}\n" for number in range(30))
+    return script.thread(fix("steps.py", lines, analysis="She is right. " * 30), **first_comment)
+
+
+async def scroll_to(text, key, person):
+    pane = person.screen.stage.conversation
+    while text not in person.text:
+        before = pane.scroll_y
+        await person.press(key)
+        await person.until(lambda before=before: pane.scroll_y != before)
+
+
+@pytest.mark.parametrize(
+    ("quotation", "bot_is_last"),
+    [(QUOTATION, False), ("", True), (QUOTATION, True)],
+    ids=["quote reply", "bot last", "both"],
+)
+async def test_her_name_and_own_words_show_and_the_rest_is_a_scroll_away(
+    script, quotation, bot_is_last
+):
+    thread = crowded_thread(script, body="This can race. " * 20, author="omar")
+    thread.add_comment("It has a lock now." + FOOTER, author="me")
+    thread.add_comment(quotation + OBJECTION, author="maria")
+    if bot_is_last:
+        thread.add_comment(BOT_SAYS, author="some-bot[bot]")
+    async with on_screen(script, size=(80, 24), check="true") as person:
+        await person.sees("❯ 1 resolve", "Check passed", "+ step_7", OBJECTION)
+        assert rows_with("maria.*● new", person)
+        assert "Said by an agent." not in person.text
+        if quotation:
+            for text in ("Said by an agent.", "Fixed in abc1234.", "maria quotes:"):
+                await scroll_to(text, "k", person)
+        if bot_is_last:
+            await scroll_to("The bot's last word.", "j", person)
+
+
+async def test_a_first_round_opens_at_the_person_too_with_nothing_marked_as_new(script):
+    thread = crowded_thread(script, body=QUOTATION + OBJECTION, author="maria")
+    thread.add_comment(BOT_SAYS, author="some-bot[bot]")
+    async with on_screen(script, size=(80, 24)) as person:
+        await person.sees("❯ 1 resolve", "+ step_7", "maria · ", OBJECTION)
+        await scroll_to("some-bot", "j", person)
+        assert "● new" not in person.text
+
+
+async def test_with_no_unread_person_it_opens_at_the_newest_comment_though_all_is_quoted(script):
+    thread = crowded_thread(script, body="This can race. " * 20, author="maria")
+    thread.add_comment("Where?", author="me")
+    thread.add_comment("> Only a quotation.", author="some-bot[bot]")
+    async with on_screen(script, size=(80, 24)) as person:
+        await person.sees("❯ 1 resolve", "+ step_7", "some-bot", "Only a quotation.")
 
 
 async def test_with_no_change_the_text_has_the_whole_width_and_no_word_of_a_diff(script):

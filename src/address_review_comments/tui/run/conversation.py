@@ -1,7 +1,7 @@
 """What the reviewer wrote, the code that it is about, and the exchange with the agent."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from textual.content import Content, Span
 
@@ -35,11 +35,11 @@ class ConversationPane(ProsePane):
         # Whether the user has written to the agent since the newest comment.
         self.ends_in_exchange = False
         self._shown: tuple[object, ...] = ()
-        # The lines at which the newest comment and the analysis start.
+        # The lines at which the newest words to read and the analysis start.
         self._newest = self._analysis = 0
 
     def show_item(self, view: View, record: Record) -> None:
-        """It opens at the newest comment, or at what the user has said to the agent since."""
+        """It opens at the comment to answer, or at what the user has said to the agent since."""
         item, place, lead = (
             record.item,
             view.places.get(record.id),
@@ -51,16 +51,26 @@ class ConversationPane(ProsePane):
         if shown == self._shown:
             return
         self._shown, unread = shown, _unread(record, view.run.login)
+        # Until the user has spoken or decided here, all is unread and nothing stands out as new.
+        new = {comment.id for comment in unread} if len(unread) < len(item.comments) else set()
+        # A bot's remark must not take the place of a person who waits for an answer.
+        opening = next((c for c in reversed(unread) if not c.author_is_bot), item.comments[-1])
         lines, room = [*_code(item, place)], _MOST_PARSED_CHARACTERS
         # A remark stands after the comment that was the last at the time, or else at the end.
         earlier_ids = {comment.id for comment in item.comments[:-1]}
         for comment in item.comments:
             lines += [ProseLine("")] if lines else []
-            # The title names the first comment's author, so its heading may be out of view.
-            self._newest = len(lines) + (comment is item.comments[0] and comment.author_is_trusted)
-            lines.append(_heading(comment, comment.id in unread))
             room -= len(comment.body)
-            lines += _body(comment, item.path, is_raw=self.is_raw, is_plain=self.is_raw or room < 0)
+            body = _body(comment, item.path, is_raw=self.is_raw, is_plain=self.is_raw or room < 0)
+            if comment is opening:
+                # A leading quotation goes above the heading, so name and own words stand together.
+                if not self.is_raw and (start := _start_of_own_words(body)):
+                    lines.append(styled_line((one_line(f"{comment.author} quotes:"), MUTED)))
+                    lines, body = lines + body[:start], body[start:]
+                # The title names the first comment's author, so its heading may be out of view.
+                is_in_title = comment is item.comments[0] and comment.author_is_trusted
+                self._newest = len(lines) + is_in_title
+            lines += [_heading(comment, comment.id in new), *body]
             for remark in lead.exchange if comment.id in earlier_ids else ():
                 lines += _remark(remark.agent, remark.text) if remark.after == comment.id else ()
         self._analysis = len(lines)
@@ -76,7 +86,7 @@ class ConversationPane(ProsePane):
         self.show(lines, _title(item, place, self.is_raw, is_on_own_lines), at=self._newest)
 
     def heights(self, width: int) -> tuple[int, int, int]:
-        """The rows that the newest comment needs, the same with the analysis, and those of all."""
+        """The rows from where it opens, without and with the analysis, and those of all."""
         whole = self._wrap_to(max(width, 10))
         newest, analysis = (
             bisect_left(self._pieces, line, key=lambda piece: piece[0])
@@ -100,15 +110,23 @@ def _remark(agent: str | None, text: str) -> list[ProseLine]:
             return [ProseLine(""), styled_line(label), *lines]
 
 
-def _unread(record: Record, login: str) -> set[str]:
-    """What others have written since the user last spoke or decided there, if they ever did."""
+def _unread(record: Record, login: str) -> Sequence[Comment]:
+    """What others have written since the user last spoke or decided there."""
     comments = record.item.comments
     read = [
         n
         for n, c in enumerate(comments)
         if c.author.lower() == login.lower() or c.id in record.read_ids
     ]
-    return {comment.id for comment in comments[read[-1] + 1 :]} if read else set()
+    return comments[read[-1] + 1 :] if read else comments
+
+
+def _start_of_own_words(body: list[ProseLine]) -> int:
+    """The first line after a leading quotation. 0 if there is none, or nothing else."""
+    # A comment too long to parse has its quotation marks as they were typed.
+    written = [(n, line.margin + line.text) for n, line in enumerate(body) if line.text.strip()]
+    own = [n for n, text in written if not text.startswith(("▎", ">"))]
+    return own[0] if own and own[0] != written[0][0] else 0
 
 
 def _code(item: ReviewThread, place: Place | None) -> Iterator[ProseLine]:
