@@ -71,3 +71,16 @@ async def test_a_checkpoint_that_is_made_anew_does_not_give_way_to_the_next(scri
         await person.at_checkpoint(resting)
         await person.sees("3 ready", "which has changed")
         assert person.screen.stage.record.id == resting.id != revised.id
+
+
+async def test_a_queued_task_offers_no_reply(script, tmp_path):
+    script.thread([{"wait_for": str(tmp_path / "go")}, *fix()])
+    async with on_screen(script) as person:
+        await person.sees("is working")
+        await person.press("T")
+        await person.type("Add a changelog entry")
+        await person.press("enter")
+        await person.sees("2 remaining")
+        await person.press("right")
+        await person.sees("Add a changelog entry", "It waits for the agent, or v opens the code.")
+        assert "writes the reply" not in person.text

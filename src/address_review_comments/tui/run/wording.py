@@ -120,6 +120,8 @@ def status_of(view: View, record: Record) -> tuple[str, str]:
         case State.GROUPED if record.lead:
             lead = view.records[record.lead].item
             return "Grouped", f"It is answered with {lead.location}. m takes it out."
+        case State.QUEUED if not (run.has_agent or record.item.takes_reply):
+            return "Yours to do", "v opens the code."
         case State.QUEUED if not run.has_agent:
             return "Yours to answer", "e writes a reply, and v opens the code."
         case State.QUEUED if record.revision and record.revision.kind == "instructions":
@@ -129,6 +131,8 @@ def status_of(view: View, record: Record) -> tuple[str, str]:
         case State.QUEUED:
             resume = f"/{NAME} in {run.host}" if run.host else f"{NAME} {run.pull_request.number}"
             idle = "" if view.workers else f" If no agent is at work, resume with {resume}."
+            if not record.item.takes_reply:
+                return "Queued", f"It waits for the agent, or v opens the code.{idle}"
             return "Queued", f"You can settle it now, or e writes the reply by hand.{idle}"
         case State.SKIPPED:
             return "Skipped", "Press o to reopen it, with its draft and its change."
