@@ -5,12 +5,10 @@ recommendation, and sends at the end.
 """
 
 import argparse
-import io
 import json
 import re
 import sqlite3
 import subprocess
-import tarfile
 import tempfile
 import time
 from contextlib import closing
@@ -171,8 +169,7 @@ def play(folder, *, last_release=False, is_tiny=False):
 def _unpack_last_release(folder):
     command = ["git", "archive", LAST_RELEASE, "src"]
     archive = subprocess.check_output(command, cwd=Path(__file__).parents[1])
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     return str(folder / "src")
 
 
