@@ -146,8 +146,10 @@ def _regrouped(
         is_declined = answer.declined_because or (lead.is_declined and item.is_by_bots)
         why = answer.declined_because or draft.proposal.analysis
         action = answer.recommended_action
-        if is_declined:  # a person may want to answer back
-            action = "post" if answer.reply and not item.is_by_bots else "resolve"
+        if is_declined and item.is_by_bots:
+            action = "resolve"
+        elif is_declined and answer.reply:  # a person may want to answer back
+            action = "post"
         proposal = Proposal(why if is_declined else "", answer.reply, action, "")
         turn = draft.turn and replace(draft.turn, submitted=proposal, commands=(), in_host=None)
         if is_declined:

@@ -1,5 +1,7 @@
 """Bots' findings that the agent declines are one decision."""
 
+import pytest
+
 from address_review_comments.run.propose.submission import AlsoAnswer
 from tests.run.propose.test_in_a_host import call, proposal, start
 from tests.support.runs import attached, running
@@ -158,10 +160,15 @@ async def test_a_reviewer_who_agrees_leaves_a_resolve_that_needs_no_agent(script
     assert [each["thread_id"] for each in script.seen("prompt")] == [asks.id, by_hand.id]
 
 
-async def test_a_persons_thread_that_is_declined_in_passing_stays_open(script):
+@pytest.mark.parametrize(
+    ("reply", "advice", "replies_by"), [("No.", "resolve", "all"), ("", "post", "bots")]
+)
+async def test_a_persons_thread_that_is_declined_in_passing_stays_open(
+    script, reply, advice, replies_by
+):
     lead, other = script.thread(author="maria"), script.thread(author="sam")
-    answer = {"draft_reply": "No.", "recommended_action": "resolve", "declined_because": "Wrong."}
+    answer = {"draft_reply": reply, "recommended_action": advice, "declined_because": "Wrong."}
     script.turns(lead.id, fix(also_answers=[{"thread_id": other.id, **answer}]))
-    async with running(script) as run:
+    async with running(script, draft_replies=replies_by) as run:
         await run.checkpoint(lead)
         assert (await run.checkpoint(other)).recommended == "post"
