@@ -65,7 +65,7 @@ def changed_paths(git: Git, old: str, new: str) -> list[ChangedPath]:
 
 
 @lru_cache(maxsize=16)
-def changed_by(git: Git, *commit_ids: str) -> Sequence[ChangedPath]:
+def commit_changes(git: Git, *commit_ids: str) -> Sequence[ChangedPath]:
     """What each commit changes, one after the other, from one process however many there are."""
     listed = "".join(f"{commit_id}\n" for commit_id in commit_ids).encode()
     arguments = (*_DIFF_TREE, "--no-renames", "--no-commit-id", "--stdin")

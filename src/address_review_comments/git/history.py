@@ -7,7 +7,7 @@ from typing import NamedTuple, ParamSpec, TypeVar, cast
 
 from address_review_comments.errors import Problem
 from address_review_comments.git.diff import FileDiff
-from address_review_comments.git.runner import Git, failure
+from address_review_comments.git.runner import Git
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -78,12 +78,7 @@ def _cached(most: int, if_missing: object) -> Callable[[Callable[P, T]], Callabl
 @_cached(1024, if_missing=False)
 def is_in(git: Git, commit_id: str, tip_id: str) -> bool:
     """Whether the history of one commit holds another."""
-    if commit_id == tip_id:
-        return True
-    found = git.attempt("merge-base", "--is-ancestor", "--end-of-options", commit_id, tip_id)
-    if found.status not in (0, 1):
-        raise failure("merge-base", found)
-    return found.ok
+    return commit_id == tip_id or git.is_ancestor(commit_id, tip_id, must_know=True)
 
 
 @_cached(16, if_missing=())

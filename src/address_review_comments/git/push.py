@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from address_review_comments.errors import Problem
 from address_review_comments.git.base import tracking_refs
-from address_review_comments.git.diff import changed_by
+from address_review_comments.git.diff import commit_changes
 from address_review_comments.git.history import is_in, read_commits
 from address_review_comments.git.hooks import HookWatch, run_with_hooks
 from address_review_comments.git.remotes import read_remotes, same_repository
@@ -61,9 +61,11 @@ def remote_head(git: Git, run: Run) -> str | None:
 def _require_pushed_submodules(git: Git, head: str, tip: str) -> None:
     """Nobody could check out a commit that names a submodule's commit which only we have."""
     commits = read_commits(git, "--first-parent", "--no-merges", f"{head}..{tip}", "--")
-    for entry in changed_by(git, *(commit.id for commit in commits)):
+    for entry in commit_changes(git, *(commit.id for commit in commits)):
         if entry.new_mode == SUBMODULE_MODE and not _is_pushed(git, entry.path, entry.new_blob):
-            subject = next(each.subject for each in commits if entry in changed_by(git, each.id))
+            subject = next(
+                each.subject for each in commits if entry in commit_changes(git, each.id)
+            )
             raise Problem(
                 f"Nothing was pushed: “{one_line(subject)}” points {entry.path} at "
                 f"{entry.new_blob[:7]}, which that submodule's remote does not have.",

@@ -149,8 +149,12 @@ class Git:
         ref = self.ask("symbolic-ref", "-q", "HEAD")
         return ref.removeprefix("refs/heads/") if ref else None
 
-    def is_ancestor(self, older: str, newer: str) -> bool:
-        return self.attempt("merge-base", "--is-ancestor", "--end-of-options", older, newer).ok
+    def is_ancestor(self, older: str, newer: str, *, must_know: bool = False) -> bool:
+        """Where git lacks one of them, that is False, or with `must_know` a Problem."""
+        found = self.attempt("merge-base", "--is-ancestor", "--end-of-options", older, newer)
+        if must_know and found.status not in (0, 1):
+            raise failure("merge-base", found)
+        return found.ok
 
     def write_blob(self, content: bytes) -> str:
         return self.run("hash-object", "-w", "--stdin", stdin=content).text

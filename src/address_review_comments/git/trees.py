@@ -10,6 +10,8 @@ from address_review_comments.git.lines import Rule, merge_lines
 from address_review_comments.git.runner import Git
 
 SUBMODULE_MODE = "160000"
+# Those of a missing file and of a submodule.
+MODES_WITHOUT_BLOB = ("000000", SUBMODULE_MODE)
 REGULAR_MODES = {"100644", "100755"}
 
 

@@ -5,11 +5,9 @@ from dataclasses import replace
 
 from address_review_comments.git.diff import FileDiff, diff_trees
 from address_review_comments.git.runner import Git
-from address_review_comments.git.trees import tree_of_texts
+from address_review_comments.git.trees import MODES_WITHOUT_BLOB, tree_of_texts
 
 _MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-# The modes of a missing file and of a submodule.
-_WITHOUT_BLOB = ("000000", "160000")
 
 
 def lines_of(content: bytes) -> list[bytes]:
@@ -25,7 +23,7 @@ def as_text(git: Git, file: FileDiff, context: int) -> FileDiff:
     if b"\0" not in file.patch:
         return file
     old, new = (
-        b"" if mode in _WITHOUT_BLOB else git.run("cat-file", "blob", blob).stdout
+        b"" if mode in MODES_WITHOUT_BLOB else git.run("cat-file", "blob", blob).stdout
         for mode, blob in ((file.old_mode, file.old_blob), (file.new_mode, file.new_blob))
     )
     if not (old.startswith(_MARKS) or new.startswith(_MARKS)):

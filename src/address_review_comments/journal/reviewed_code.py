@@ -10,12 +10,11 @@ from pathlib import Path
 from address_review_comments.errors import Problem
 from address_review_comments.files import replacing
 from address_review_comments.git.runner import Git
-from address_review_comments.git.trees import tree_of
+from address_review_comments.git.trees import MODES_WITHOUT_BLOB, tree_of
 from address_review_comments.paths import make_state_dir, remove_files_older_than, state_dir
 
 _FOLDER = "reviewed-code"
 _KEPT_DAYS = 90
-_ABSENT_OR_SUBMODULE = ("000000", "160000")
 
 
 def keep(git: Git, old: str, new: str) -> None:
@@ -24,7 +23,7 @@ def keep(git: Git, old: str, new: str) -> None:
     for entry in git.run("diff-tree", "-r", "-t", "-z", "--no-renames", old, new).fields[::2]:
         old_mode, new_mode, old_id, new_id, _ = entry[1:].split()
         sides = ((old_mode, old_id), (new_mode, new_id))
-        objects |= {object_id for mode, object_id in sides if mode not in _ABSENT_OR_SUBMODULE}
+        objects |= {object_id for mode, object_id in sides if mode not in MODES_WITHOUT_BLOB}
     listed = "".join(f"{object_id}\n" for object_id in objects).encode()
     pack = git.run("pack-objects", "--stdout", "--window=0", stdin=listed).stdout
     folder = make_state_dir(_FOLDER)

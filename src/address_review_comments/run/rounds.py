@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from address_review_comments.git.diff import changed_by
+from address_review_comments.git.diff import commit_changes
 from address_review_comments.git.history import blame_file, commits_by_id, lines_changed
 from address_review_comments.git.runner import Git
 from address_review_comments.journal.store import Store
@@ -123,7 +123,7 @@ def _on_lines_of(git: Git, own: tuple[str, ...], review: Review, records: Record
     pull = review.pull_request
     commits = commits_by_id(git, "--no-merges", f"{pull.base_sha}..{pull.head_sha}", "--")
     ours = {commit.id for commit in commits if commit.name in own}
-    paths = {entry.path for entry in changed_by(git, *sorted(ours))}
+    paths = {entry.path for entry in commit_changes(git, *sorted(ours))}
     for record in records:
         item, is_open = record.item, record.state not in DONE | NOT_TAKEN_UP
         # In a thread that we have answered, the lines are ours because it asked for them.

@@ -23,7 +23,6 @@ from address_review_comments.workspace.slot import REPOSITORY_VARIABLES, Slot
 _SETTINGS = {
     "checkout.workers": "0",
     # Otherwise each of these could write to the user's git directory, or hide an edit.
-    "core.hooksPath": os.devnull,
     "core.fsmonitor": "",
     "core.splitIndex": "false",
     "core.untrackedCache": "false",
